@@ -1,0 +1,43 @@
+package link
+
+import "time"
+
+// Limits on what users send. A test holds the table in docs/limits.md against them.
+const (
+	// MaxURLBytes keeps a Location header within what common proxies pass on.
+	MaxURLBytes = 8192
+	// MinAliasLength keeps the shortest names from going to whoever comes first.
+	MinAliasLength = 4
+	// MaxAliasLength keeps an alias short enough to type from print.
+	MaxAliasLength = 32
+	// MaxCodeLength, in characters, is the longest code that other shorteners issue.
+	MaxCodeLength = 255
+	// MaxTitleLength, in characters, fits any page title and keeps a record small.
+	MaxTitleLength = 512
+	// MaxTags bounds the index entries that one link costs.
+	MaxTags = 16
+	// MaxTagLength, in characters, keeps a tag readable in a table.
+	MaxTagLength = 64
+	// MaxIdempotencyKeyBytes fits any UUID, hash or composite key.
+	MaxIdempotencyKeyBytes = 255
+	// MaxBodyBytes fits the largest single link with every character escaped.
+	MaxBodyBytes = 64 << 10
+	// MaxHeaderBytes fits a request line, ordinary headers and 16 KiB of cookies.
+	MaxHeaderBytes = 24 << 10
+	// MaxConnections bounds the memory that one HTTP port can be made to hold.
+	MaxConnections = 16384
+)
+
+// Limits on time.
+const (
+	// RequestTimeout is how long a call waits for the cluster: several
+	// elections, and still less than the five seconds that clients are promised.
+	RequestTimeout = 4 * time.Second
+	// ReadTimeout ends a connection that trickles its request.
+	ReadTimeout = 10 * time.Second
+	// WriteTimeout ends a connection that does not read its answer.
+	WriteTimeout = 30 * time.Second
+	// IdleTimeout outlasts the 60 seconds after which load balancers drop an
+	// idle connection, so they never reuse one that Skiff is closing.
+	IdleTimeout = 75 * time.Second
+)

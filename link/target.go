@@ -1,0 +1,46 @@
+package link
+
+import "time"
+
+// Target is all that is needed to answer a visitor. A Target is meant to be
+// reused between requests, so that its Location keeps its capacity.
+type Target struct {
+	// Location is the destination, exactly as it goes into the header.
+	Location []byte
+	// Position identifies the link: its place in the order of creation.
+	Position uint64
+	// ExpiresAt is in Unix milliseconds, or zero for never.
+	ExpiresAt      int64
+	RedirectStatus uint16
+	Marks          Marks
+	// Preview is set when the path asked to see the destination and not to go there.
+	Preview bool
+}
+
+// Marks are the reasons, other than time, why a link does not simply redirect.
+type Marks uint8
+
+// The marks that a link can carry.
+const (
+	MarkDeleted Marks = 1 << iota
+	MarkBlocked
+	MarkDisabled
+	MarkFlagged
+)
+
+// Status reports the status of a target that is not deleted. It reads the
+// clock only for a link that can expire.
+func (t *Target) Status(now func() time.Time) Status {
+	switch {
+	case t.Marks&MarkBlocked != 0:
+		return StatusBlocked
+	case t.Marks&MarkDisabled != 0:
+		return StatusDisabled
+	case t.ExpiresAt != 0 && now().UnixMilli() >= t.ExpiresAt:
+		return StatusExpired
+	case t.Marks&MarkFlagged != 0:
+		return StatusFlagged
+	default:
+		return StatusActive
+	}
+}

@@ -1,0 +1,129 @@
+// Package rangealloc turns numbers that a cluster leases out into short codes
+// that reveal nothing about their order.
+package rangealloc
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// The alphabets that a cluster can choose from.
+const (
+	Base62 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	// Base58 leaves out 0, O, I and l, which look alike in print.
+	Base58 = "123456789abcdefghijkmnopqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ"
+)
+
+const (
+	// MinLength is the shortest length at which guessing a code is still hard.
+	MinLength = 6
+	// MaxLength is the longest code whose halves each fit in 64 bits.
+	MaxLength = 20
+	// KeySize is the size of a permutation key in bytes.
+	KeySize = 16
+
+	// rounds is the count that NIST's FF1 uses for the same construction.
+	rounds = 10
+)
+
+// Codes maps each number to a code of its own. The mapping is part of the
+// stored format: it must give the same codes in every release.
+type Codes struct {
+	block    cipher.Block
+	alphabet string
+	length   int
+}
+
+// NewCodes returns the mapping for a key. Its first codes have the given length.
+func NewCodes(key []byte, alphabet string, length int) (*Codes, error) {
+	if alphabet != Base62 && alphabet != Base58 {
+		return nil, fmt.Errorf("unknown alphabet %q", alphabet)
+	}
+	if length < MinLength || length > MaxLength {
+		return nil, fmt.Errorf("the code length is %d; it must be %d to %d", length, MinLength, MaxLength)
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, fmt.Errorf("permutation key: %w", err)
+	}
+	return &Codes{block: block, alphabet: alphabet, length: length}, nil
+}
+
+// Code returns the code of a number. When 30% of the codes of one length are
+// used, the numbers that follow get one more character, so a guess stays a miss
+// more often than not.
+func (c *Codes) Code(number uint64) string {
+	length := c.length
+	for {
+		quota, bounded := c.quota(length)
+		if !bounded || number < quota {
+			return c.spell(c.permute(c.split(number, length)))
+		}
+		number -= quota
+		length++
+	}
+}
+
+// quota is how many numbers get a code of this length, unless all the rest do.
+func (c *Codes) quota(length int) (quota uint64, bounded bool) {
+	quota = 3
+	for i := range length {
+		high, low := bits.Mul64(quota, uint64(len(c.alphabet)))
+		if high != 0 {
+			if i < length-1 || high >= 10 {
+				return math.MaxUint64, false
+			}
+			quota, _ = bits.Div64(high, low, 10)
+			return quota, true
+		}
+		quota = low
+	}
+	return quota / 10, true
+}
+
+// halves is a number written as its leading and its trailing digits.
+type halves struct {
+	length      int
+	value, size [2]uint64
+}
+
+func (c *Codes) split(number uint64, length int) halves {
+	h := halves{length: length, size: [2]uint64{1, 1}}
+	for digit := range length {
+		h.size[1-digit%2] *= uint64(len(c.alphabet))
+	}
+	h.value = [2]uint64{number / h.size[1], number % h.size[1]}
+	return h
+}
+
+// permute is a Feistel network that adds modulo each half's own size, so it
+// permutes exactly the codes of one length and never has to try again.
+func (c *Codes) permute(h halves) halves {
+	block := make([]byte, aes.BlockSize)
+	for round := range rounds {
+		changed := round % 2
+		binary.BigEndian.PutUint64(block, uint64(h.length)<<8|uint64(round))
+		binary.BigEndian.PutUint64(block[8:], h.value[1-changed])
+		c.block.Encrypt(block, block)
+		offset := bits.Rem64(binary.BigEndian.Uint64(block), binary.BigEndian.Uint64(block[8:]), h.size[changed])
+		h.value[changed] = (h.value[changed] + offset) % h.size[changed]
+	}
+	return h
+}
+
+func (c *Codes) spell(h halves) string {
+	radix := uint64(len(c.alphabet))
+	code := make([]byte, 0, MaxLength)
+	for half := 1; half >= 0; half-- {
+		for value, size := h.value[half], h.size[half]; size > 1; value, size = value/radix, size/radix {
+			code = append(code, c.alphabet[value%radix])
+		}
+	}
+	slices.Reverse(code)
+	return string(code)
+}
