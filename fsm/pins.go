@@ -1,0 +1,83 @@
+package fsm
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/store"
+)
+
+const (
+	maxPins = 8
+	// pinLifetime frees a state that nobody asks about, as when a log is replayed.
+	pinLifetime = time.Minute
+)
+
+// pins are the states that HashState commands asked to keep, until each is hashed.
+type pins struct {
+	mu   sync.Mutex
+	kept []*pin
+}
+
+type pin struct {
+	index    uint64
+	snapshot *store.Snapshot
+	expiry   *time.Timer
+}
+
+func (p *pins) add(index uint64, from *store.Store) error {
+	snapshot, err := from.Snapshot()
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.kept) == maxPins {
+		p.removeAt(0).Close()
+	}
+	p.kept = append(p.kept, &pin{index, snapshot, time.AfterFunc(pinLifetime, func() {
+		if unused := p.take(index); unused != nil {
+			unused.Close()
+		}
+	})})
+	return nil
+}
+
+func (p *pins) take(index uint64) *store.Snapshot {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.IndexFunc(p.kept, func(kept *pin) bool { return kept.index == index }); i >= 0 {
+		return p.removeAt(i)
+	}
+	return nil
+}
+
+func (p *pins) removeAt(i int) *store.Snapshot {
+	removed := p.kept[i]
+	removed.expiry.Stop()
+	p.kept = slices.Delete(p.kept, i, i+1)
+	return removed.snapshot
+}
+
+func (p *pins) releaseAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.kept) > 0 {
+		p.removeAt(0).Close()
+	}
+}
+
+// Hash returns the hash of the state after the applied entry at index, which
+// held a HashState command. It works once for each such entry.
+func (m *Machine) Hash(ctx context.Context, index uint64) (*pb.StateHash, error) {
+	snapshot := m.pins.take(index)
+	if snapshot == nil {
+		return nil, errors.New("it passed that index in a snapshot or a restart; verify again")
+	}
+	defer snapshot.Close()
+	return snapshot.Hash(ctx)
+}

@@ -1,0 +1,48 @@
+package store
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+)
+
+// pebbleFormat is named and never "newest", because opening a database raises
+// its format for good, and a release could then not be rolled back.
+const pebbleFormat = pebble.FormatTableFormatV6
+
+func (s *Store) pebbleOptions(readOnly bool) *pebble.Options {
+	options := &pebble.Options{
+		Cache:              s.cache,
+		Comparer:           newComparer(),
+		FS:                 s.fs,
+		FormatMajorVersion: pebbleFormat,
+		ReadOnly:           readOnly,
+		Logger:             pebbleLogger{s.log},
+		// Memtables are charged to the block cache, and must leave most of it for blocks.
+		MemTableSize:                uint64(min(max(s.cacheBytes/8, 1<<20), 64<<20)),
+		MemTableStopWritesThreshold: 4,
+		L0StopWritesThreshold:       24,
+		EventListener: &pebble.EventListener{
+			BackgroundError: func(err error) { s.log.Error("a flush or compaction failed", "error", err) },
+			// By default this ends the process. The read fails, and the links in sound blocks still work.
+			DataCorruption: func(info pebble.DataCorruptionInfo) {
+				s.fs.fail(fmt.Errorf("%s is corrupt", info.Path))
+			},
+		},
+	}
+	for level := range options.Levels {
+		options.Levels[level].FilterPolicy = bloom.FilterPolicy(10)
+	}
+	return options
+}
+
+type pebbleLogger struct{ log *slog.Logger }
+
+func (l pebbleLogger) Infof(format string, args ...any) { l.log.Debug(fmt.Sprintf(format, args...)) }
+
+func (l pebbleLogger) Errorf(format string, args ...any) { l.log.Warn(fmt.Sprintf(format, args...)) }
+
+// Fatalf must not return. Disk errors never get here, so this is a broken invariant.
+func (l pebbleLogger) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+// Tx is a View that also writes, and reads what it has written.
+type Tx struct {
+	View
+	batch   *pebble.Batch
+	scratch []byte
+	path    link.Path
+}
+
+// Update runs change and commits its writes as one, unless it or any of its
+// reads and writes failed. They are on disk within syncGap, or after Sync.
+// Only one Update may run at a time.
+func (s *Store) Update(change func(*Tx) error) error {
+	db, err := s.acquire()
+	if err != nil {
+		return err
+	}
+	defer db.release()
+	batch := db.NewIndexedBatch()
+	defer func() { _ = batch.Close() }()
+	tx := &Tx{View: View{reader: batch}, batch: batch}
+	tx.fail(change(tx))
+	if err := tx.close(); err != nil {
+		return err
+	}
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return err
+	}
+	select {
+	case s.dirty <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (t *Tx) put(key []byte, record proto.Message) {
+	var err error
+	t.scratch, err = proto.MarshalOptions{}.MarshalAppend(t.scratch[:0], record)
+	t.fail(err)
+	t.PutEntry(key, t.scratch)
+}
+
+// PutEntry stores an entry as Entries gave it.
+func (t *Tx) PutEntry(key, value []byte) {
+	t.fail(t.batch.Set(key, value, nil))
+	t.stale = true
+}
+
+func (t *Tx) delete(key []byte) {
+	t.fail(t.batch.Delete(key, nil))
+	t.stale = true
+}
+
+// PutProgress stores how much of the log the state reflects.
+func (t *Tx) PutProgress(progress *pb.Progress) { t.put(key(kindMeta, "progress"), progress) }
+
+// PutSettings stores the cluster's settings.
+func (t *Tx) PutSettings(settings *pb.Settings) { t.put(key(kindMeta, "settings"), settings) }
+
+// PutAccount stores an account.
+func (t *Tx) PutAccount(account *pb.Account) { t.put(key(kindAccount, account.Name), account) }
+
+// PutKey stores an API key.
+func (t *Tx) PutKey(apiKey *pb.Key) { t.put(key(kindKey, apiKey.Hash), apiKey) }
+
+// PutSession stores a node's session.
+func (t *Tx) PutSession(node string, session *pb.Session) { t.put(key(kindSession, node), session) }
+
+// PutMember stores the description of a node.
+func (t *Tx) PutMember(member *pb.Member) { t.put(key(kindMember, member.Id), member) }
+
+// PutReceipt stores the receipt for an idempotency key.
+func (t *Tx) PutReceipt(hash []byte, receipt *pb.Receipt) { t.put(key(kindReceipt, hash), receipt) }
+
+// PutLink stores a link, whose code must be one that link.Path accepts.
+func (t *Tx) PutLink(stored *pb.Link) {
+	domain, code := stored.Domain, stored.Code
+	if !t.path.Set(code) {
+		t.fail(fmt.Errorf("%q cannot be a code", code))
+		return
+	}
+	stored.Domain, stored.Code = 0, ""
+	t.put(append(linkPrefix(domain, t.path.Skeleton()), code...), stored)
+	stored.Domain, stored.Code = domain, code
+}
+
+// ForgetNodes deletes every member and every session.
+func (t *Tx) ForgetNodes() {
+	for _, kind := range []byte{kindMember, kindSession} {
+		for key := range t.between([]byte{kind}, []byte{kind + 1}) {
+			t.delete(key)
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/cockroachdb/pebble/v2"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+// View reads records. A read that fails gives "absent", and the error comes
+// from the call that made the View, so nothing read may be used before that
+// call has returned. A View is for one goroutine.
+type View struct {
+	reader pebble.Reader
+	seeker *pebble.Iterator
+	// stale is set by a write that the seeker has not seen.
+	stale bool
+	err   error
+}
+
+func (v *View) fail(err error) {
+	if v.err == nil {
+		v.err = err
+	}
+}
+
+func (v *View) close() error {
+	if v.seeker != nil {
+		v.fail(v.seeker.Close())
+		v.seeker = nil
+	}
+	return v.err
+}
+
+// withPrefix yields the entries whose keys have the given Bloom filter prefix.
+// It is the cheapest way to learn that there are none.
+func (v *View) withPrefix(prefix []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		options := &pebble.IterOptions{UseL6Filters: true}
+		if v.seeker == nil {
+			var err error
+			if v.seeker, err = v.reader.NewIter(options); err != nil {
+				v.fail(err)
+				return
+			}
+		} else if v.stale {
+			v.seeker.SetOptions(options)
+		}
+		v.stale = false
+		for ok := v.seeker.SeekPrefixGE(prefix); ok && yield(v.seeker.Key(), v.seeker.Value()); {
+			ok = v.seeker.Next()
+		}
+		v.fail(v.seeker.Error())
+	}
+}
+
+// between yields the entries from lower up to but not including upper. A nil bound is open.
+func (v *View) between(lower, upper []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		entries, err := v.reader.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+		if err != nil {
+			v.fail(err)
+			return
+		}
+		for ok := entries.First(); ok && yield(entries.Key(), entries.Value()); {
+			ok = entries.Next()
+		}
+		v.fail(entries.Close())
+	}
+}
+
+// record is a pointer to a stored message of type R.
+type record[R any] interface {
+	*R
+	proto.Message
+}
+
+func decode[R any, P record[R]](v *View, key, value []byte) P {
+	decoded := P(new(R))
+	if err := proto.Unmarshal(value, decoded); err != nil {
+		v.fail(fmt.Errorf("record %q is damaged: %w", key, err))
+	}
+	return decoded
+}
+
+func get[R any, P record[R]](v *View, key []byte) P {
+	value, closer, err := v.reader.Get(key)
+	if err != nil {
+		if !errors.Is(err, pebble.ErrNotFound) {
+			v.fail(err)
+		}
+		return nil
+	}
+	defer func() { v.fail(closer.Close()) }()
+	return decode[R, P](v, key, value)
+}
+
+func all[R any, P record[R]](v *View, kind byte) []P {
+	var records []P
+	for key, value := range v.between([]byte{kind}, []byte{kind + 1}) {
+		records = append(records, decode[R, P](v, key, value))
+	}
+	return records
+}
+
+// Progress returns how much of the log the state reflects. It is never nil.
+func (v *View) Progress() *pb.Progress {
+	if progress := get[pb.Progress](v, key(kindMeta, "progress")); progress != nil {
+		return progress
+	}
+	return &pb.Progress{}
+}
+
+// Settings returns the cluster's settings, or nil before it is initialised.
+func (v *View) Settings() *pb.Settings { return get[pb.Settings](v, key(kindMeta, "settings")) }
+
+// Account returns an account, or nil.
+func (v *View) Account(name string) *pb.Account { return get[pb.Account](v, key(kindAccount, name)) }
+
+// Key returns the API key with a hash, or nil.
+func (v *View) Key(hash []byte) *pb.Key { return get[pb.Key](v, key(kindKey, hash)) }
+
+// Session returns a node's session, or nil.
+func (v *View) Session(node string) *pb.Session { return get[pb.Session](v, key(kindSession, node)) }
+
+// Members returns every node that is or was a member, ordered by id.
+func (v *View) Members() []*pb.Member { return all[pb.Member](v, kindMember) }
+
+// Member returns a node that is or was a member, or nil.
+func (v *View) Member(id string) *pb.Member { return get[pb.Member](v, key(kindMember, id)) }
+
+// Receipt returns the receipt for an idempotency key, or nil.
+func (v *View) Receipt(hash []byte) *pb.Receipt {
+	for key, value := range v.withPrefix(key(kindReceipt, hash)) {
+		return decode[pb.Receipt](v, key, value)
+	}
+	return nil
+}
+
+// Match is what a path finds among the links that share its skeleton.
+type Match struct {
+	// Link is the oldest link that the path leads to, or nil.
+	Link *pb.Link
+	// Oldest is the position of the oldest link with the skeleton, or zero if it is unused.
+	Oldest uint64
+}
+
+// Lookup finds the link that a path leads to.
+func (v *View) Lookup(domain uint32, path *link.Path) Match {
+	var match Match
+	prefix := linkPrefix(domain, path.Skeleton())
+	for key, value := range v.withPrefix(prefix) {
+		candidate, code := decode[pb.Link](v, key, value), key[len(prefix):]
+		if match.Oldest == 0 || candidate.Position < match.Oldest {
+			match.Oldest = candidate.Position
+		}
+		if leads, _ := path.Match(code, candidate.AnyCase); leads && (match.Link == nil || candidate.Position < match.Link.Position) {
+			candidate.Domain, candidate.Code = domain, string(code)
+			match.Link = candidate
+		}
+	}
+	return match
+}
+
+// Entries yields every key and value in order. Each is valid until the next.
+func (v *View) Entries() iter.Seq2[[]byte, []byte] { return v.between(nil, nil) }

@@ -1,0 +1,6 @@
+//go:build !nextlevel
+
+package version
+
+// FormatLevel is the highest format level that this release can apply.
+const FormatLevel = 1
