@@ -1,0 +1,236 @@
+// Package cluster keeps the state machines of all nodes in step. It forms the
+// cluster, runs Raft, carries writes and questions to the leader, and manages
+// who is a member. Nothing in it is needed to redirect a link that a node holds.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/datadir"
+	"github.com/skifflinks/skiff/internal/gossip"
+	"github.com/skifflinks/skiff/internal/logging"
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/secret"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/transport"
+	"github.com/skifflinks/skiff/internal/version"
+)
+
+// Config is what a node brings to its cluster.
+type Config struct {
+	Dir      *datadir.Dir
+	Identity datadir.Identity
+	Store    *store.Store
+	Machine  *fsm.Machine
+	Secrets  secret.Ring
+	Name     string
+
+	// Start takes over Listener and GossipSocket. Peers reach them at ClusterAddr and GossipAddr.
+	Listener     net.Listener
+	ClusterAddr  string
+	GossipSocket *gossip.Socket
+	GossipAddr   netip.AddrPort
+
+	Join            []string
+	BootstrapExpect int
+	Replica         bool
+	// Replace names the dead member whose place this node takes when it joins.
+	Replace string
+	// Seed initialises the cluster if this node is its first leader.
+	Seed *pb.Initialize
+
+	ElectionTimeout time.Duration
+	// LogBytes is the least amount of log that is kept for nodes that fall behind.
+	LogBytes uint64
+	// MinFreeDisk is the free space below which the node leaves Raft and only serves.
+	MinFreeDisk uint64
+	Now         func() time.Time
+	Log         *slog.Logger
+}
+
+// Cluster is one node's part in the cluster.
+type Cluster struct {
+	config  Config
+	id      string
+	self    *pb.Member
+	machine *fsm.Machine
+	log     *slog.Logger
+	// lasting is for conditions that are found again and again.
+	lasting *slog.Logger
+
+	identityMu sync.Mutex // held while the identity is saved
+	identity   atomic.Pointer[datadir.Identity]
+
+	gossip *gossip.Gossip
+	port   *transport.Port
+	calls  *transport.Endpoint
+	server *grpc.Server
+	peers  peerClients
+
+	// engine is nil while Raft is stopped, and reign unless this node leads.
+	engine atomic.Pointer[engine]
+	reign  atomic.Pointer[reign]
+	// trouble says why Raft is stopped, when that is more than a moment.
+	trouble atomic.Pointer[string]
+	router  router
+	writes  proposer
+	asks    asker
+
+	stop    context.CancelFunc
+	stopped <-chan struct{}
+	workers sync.WaitGroup
+}
+
+// Start returns at once. The node founds or joins its cluster in the
+// background, and goes on trying for as long as it runs.
+func Start(config Config) (*Cluster, error) {
+	if stored := config.Machine.Settings().GetClusterId(); stored != "" && stored != config.Identity.ClusterID {
+		return nil, errors.New("a recovery of this data directory was interrupted; run skiff cluster recover again")
+	}
+	c := &Cluster{
+		config: config, id: config.Identity.NodeID, machine: config.Machine, log: config.Log, lasting: logging.Throttled(config.Log),
+		writes: newProposer(), asks: newAsker(),
+		self: &pb.Member{
+			Id: config.Identity.NodeID, Name: config.Name, ClusterAddr: config.ClusterAddr, GossipAddr: config.GossipAddr.String(),
+			Replica: config.Replica, Version: version.String(), MaxFormatLevel: version.FormatLevel,
+		},
+	}
+	c.identity.Store(&config.Identity)
+	c.router.set("")
+
+	var err error
+	c.gossip, err = gossip.Start(gossip.Config{
+		Socket: config.GossipSocket, Advertise: config.GossipAddr, Secrets: config.Secrets, Seeds: c.seeds, Log: c.log,
+		Beacon: &pb.Beacon{
+			Member: c.self, ClusterId: config.Identity.ClusterID,
+			BootstrapExpect: uint32(config.BootstrapExpect), StartedAt: config.Now().UnixMilli(),
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.port, err = transport.Serve(config.Listener, transport.Config{
+		NodeID: c.id, Secrets: config.Secrets, ClusterID: c.clusterID, Address: c.addressOf, Log: c.log,
+	})
+	if err != nil {
+		c.gossip.Close()
+		return nil, err
+	}
+	c.calls = c.port.Open(pb.Hello_CHANNEL_CALLS)
+	c.server = newPeerServer(c)
+
+	ctx, stop := context.WithCancel(context.Background())
+	c.stop, c.stopped = stop, ctx.Done()
+	c.workers.Go(func() { _ = c.server.Serve(c.calls) }) // it ends with an error when Close stops it
+	for _, work := range []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.askLeader} {
+		c.workers.Go(func() { work(ctx) })
+	}
+	for range proposalsInFlight {
+		c.workers.Go(func() { c.sendProposals(ctx) })
+	}
+	return c, nil
+}
+
+// Close hands over leadership if this node has it, and leaves. The node stays a member.
+func (c *Cluster) Close() {
+	c.abdicate()
+	c.stop()
+	c.server.Stop()
+	c.workers.Wait()
+	c.peers.close()
+	c.port.Close()
+	c.gossip.Close()
+}
+
+// Ready returns nil if the node is fit to be sent visitors, with or without a
+// leader, or else why it is not.
+func (c *Cluster) Ready() error {
+	switch identity := c.identity.Load(); {
+	case identity.Removed:
+		return errRemoved
+	case identity.CaughtUp:
+		return nil
+	case c.trouble.Load() != nil:
+		return errors.New(*c.trouble.Load())
+	default:
+		return errors.New("it has not caught up with its cluster yet")
+	}
+}
+
+func (c *Cluster) clusterID() string { return c.identity.Load().ClusterID }
+
+func (c *Cluster) changeIdentity(change func(*datadir.Identity)) error {
+	c.identityMu.Lock()
+	defer c.identityMu.Unlock()
+	next := *c.identity.Load()
+	change(&next)
+	if err := c.config.Dir.SaveIdentity(next); err != nil {
+		return err
+	}
+	c.identity.Store(&next)
+	return nil
+}
+
+// member returns what the cluster has stored about a node, or nil.
+func (c *Cluster) member(node string) *pb.Member {
+	for _, member := range c.machine.Members() {
+		if member.Id == node {
+			return member
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) nameOf(node string) string {
+	if member := c.member(node); member.GetName() != "" {
+		return member.Name
+	}
+	return node
+}
+
+func (c *Cluster) addressOf(node string) string {
+	if address := c.gossip.Address(node); address != "" {
+		return address
+	}
+	return c.member(node).GetClusterAddr()
+}
+
+func (c *Cluster) seeds() []string {
+	seeds := append([]string(nil), c.config.Join...)
+	for _, member := range c.machine.Members() {
+		if !member.Removed && member.Id != c.id {
+			seeds = append(seeds, member.GossipAddr)
+		}
+	}
+	return seeds
+}
+
+// pause waits, and reports false if ctx ended first.
+func pause(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// within returns a context that ends when either of two does.
+func within(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	both, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(other, cancel)
+	return both, func() {
+		detach()
+		cancel()
+	}
+}

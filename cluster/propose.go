@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skifflinks/skiff/internal/batch"
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+const (
+	// proposalsInFlight lets one proposal travel while another is stored.
+	proposalsInFlight = 2
+	// A write weighs its bytes, and commandWeight more for the work on each command.
+	commandWeight = 256
+	// maxBatchWeight keeps an entry small enough that heartbeats do not wait long behind it.
+	maxBatchWeight = 256 << 10
+	// maxQueuedWeight is about 20,000 ordinary creates: what a second of failover may pile up.
+	maxQueuedWeight = 8 << 20
+
+	notWritten   = "nothing was written, try again"
+	maybeWritten = "the write may have happened, so repeat it with the same Idempotency-Key or check first"
+)
+
+// proposer gathers this node's writes into proposals and numbers them.
+type proposer struct {
+	queue *batch.Queue[*write]
+
+	mu       sync.Mutex
+	boot     uint64
+	sequence uint64
+	inFlight []uint64
+}
+
+func newProposer() proposer {
+	return proposer{queue: batch.NewQueue[*write](maxQueuedWeight, maxBatchWeight)}
+}
+
+// write is one call of Propose.
+type write struct {
+	// encoded is its commands, as a fragment of a pb.Proposal.
+	encoded  []byte
+	commands int
+	deadline time.Time
+	// claimed goes to whoever is first: the sender, or the caller giving up.
+	claimed atomic.Bool
+	done    chan struct{}
+	outcome *pb.Outcome
+	err     error
+}
+
+// Propose applies commands in one log entry, at most once, and returns their
+// results once a majority has them on disk. It rides through a change of
+// leader. Its error is a *link.Error that says whether they may have been applied.
+func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Outcome, error) {
+	if c.trouble.Load() != nil {
+		return nil, c.unavailable(errNoLeader, notWritten)
+	}
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
+		var cancel context.CancelFunc
+		deadline = time.Now().Add(link.RequestTimeout)
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+	}
+	encoded, err := proto.Marshal(&pb.Proposal{Commands: commands})
+	if err != nil {
+		return nil, err
+	}
+	w := &write{encoded: encoded, commands: len(commands), deadline: deadline, done: make(chan struct{})}
+	if !c.writes.queue.Push(w, len(encoded)+len(commands)*commandWeight) {
+		return nil, link.Errorf(link.Unavailable, "this node has too many writes waiting; %s", notWritten)
+	}
+	select {
+	case <-w.done:
+		return w.outcome, w.err
+	case <-ctx.Done():
+		if w.claimed.CompareAndSwap(false, true) {
+			return nil, c.unavailable(errors.New("no leader took the write in time"), notWritten)
+		}
+		return nil, c.unavailable(errors.New("the leader did not answer in time"), maybeWritten)
+	}
+}
+
+// propose is Propose for one command whose result is only success or refusal.
+func (c *Cluster) propose(ctx context.Context, command *pb.Command) (index uint64, err error) {
+	outcome, err := c.Propose(ctx, command)
+	if err != nil {
+		return 0, err
+	}
+	return outcome.Index, outcome.Results[0].Refusal.Err()
+}
+
+func (c *Cluster) sendProposals(ctx context.Context) {
+	for writes := c.writes.queue.Take(ctx); writes != nil; writes = c.writes.queue.Take(ctx) {
+		latest := slices.MaxFunc(writes, func(a, b *write) int { return a.deadline.Compare(b.deadline) })
+		bounded, cancel := context.WithDeadline(ctx, latest.deadline)
+		c.sendProposal(bounded, writes)
+		cancel()
+	}
+}
+
+func (c *Cluster) sendProposal(ctx context.Context, writes []*write) {
+	_, err := c.router.await(ctx)
+	writes = slices.DeleteFunc(writes, func(w *write) bool { return !w.claimed.CompareAndSwap(false, true) })
+	if len(writes) == 0 {
+		return
+	}
+	if err != nil || c.engine.Load() == nil {
+		failAll(writes, c.unavailable(errNoLeader, notWritten))
+		return
+	}
+
+	header := c.writes.begin(c.id)
+	defer c.writes.finish(header.Sequence)
+	encoded, _ := proto.Marshal(header) // it holds numbers and a hexadecimal id
+	commands := 0
+	for _, w := range writes {
+		// Encoded messages merge when they are concatenated.
+		encoded, commands = append(encoded, w.encoded...), commands+w.commands
+	}
+	var outcome *pb.Outcome
+	err = c.callLeader(ctx, func(ctx context.Context, leader pb.PeerClient) (err error) {
+		outcome, err = leader.Commit(ctx, &pb.CommitRequest{Proposal: encoded})
+		return err
+	})
+	if err == nil && len(outcome.Results) != commands {
+		err = errors.New("the cluster took the write for an outdated one")
+	}
+	if err != nil {
+		failAll(writes, c.unavailable(err, maybeWritten))
+		return
+	}
+	results := outcome.Results
+	for _, w := range writes {
+		w.outcome, results = &pb.Outcome{Index: outcome.Index, Results: results[:w.commands]}, results[w.commands:]
+		close(w.done)
+	}
+}
+
+func failAll(writes []*write, err error) {
+	for _, w := range writes {
+		w.err = err
+		close(w.done)
+	}
+}
+
+// startBoot sets the boot number. Later runs of Raft in one process keep the
+// first, so that a proposal in flight can still be repeated.
+func (p *proposer) startBoot(boot uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.boot == 0 {
+		p.boot = boot
+	}
+}
+
+// begin returns a proposal with a new request id and no commands.
+func (p *proposer) begin(node string) *pb.Proposal {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sequence++
+	p.inFlight = append(p.inFlight, p.sequence)
+	return &pb.Proposal{Node: node, Boot: p.boot, Sequence: p.sequence, Floor: p.inFlight[0]}
+}
+
+func (p *proposer) finish(sequence uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inFlight = slices.DeleteFunc(p.inFlight, func(s uint64) bool { return s == sequence })
+}

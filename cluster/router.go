@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+const retryGap = 5 * time.Millisecond
+
+var errNoLeader = errors.New("the cluster has no leader")
+
+// router knows where calls for the leader go.
+type router struct {
+	mu      sync.Mutex
+	current route
+	replace context.CancelFunc
+}
+
+type route struct {
+	// leader is a node id, or "" while none is known.
+	leader string
+	since  time.Time
+	// valid ends when the leader changes.
+	valid context.Context
+}
+
+// set reports whether the leader changed.
+func (r *router) set(leader string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.replace != nil {
+		if r.current.leader == leader {
+			return false
+		}
+		r.replace()
+	}
+	r.current = route{leader: leader, since: time.Now()}
+	r.current.valid, r.replace = context.WithCancel(context.Background())
+	return true
+}
+
+func (r *router) get() route {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.current
+}
+
+// await waits through an election. Once there has been no leader for longer
+// than a request would wait, it fails at once.
+func (r *router) await(ctx context.Context) (route, error) {
+	for {
+		current := r.get()
+		if current.leader != "" {
+			return current, nil
+		}
+		select {
+		case <-current.valid.Done():
+		case <-time.After(link.RequestTimeout - time.Since(current.since)):
+			return route{}, errNoLeader
+		case <-ctx.Done():
+			return route{}, errNoLeader
+		}
+	}
+}
+
+// callLeader repeats call until it succeeds or ctx ends, so call must be safe
+// to repeat. A change of leader ends an attempt, since the old one may hang.
+func (c *Cluster) callLeader(ctx context.Context, call func(context.Context, pb.PeerClient) error) error {
+	for {
+		to, err := c.router.await(ctx)
+		if err != nil {
+			return err
+		}
+		attempt, cancel := within(ctx, to.valid)
+		err = call(attempt, c.peer(to.leader))
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if !pause(ctx, retryGap) {
+			return errors.New("the leader did not answer in time")
+		}
+	}
+}
+
+// unavailable explains a failure to reach the leader, by this node's own trouble if it has one.
+func (c *Cluster) unavailable(cause error, consequence string) error {
+	why := cause.Error()
+	if trouble := c.trouble.Load(); trouble != nil {
+		why = fmt.Sprintf("node %s is out of service: %s", c.self.Name, *trouble)
+	}
+	err := link.Errorf(link.Unavailable, "%s; %s", why, consequence)
+	err.Cause = why
+	return err
+}

@@ -1,0 +1,140 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+const (
+	// surveyTimeout is how long a node has to answer before it counts as unreachable.
+	surveyTimeout = time.Second
+	// lagAllowance is how long it has to reach a committed index before it counts as lagging.
+	lagAllowance = 700 * time.Millisecond
+)
+
+// inspection is one member as a survey found it.
+type inspection struct {
+	id    string
+	voter bool
+	// report is nil if the node did not answer.
+	report  *pb.Report
+	healthy bool
+}
+
+// survey asks every member at once whether it has reached an index.
+func (c *Cluster) survey(ctx context.Context, index uint64) []inspection {
+	servers := c.servers()
+	found := make([]inspection, len(servers))
+	var asking sync.WaitGroup
+	for i, server := range servers {
+		asking.Go(func() { found[i] = c.inspect(ctx, server, index) })
+	}
+	asking.Wait()
+	return found
+}
+
+func (c *Cluster) inspect(ctx context.Context, server raft.Server, index uint64) inspection {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	found := inspection{id: string(server.ID), voter: server.Suffrage == raft.Voter}
+	if report, err := c.peer(found.id).Inspect(ctx, &pb.InspectRequest{AwaitIndex: index, AwaitMillis: lagAllowance.Milliseconds()}); err == nil {
+		following := report.Leader != "" || c.router.get().leader == ""
+		found.report, found.healthy = report, report.Trouble == "" && report.Applied >= index && following
+	}
+	return found
+}
+
+func (c *Cluster) report(ctx context.Context, request *pb.InspectRequest) (*pb.Report, error) {
+	report := &pb.Report{Member: c.self, Applied: c.machine.Applied()}
+	if trouble := c.trouble.Load(); trouble != nil {
+		report.Trouble = *trouble
+	} else {
+		bounded, cancel := context.WithTimeout(ctx, time.Duration(request.AwaitMillis)*time.Millisecond)
+		defer cancel()
+		_ = c.machine.Await(bounded, request.AwaitIndex) // the report says how far it got
+		// What a node has reported must still hold if it restarts with no leader.
+		report.Applied = c.machine.Applied()
+		if err := c.config.Store.AwaitSync(ctx); err != nil {
+			return nil, err
+		}
+	}
+	report.Leader, report.Time = c.router.get().leader, c.config.Now().UnixMilli()
+	return report, nil
+}
+
+// tally counts the voters, and those of them that are healthy, leaving out one node.
+func tally(members []inspection, except string) (voters, healthy int) {
+	for _, member := range members {
+		if member.voter && member.id != except {
+			voters++
+			if member.healthy {
+				healthy++
+			}
+		}
+	}
+	return voters, healthy
+}
+
+// Status describes every member. It needs no leader.
+func (c *Cluster) Status(ctx context.Context) link.Cluster {
+	settings := c.machine.Settings()
+	status := link.Cluster{ID: c.clusterID(), FormatLevel: settings.GetFormatLevel(), AliasesFrozen: settings.GetAliasesFrozen(), Nodes: []link.Node{}}
+	index, leader := c.machine.Applied(), ""
+	if c.router.get().leader != "" {
+		bounded, cancel := context.WithTimeout(ctx, surveyTimeout)
+		if confirmed, err := c.readIndex(bounded); err == nil {
+			index, leader = confirmed, c.router.get().leader
+		}
+		cancel()
+	}
+	members := c.survey(ctx, index)
+	for _, member := range members {
+		node := c.describe(member)
+		if node.Leader = member.id == leader; node.Leader {
+			status.Leader = node.Name
+		}
+		status.Nodes = append(status.Nodes, node)
+	}
+	slices.SortFunc(status.Nodes, func(a, b link.Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	if voters, healthy := tally(members, ""); leader != "" {
+		status.FailureTolerance = max(healthy-quorum(voters), 0)
+	}
+	return status
+}
+
+func (c *Cluster) describe(found inspection) link.Node {
+	member := cmp.Or(found.report.GetMember(), c.member(found.id), &pb.Member{Name: found.id})
+	node := link.Node{
+		Name: member.Name, ID: found.id, Address: member.ClusterAddr, Role: link.RoleJoining, Status: link.Healthy,
+		AppliedIndex: found.report.GetApplied(), Version: member.Version, MaxFormatLevel: member.MaxFormatLevel,
+	}
+	if found.voter {
+		node.Role = link.RoleVoter
+	} else if member.Replica {
+		node.Role = link.RoleReplica
+	}
+	if heard, ok := c.port.LastHeard(found.id); ok {
+		node.LastContact = &heard
+	} else if found.id == c.id {
+		node.LastContact = new(time.Now().UTC().Truncate(time.Millisecond))
+	}
+	switch {
+	case found.report == nil:
+		node.Status = link.Unreachable
+		node.Problem = fmt.Sprintf("it does not answer at %s; start it again, or if its data is lost, start an empty node with --replace %s", member.ClusterAddr, found.id)
+	case found.report.Trouble != "":
+		node.Status, node.Problem = link.Lagging, found.report.Trouble
+	case !found.healthy:
+		node.Status, node.Problem = link.Lagging, "it is catching up; if that lasts, check its disk, its log and its network path to the leader"
+	}
+	return node
+}

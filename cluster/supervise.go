@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/store"
+)
+
+const checkInterval = 200 * time.Millisecond
+
+// errRestart asks for a fresh Raft instance, to get out of a state that the library cannot leave.
+var errRestart = errors.New("restarting Raft")
+
+// supervise runs Raft whenever this node is fit to, and says why when it is not.
+func (c *Cluster) supervise(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := c.form(); err != nil {
+			if c.setTrouble(err) {
+				c.log.Info("not in a cluster yet: " + err.Error())
+			}
+			pause(ctx, joinInterval/2)
+			continue
+		}
+		// The margin keeps a node on the edge from leaving and joining in turn.
+		err := c.checkFitness(c.config.MinFreeDisk + c.config.MinFreeDisk/4)
+		if err == nil {
+			err = c.runEngine(ctx)
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, errRestart):
+			c.log.Warn(err.Error())
+		default:
+			c.reportTrouble(err)
+			if errors.Is(err, fsm.ErrNewerFormat) {
+				return
+			}
+			pause(ctx, 2*checkInterval)
+		}
+	}
+}
+
+func (c *Cluster) reportTrouble(err error) {
+	if errors.Is(err, fsm.ErrNewerFormat) {
+		err = fmt.Errorf("%w; install the newer release", err)
+	}
+	if c.setTrouble(err) {
+		c.lasting.Error("this node redirects the links that it holds but takes no writes: " + err.Error())
+	}
+}
+
+// setTrouble reports whether the trouble is a new one.
+func (c *Cluster) setTrouble(err error) bool {
+	text := err.Error()
+	previous := c.trouble.Swap(&text)
+	return previous == nil || *previous != text
+}
+
+func (c *Cluster) checkFitness(floor uint64) error {
+	if c.identity.Load().Removed {
+		return errRemoved
+	}
+	if err := c.machine.CheckLevel(); err != nil {
+		return err
+	}
+	stuck := c.config.Store.Trouble()
+	if stuck != nil && !store.IsDiskFull(stuck) {
+		return fmt.Errorf("its disk is failing (%w); repair the disk and restart the node, or replace it", stuck)
+	}
+	free, err := c.config.Store.FreeSpace()
+	if err != nil {
+		return err
+	}
+	if free < floor || stuck != nil {
+		return fmt.Errorf("its disk is full; it rejoins by itself once %s is free", humanize.IBytes(c.config.MinFreeDisk+c.config.MinFreeDisk/4))
+	}
+	return nil
+}
+
+// runEngine runs one Raft instance until ctx ends, or until the reason that it returns.
+func (c *Cluster) runEngine(ctx context.Context) error {
+	if err := c.config.Store.MakeWritable(); err != nil {
+		return err
+	}
+	running, err := startEngine(c)
+	if err != nil {
+		return err
+	}
+	c.router.set("")
+	c.engine.Store(running)
+	c.trouble.Store(nil)
+	running.startWorkers()
+
+	for err == nil && ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case err = <-running.failed:
+		case <-time.After(checkInterval):
+			err = c.checkFitness(c.config.MinFreeDisk)
+		}
+	}
+	if err != nil && !errors.Is(err, errRestart) {
+		c.reportTrouble(err)
+		c.abdicate()
+	}
+	c.engine.Store(nil)
+	stopped := running.stop()
+	c.router.set("")
+	// Raft cannot stop while a write is stuck, and the process must still be able to exit.
+	for {
+		select {
+		case <-stopped:
+			return err
+		case <-time.After(checkInterval):
+			if ctx.Err() != nil && c.checkFitness(1) != nil {
+				return err
+			}
+		}
+	}
+}

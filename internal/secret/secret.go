@@ -1,0 +1,81 @@
+// Package secret derives all of a cluster's keys from the one secret that its nodes share.
+package secret
+
+import (
+	"crypto/ed25519"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/crypto/argon2"
+)
+
+const (
+	// MinLength keeps out secrets that can be guessed even through Argon2id.
+	MinLength = 16
+	// maxSecrets bounds the work at start and for each gossip packet. A rotation needs two.
+	maxSecrets = 8
+	// APIKeyPrefix lets secret scanners recognise a key.
+	APIKeyPrefix = "skiff_"
+)
+
+// Keys are what one secret yields. The derivation is fixed, since nodes of
+// different releases must arrive at the same keys.
+type Keys struct {
+	Gossip   []byte
+	TLS      ed25519.PrivateKey
+	AdminKey string
+}
+
+// Ring holds the keys of each secret. The first are used, and all are accepted.
+type Ring []Keys
+
+// New returns a random secret.
+func New() string { return rand.Text() }
+
+// Parse reads secrets, one on each line. Its errors never quote one.
+func Parse(text string) (Ring, error) {
+	var ring Ring
+	isLineEnd := func(r rune) bool { return r == '\n' || r == '\r' }
+	for line := range strings.FieldsFuncSeq(text, isLineEnd) {
+		switch line = strings.TrimSpace(line); {
+		case line == "":
+		case len(line) < MinLength:
+			return nil, fmt.Errorf("secret %d has %d characters and needs %d; make one with: openssl rand -hex 32", len(ring)+1, len(line), MinLength)
+		case len(ring) == maxSecrets:
+			return nil, fmt.Errorf("there are more than %d secrets; remove those that no node uses", maxSecrets)
+		default:
+			ring = append(ring, derive(line))
+		}
+	}
+	if len(ring) == 0 {
+		return nil, errors.New("the secret is empty; make one with: openssl rand -hex 32")
+	}
+	return ring, nil
+}
+
+func derive(secret string) Keys {
+	// The salt is fixed because nodes share nothing else before they can talk.
+	root := argon2.IDKey([]byte(secret), []byte("skiff cluster secret v1"), 2, 19<<10, 1, sha256.Size)
+	expand := func(label string) []byte {
+		mac := hmac.New(sha256.New, root)
+		mac.Write([]byte(label))
+		return mac.Sum(nil)
+	}
+	return Keys{
+		Gossip:   expand("gossip v1"),
+		TLS:      ed25519.NewKeyFromSeed(expand("tls v1")),
+		AdminKey: APIKeyPrefix + base32.StdEncoding.EncodeToString(expand("admin key v1")[:20]),
+	}
+}
+
+// HashAPIKey returns the form in which a key is stored. Keys are long and
+// random, so a fast hash is enough.
+func HashAPIKey(key string) []byte {
+	hash := sha256.Sum256([]byte(key))
+	return hash[:]
+}
