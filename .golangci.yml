@@ -1,0 +1,171 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocritic
+    - gosec
+    - intrange
+    - misspell
+    - modernize
+    - nilnesserr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    misspell:
+      ignore-rules: [cancelled, marshalled]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    gosec:
+      excludes:
+        - G115 # Integer conversions are how the formats are packed.
+        - G304 # Operators name the files that Skiff opens.
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(time\.(Now|Since|Until)|rand\..*|os\..*)$
+          msg: the state machine must give the same result on every node
+    # Imports point down the table in docs/architecture.md, never up.
+    depguard:
+      rules:
+        engines:
+          files: ["$all", "!**/internal/store/*.go"]
+          deny:
+            - pkg: github.com/cockroachdb/pebble
+              desc: only internal/store knows the storage engine
+        consensus:
+          files: ["$all", "!**/cluster/*.go"]
+          deny:
+            - pkg: github.com/hashicorp/raft
+              desc: only cluster knows the Raft library
+        link:
+          list-mode: lax
+          files: ["**/link/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+        pb:
+          list-mode: lax
+          files: ["**/internal/pb/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/link
+        rangealloc:
+          list-mode: lax
+          files: ["**/rangealloc/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/link
+        client:
+          list-mode: lax
+          files: ["**/client/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/link
+        redirect:
+          list-mode: lax
+          files: ["**/redirect/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/link
+        store:
+          list-mode: lax
+          files: ["**/internal/store/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/datadir
+            - github.com/skifflinks/skiff/internal/fault
+            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/link
+        fsm:
+          list-mode: lax
+          files: ["**/fsm/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/internal/version
+            - github.com/skifflinks/skiff/link
+        network:
+          list-mode: lax
+          files: ["**/internal/gossip/*.go", "**/internal/transport/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/fault
+            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/secret
+            - github.com/skifflinks/skiff/link
+        cluster:
+          list-mode: lax
+          files: ["**/cluster/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/fsm
+            - github.com/skifflinks/skiff/internal/batch
+            - github.com/skifflinks/skiff/internal/datadir
+            - github.com/skifflinks/skiff/internal/fault
+            - github.com/skifflinks/skiff/internal/gossip
+            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/secret
+            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/internal/transport
+            - github.com/skifflinks/skiff/internal/version
+            - github.com/skifflinks/skiff/link
+        resolve:
+          list-mode: lax
+          files: ["**/internal/resolve/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/link
+        service:
+          list-mode: lax
+          files: ["**/internal/service/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/secret
+            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/link
+            - github.com/skifflinks/skiff/rangealloc
+        fronts:
+          list-mode: lax
+          files: ["**/internal/rest/*.go", "**/internal/rpc/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/service
+            - github.com/skifflinks/skiff/link
+            - github.com/skifflinks/skiff/proto
+  exclusions:
+    rules:
+      - linters: [forbidigo]
+        path-except: ^fsm/
+      - linters: [forbidigo]
+        path: _test\.go$
+      # Tests and scripts start programs, call loopback URLs and draw from seeded generators.
+      - linters: [gosec]
+        path: (_test\.go$|^scripts/|^internal/testbed/)
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/skifflinks/skiff]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

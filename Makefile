@@ -1,0 +1,51 @@
+# Everything here needs only Go and make. Tools are pinned in tools/ and built on first use.
+
+TOOLS := bin/tools
+
+.PHONY: build run test lint proto bench faults fuzz clean
+
+build:
+	CGO_ENABLED=0 go build -o bin/skiff ./cmd/skiff
+
+run: build
+	bin/skiff dev
+
+# The race detector needs a C compiler; without one the tests run plain.
+RACE := $(if $(shell command -v $$(go env CC)),-race)
+
+# One package at a time, since many tests start clusters of their own.
+test:
+	go test $(RACE) -p 1 -timeout 12m ./...
+
+lint: $(TOOLS)/golangci-lint $(TOOLS)/buf
+	go vet ./...
+	go vet -tags faults,nextlevel ./internal/fault ./internal/store ./internal/version
+	$(TOOLS)/golangci-lint run
+	$(TOOLS)/golangci-lint run --build-tags faults,nextlevel ./internal/fault ./internal/store ./internal/version
+	$(TOOLS)/buf lint
+	$(TOOLS)/buf format --diff --exit-code
+
+proto: $(TOOLS)/buf $(TOOLS)/protoc-gen-go
+	$(TOOLS)/buf generate
+
+bench: build
+	go run ./scripts/bench $(ARGS)
+
+faults:
+	go run ./scripts/faults $(ARGS)
+
+fuzz:
+	scripts/fuzz.sh $(ARGS)
+
+clean:
+	rm -rf bin
+
+$(TOOLS)/golangci-lint: tools/lint/go.mod
+	cd tools/lint && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
+
+$(TOOLS)/buf: tools/proto/go.mod
+	cd tools/proto && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
+
+# From the main module, so that the generator matches the runtime.
+$(TOOLS)/protoc-gen-go: go.mod
+	CGO_ENABLED=0 go build -o $@ google.golang.org/protobuf/cmd/protoc-gen-go

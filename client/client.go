@@ -1,0 +1,163 @@
+// Package client calls a Skiff cluster over REST. When a node is down or
+// cannot serve a call, it tries the next.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+const (
+	// rounds is how often each node is tried.
+	rounds     = 3
+	roundPause = 250 * time.Millisecond
+	// attemptTimeout is well past the five seconds within which a node answers.
+	attemptTimeout = 10 * time.Second
+	dialTimeout    = 2 * time.Second
+	maxErrorBytes  = 64 << 10
+)
+
+// Client is safe for concurrent use. A refusal by the cluster is a *link.Error.
+type Client struct {
+	servers []string
+	key     string
+	http    *http.Client
+	// preferred is the node that answered last.
+	preferred atomic.Int64
+}
+
+// New returns a client for the nodes at the given URLs, such as http://127.0.0.1:8080.
+func New(servers []string, key string) (*Client, error) {
+	if len(servers) == 0 {
+		return nil, errors.New("no server was given")
+	}
+	c := &Client{key: strings.TrimSpace(key), http: &http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			MaxIdleConnsPerHost: 256, IdleConnTimeout: link.IdleTimeout / 2, TLSHandshakeTimeout: attemptTimeout,
+		},
+		// A redirect would turn a POST into a GET, and take the key along.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for _, server := range servers {
+		server = strings.TrimRight(strings.TrimSpace(server), "/")
+		if parsed, err := url.Parse(server); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+			return nil, fmt.Errorf("the server %q is not a URL such as http://127.0.0.1:8080", server)
+		}
+		c.servers = append(c.servers, server)
+	}
+	return c, nil
+}
+
+// Close closes the connections that are idle.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// request is a call that is safe to repeat.
+type request struct {
+	method, path   string
+	body           []byte
+	idempotencyKey string
+	// long lifts the timeout of an attempt.
+	long bool
+}
+
+// send tries the nodes in turn, and hands the first success to read.
+func (c *Client) send(ctx context.Context, r request, read func(*http.Response) error) error {
+	first := int(c.preferred.Load())
+	var failure error
+	for attempt := range rounds * len(c.servers) {
+		if attempt > 0 && attempt%len(c.servers) == 0 {
+			select {
+			case <-time.After(roundPause):
+			case <-ctx.Done():
+			}
+		}
+		server := (first + attempt) % len(c.servers)
+		again, err := c.attempt(ctx, c.servers[server], r, read)
+		if !again {
+			c.preferred.Store(int64(server))
+			return err
+		}
+		// What a node said is more use than that another did not answer.
+		if link.ReasonOf(failure) != link.Unavailable || link.ReasonOf(err) == link.Unavailable {
+			failure = err
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return failure
+}
+
+func (c *Client) attempt(ctx context.Context, server string, r request, read func(*http.Response) error) (again bool, err error) {
+	if !r.long {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, attemptTimeout)
+		defer cancel()
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, server+"/v1/"+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return false, err
+	}
+	outgoing.Header.Set("Authorization", "Bearer "+c.key)
+	outgoing.Header.Set("Content-Type", "application/json")
+	if r.idempotencyKey != "" {
+		outgoing.Header.Set("Idempotency-Key", r.idempotencyKey)
+	}
+	response, err := c.http.Do(outgoing)
+	if err != nil {
+		return true, fmt.Errorf("no answer from %s: %w", server, errors.Unwrap(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return response.StatusCode >= http.StatusInternalServerError, refusalIn(server, response)
+	}
+	err = read(response)
+	return err != nil && !r.long, err
+}
+
+func refusalIn(server string, response *http.Response) error {
+	var refusal link.Error
+	if json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(&refusal) != nil || refusal.Reason == "" {
+		return fmt.Errorf("%s answered with status %d, and not as Skiff's API does; check the address", server, response.StatusCode)
+	}
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		refusal.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	return &refusal
+}
+
+// fetch sends a request and decodes its JSON answer.
+func fetch[Reply any](ctx context.Context, c *Client, r request) (Reply, error) {
+	var reply Reply
+	err := c.send(ctx, r, func(response *http.Response) error {
+		body, err := io.ReadAll(response.Body)
+		if err == nil {
+			err = json.Unmarshal(body, &reply)
+		}
+		if err != nil {
+			return fmt.Errorf("read the answer of %s: %w", response.Request.URL.Host, err)
+		}
+		return nil
+	})
+	return reply, err
+}
+
+// encode is for the API's own types, which hold nothing that JSON cannot.
+func encode[Body any](body Body) []byte {
+	encoded, _ := json.Marshal(body)
+	return encoded
+}

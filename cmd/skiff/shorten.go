@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skifflinks/skiff/client"
+	"github.com/skifflinks/skiff/link"
+)
+
+func newShortenCommand() *cobra.Command {
+	var draft link.Draft
+	var idempotencyKey string
+	command := &cobra.Command{
+		Use:   "shorten URL",
+		Short: "Make a short link, and print it",
+		Example: `  skiff shorten https://example.com/a/long/address
+  skiff shorten example.com/menu --alias menu --expires-at 2031-03-01T12:00:00+01:00`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := command.Flags()
+	flags.StringVar(&draft.Alias, "alias", "", "the code to use, in place of a generated one")
+	flags.StringVar(&draft.ExpiresAt, "expires-at", "", "when the link stops working, in RFC 3339 with an offset")
+	flags.StringVar(&draft.Title, "title", "", "a name for people")
+	flags.StringArrayVar(&draft.Tags, "tag", nil, "a tag; may be repeated")
+	flags.IntVar(&draft.RedirectStatus, "redirect-status", 0, "302, 307, 301 or 308 (default 302)")
+	flags.StringVar(&idempotencyKey, "idempotency-key", "", "makes it safe to run the command again")
+	return remote(command, func(command *cobra.Command, cluster *client.Client, args []string) error {
+		draft.LongURL = args[0]
+		created, err := cluster.CreateLinkOnce(command.Context(), draft, cmp.Or(idempotencyKey, rand.Text()))
+		if refusal, ok := errors.AsType[*link.Error](err); ok && len(refusal.Suggestions) > 0 {
+			return fmt.Errorf("%w, such as %s", err, strings.Join(refusal.Suggestions, ", "))
+		} else if err != nil {
+			return err
+		}
+		return show(command, created, func(p *printer, created link.Link) { p.row(created.ShortURL) })
+	})
+}

@@ -1,0 +1,83 @@
+// Package resolve finds where a path leads: in the cache, then in the store, then at the leader.
+package resolve
+
+import (
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/link"
+)
+
+const defaultDomain = 0
+
+// State is this node's copy of the links.
+type State interface {
+	// Applied returns an index that later reads are sure to reflect.
+	Applied() uint64
+	Read(func(*store.View)) error
+}
+
+// Leader knows of the links that this node may not have yet.
+type Leader interface {
+	// Find returns nil only if the link does not exist.
+	Find(domain uint32, path string, applied uint64) (*pb.Link, error)
+}
+
+// Resolver is safe for concurrent use.
+type Resolver struct {
+	Cache  *Cache
+	State  State
+	Leader Leader
+}
+
+// Resolve fills in the target and reports true, or reports that no link
+// exists, or returns an error if it cannot find out.
+func (r *Resolver) Resolve(path *link.Path, target *link.Target) (bool, error) {
+	hash := r.Cache.hash(path.Skeleton())
+	if r.Cache.get(hash, defaultDomain, path, target) {
+		return true, nil
+	}
+	applied := r.State.Applied()
+	found, err := r.load(hash, path, target)
+	if found {
+		return true, nil
+	}
+	if err != nil {
+		// A bad block here proves nothing, so the leader is asked about all that it holds.
+		applied = 0
+	}
+	// The answer is not cached: a change could reach this node before it does, and find nothing to forget.
+	stored, err := r.Leader.Find(defaultDomain, string(path.Text()), applied)
+	if stored != nil {
+		aim(target, stored, path)
+	}
+	return stored != nil, err
+}
+
+func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool, error) {
+	loader := r.Cache.loader(hash)
+	loader.Lock()
+	defer loader.Unlock()
+	if r.Cache.get(hash, defaultDomain, path, target) {
+		return true, nil
+	}
+	generation := r.Cache.generation.Load()
+	var match store.Match
+	if err := r.State.Read(func(view *store.View) { match = view.Lookup(defaultDomain, path) }); err != nil || match.Link == nil {
+		return false, err
+	}
+	stored := match.Link
+	aim(target, stored, path)
+	// Any other path to a younger link would miss again, and fill the cache with copies.
+	if oldest := stored.Position == match.Oldest; oldest || stored.Code == string(path.Text()) {
+		r.Cache.put(hash, generation, entry{domain: stored.Domain, code: stored.Code, anyCase: stored.AnyCase, oldest: oldest}, target)
+	}
+	return true, nil
+}
+
+func aim(target *link.Target, stored *pb.Link, path *link.Path) {
+	_, preview := path.Match([]byte(stored.Code), stored.AnyCase)
+	*target = link.Target{
+		Location: append(target.Location[:0], stored.LongUrl...), Position: stored.Position,
+		ExpiresAt: stored.ExpiresAt, RedirectStatus: uint16(stored.Status()), Preview: preview,
+	}
+}

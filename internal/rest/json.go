@@ -1,0 +1,100 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+// readJSON decodes the body, whatever its Content-Type says.
+func readJSON[T any](c call) (T, error) {
+	var decoded T
+	body := bytes.TrimPrefix(c.http.PostBody(), []byte("\ufeff"))
+	// The decoder would put U+FFFD in place of each bad byte, and a link would lead elsewhere.
+	if !utf8.Valid(body) {
+		return decoded, link.Errorf(link.InvalidRequest, "the body is not UTF-8; send JSON in that encoding, uncompressed")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&decoded); err != nil {
+		return decoded, explainJSON(err)
+	}
+	if len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
+		return decoded, link.Errorf(link.InvalidRequest, "the body goes on after its JSON object; send one object")
+	}
+	return decoded, nil
+}
+
+func explainJSON(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := "the body"
+		if wrong.Field != "" {
+			field = wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		}
+		return link.Errorf(link.InvalidRequest, "%s has a JSON %.40s where %s belongs", field, wrong.Value, jsonKind(wrong.Type))
+	}
+	if errors.Is(err, io.EOF) {
+		return link.Errorf(link.InvalidRequest, "the body is empty; send a JSON object")
+	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok || errors.Is(err, io.ErrUnexpectedEOF) {
+		return link.Errorf(link.InvalidRequest, "the body is not valid JSON: %v", err)
+	}
+	return link.Errorf(link.InvalidRequest, "the body has an %.200s; remove it, or check its spelling", strings.TrimPrefix(err.Error(), "json: "))
+}
+
+func jsonKind(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct:
+		return "an object"
+	default:
+		return "a whole number"
+	}
+}
+
+func sendJSON[T any](http *fasthttp.RequestCtx, status int, body T) error {
+	http.SetStatusCode(status)
+	http.SetContentType("application/json")
+	http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	http.Response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	http.ResetBody()
+	encoder := json.NewEncoder(http)
+	// People copy URLs out of these replies, and \u0026 is not an ampersand to them.
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(body)
+}
+
+// answer sends what a service call returned.
+func answer[T any](c call, body T, err error) error {
+	if err != nil {
+		return err
+	}
+	return sendJSON(c.http, fasthttp.StatusOK, body)
+}
+
+// SendError answers with an error. One that is not a *link.Error is not shown to the caller.
+func SendError(http *fasthttp.RequestCtx, err error) {
+	refusal := link.Public(err)
+	if refusal.RetryAfter > 0 {
+		http.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+	}
+	if refusal.Reason == link.Unauthenticated {
+		http.Response.Header.Set(fasthttp.HeaderWWWAuthenticate, "Bearer")
+	}
+	_ = sendJSON(http, refusal.Reason.HTTPStatus(), refusal) // strings always encode
+}

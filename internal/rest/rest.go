@@ -1,0 +1,118 @@
+// Package rest translates between HTTP with JSON and the service.
+package rest
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/skifflinks/skiff/internal/logging"
+	"github.com/skifflinks/skiff/internal/service"
+	"github.com/skifflinks/skiff/link"
+)
+
+// API serves /v1/ and /api/v1/.
+type API struct {
+	service *service.Service
+	// lifetime ends the calls that have no deadline.
+	lifetime context.Context
+	log      *slog.Logger
+	routes   []route
+}
+
+// route is a method and a path, in which * stands for one segment.
+type route struct {
+	method   string
+	segments []string
+	handle   func(call) error
+}
+
+// call is one authenticated request.
+type call struct {
+	http *fasthttp.RequestCtx
+	// ctx has the deadline within which every answer is promised.
+	ctx    context.Context
+	caller service.Caller
+	// params are the decoded segments that matched *.
+	params []string
+}
+
+// New returns the API. Long calls, such as a backup, end with lifetime.
+func New(lifetime context.Context, to *service.Service, log *slog.Logger) *API {
+	a := &API{service: to, lifetime: lifetime, log: logging.Throttled(log)}
+	add := func(method, path string, handle func(call) error) {
+		a.routes = append(a.routes, route{method, strings.Split(path, "/"), handle})
+	}
+	add("POST", "links", a.createLink)
+	add("GET", "links/*", a.getLink)
+	add("GET", "cluster", a.getCluster)
+	add("POST", "cluster/verify", a.verifyCluster)
+	add("DELETE", "cluster/nodes/*", a.removeNode)
+	add("POST", "cluster/transfer-leader", a.transferLeader)
+	add("POST", "cluster/finalize-upgrade", a.finalizeUpgrade)
+	add("POST", "cluster/unfreeze-aliases", a.unfreezeAliases)
+	add("GET", "backup", a.backup)
+	return a
+}
+
+// Owns reports whether a raw path is the API's.
+func Owns(path []byte) bool {
+	return bytes.HasPrefix(path, []byte("/v1/")) || bytes.HasPrefix(path, []byte("/api/v1/"))
+}
+
+// Serve answers a request whose path the API owns.
+func (a *API) Serve(http *fasthttp.RequestCtx) {
+	if err := a.dispatch(http); err != nil {
+		if link.ReasonOf(err) == link.Internal {
+			a.log.Error("a request failed", "error", err)
+		}
+		SendError(http, err)
+	}
+}
+
+func (a *API) dispatch(http *fasthttp.RequestCtx) error {
+	_, path, _ := strings.Cut(string(http.URI().PathOriginal()), "/v1/")
+	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
+	var allowed []string
+	for _, candidate := range a.routes {
+		if !slices.EqualFunc(candidate.segments, segments, func(want, got string) bool { return want == got || want == "*" }) {
+			continue
+		}
+		if candidate.method == string(http.Method()) {
+			return a.run(http, candidate, segments)
+		}
+		allowed = append(allowed, candidate.method)
+	}
+	if allowed == nil {
+		return link.Errorf(link.NotFound, "the API has no path %.100q; links are made with POST /v1/links", "/v1/"+path)
+	}
+	http.Response.Header.Set(fasthttp.HeaderAllow, strings.Join(allowed, ", "))
+	return link.Errorf(link.MethodNotAllowed, "this path takes %s", strings.Join(allowed, " or "))
+}
+
+func (a *API) run(http *fasthttp.RequestCtx, matched route, segments []string) (err error) {
+	// The request's own context ends when shutdown starts, which is when requests should be finished.
+	ctx, cancel := context.WithTimeout(context.Background(), link.RequestTimeout)
+	defer cancel()
+	c := call{http: http, ctx: ctx}
+	if c.caller, err = a.service.Authenticate(ctx, string(http.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
+		return err
+	}
+	for i, want := range matched.segments {
+		if want == "*" {
+			param, err := url.PathUnescape(segments[i])
+			if err != nil {
+				return link.Errorf(link.InvalidRequest, "the path has a %% that starts no escape; write it as %%25")
+			}
+			c.params = append(c.params, param)
+		}
+	}
+	return matched.handle(c)
+}
+
+func (c call) query(name string) string { return string(c.http.QueryArgs().Peek(name)) }

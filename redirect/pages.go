@@ -1,0 +1,55 @@
+package redirect
+
+import (
+	"bytes"
+	_ "embed"
+	"html/template"
+
+	"github.com/valyala/fasthttp"
+)
+
+//go:embed page.html
+var pageSource string
+
+// pages are rendered once, since a flood of unknown codes must be cheap.
+type pages struct {
+	layout                                            *template.Template
+	home, notFound, expired, unavailable, wrongMethod page
+}
+
+type page struct {
+	status int
+	html   []byte
+}
+
+type content struct{ Title, Text, Destination string }
+
+func renderPages() pages {
+	p := pages{layout: template.Must(template.New("page").Parse(pageSource))}
+	p.home = p.render(fasthttp.StatusOK, content{Title: "Short links", Text: "This site serves short links. Add a link's code to the address to follow it."})
+	p.notFound = p.render(fasthttp.StatusNotFound, content{Title: "Link not found", Text: "No link has this address. Check it for typing errors; capital letters can matter."})
+	p.expired = p.render(fasthttp.StatusGone, content{Title: "This link has expired", Text: "It was made to work for a limited time. Ask whoever sent it for a new one."})
+	p.unavailable = p.render(fasthttp.StatusServiceUnavailable, content{Title: "Try again in a moment", Text: "This link cannot be looked up right now. Reload the page in a few seconds."})
+	p.wrongMethod = p.render(fasthttp.StatusMethodNotAllowed, content{Title: "Method not allowed", Text: "This link can only be followed with GET."})
+	return p
+}
+
+func (p *pages) preview(destination []byte) page {
+	return p.render(fasthttp.StatusOK, content{Title: "Where this link leads", Text: "The short link goes to this address:", Destination: string(destination)})
+}
+
+func (p *pages) render(status int, text content) page {
+	var html bytes.Buffer
+	if err := p.layout.Execute(&html, text); err != nil {
+		panic(err) // the layout is fixed, and the pages rendered at start have run it
+	}
+	return page{status, html.Bytes()}
+}
+
+func (p page) send(ctx *fasthttp.RequestCtx) {
+	ctx.SetStatusCode(p.status)
+	ctx.SetContentType("text/html; charset=utf-8")
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
+	ctx.Response.SetBodyRaw(p.html)
+}
