@@ -34,9 +34,16 @@ func ParseDestination(text string) (Destination, error) {
 	if len(text) > MaxURLBytes {
 		return Destination{}, urlTooLong(len(text))
 	}
-	if !strings.HasPrefix(text, "https://") && !strings.HasPrefix(text, "http://") && bareHost.MatchString(text) {
+	if host, plain := plainHost(text); plain {
+		return Destination{URL: text, Host: host}, nil
+	}
+	if bareHost.MatchString(text) {
 		text = "https://" + text
 	}
+	return parseURL(text)
+}
+
+func parseURL(text string) (Destination, error) {
 	parsed, err := whatwg.Parse(text)
 	if err != nil {
 		return Destination{}, Errorf(InvalidURL, "the URL is not valid (%s); send a full address such as https://example.com/page", parseFault(err))

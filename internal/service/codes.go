@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -16,6 +17,10 @@ type site struct {
 	settings *pb.Settings
 	base     link.Destination
 	codes    *rangealloc.Codes
+
+	mu sync.RWMutex
+	// callers holds the keys that have been used, by hash.
+	callers map[string]Caller
 }
 
 func (s *Service) currentSite() (*site, error) {
@@ -28,7 +33,7 @@ func (s *Service) currentSite() (*site, error) {
 	if err := errors.Join(baseErr, codesErr); err != nil {
 		return nil, link.Errorf(link.Internal, "the cluster's settings are not valid: %v", err)
 	}
-	current := &site{settings: settings, base: base, codes: codes}
+	current := &site{settings: settings, base: base, codes: codes, callers: map[string]Caller{}}
 	s.site.Store(current)
 	return current, nil
 }

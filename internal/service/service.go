@@ -17,6 +17,8 @@ import (
 	"github.com/skifflinks/skiff/rangealloc"
 )
 
+const maxCachedKeys = 10_000
+
 // Cluster carries writes to the leader and manages the nodes.
 type Cluster interface {
 	// Propose applies commands at most once and returns their results.
@@ -83,6 +85,9 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (Calle
 	if err := s.config.Cluster.Barrier(ctx); err != nil {
 		return Caller{}, err
 	}
+	if s.config.State.Settings() == nil {
+		return Caller{}, link.Errorf(link.Unavailable, "the cluster is still starting; nothing was written, try again")
+	}
 	if caller, err = s.callerWithKey(hash); err == nil && caller.account == "" {
 		err = link.Errorf(link.Unauthenticated, "the API key is not known; check it, or ask an admin for a new one")
 	}
@@ -91,15 +96,31 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (Calle
 
 // callerWithKey returns the zero Caller if this node does not hold the key.
 func (s *Service) callerWithKey(hash []byte) (Caller, error) {
-	var caller Caller
 	if s.config.State.Settings() == nil {
+		return Caller{}, nil
+	}
+	at, err := s.currentSite()
+	if err != nil {
+		return Caller{}, err
+	}
+	at.mu.RLock()
+	caller, cached := at.callers[string(hash)]
+	at.mu.RUnlock()
+	if cached {
 		return caller, nil
 	}
-	err := s.config.State.Read(func(view *store.View) {
+	err = s.config.State.Read(func(view *store.View) {
 		if key := view.Key(hash); key != nil {
 			caller = Caller{account: key.Account, keyName: key.Name, admin: view.Account(key.Account).GetAdmin()}
 		}
 	})
+	if err == nil && caller.account != "" {
+		at.mu.Lock()
+		defer at.mu.Unlock()
+		if len(at.callers) < maxCachedKeys {
+			at.callers[string(hash)] = caller
+		}
+	}
 	return caller, err
 }
 
