@@ -22,8 +22,8 @@ const (
 	commandWeight = 256
 	// maxBatchWeight keeps an entry small enough that heartbeats do not wait long behind it.
 	maxBatchWeight = 256 << 10
-	// maxQueuedWeight is about 20,000 ordinary creates: what a second of failover may pile up.
-	maxQueuedWeight = 8 << 20
+	// maxQueuedWeight is about 5,000 ordinary creates: what a failover piles up at peak load.
+	maxQueuedWeight = 2 << 20
 
 	notWritten   = "nothing was written, try again"
 	maybeWritten = "the write may have happened, so repeat it with the same Idempotency-Key or check first"

@@ -77,7 +77,7 @@ func (e *engine) lead(ctx context.Context) {
 	}
 	r := &reign{
 		engine: e, term: first.term, ctx: ctx,
-		commits:       batch.NewQueue[*commit](maxQueuedWeight*4, maxBatchWeight),
+		commits:       batch.NewQueue[*commit](maxQueuedWeight*8, maxBatchWeight),
 		confirmations: batch.NewQueue[chan bool](1<<16, 1<<16),
 	}
 	e.cluster.reign.Store(r)

@@ -57,7 +57,7 @@ func Reseed(state *store.Store, rebirth Rebirth) error {
 			return err
 		}
 		if !progress.SkipLostNumbers {
-			progress.LeasedUntilMicros = rebirth.CurrentAt.UnixMicro() - burstMicros
+			progress.LeasedUntilMicros = rebirth.CurrentAt.UnixMilli()*1000 - burstMicros // rounded down, as entries' times are
 			progress.SkipLostNumbers = true
 		}
 		progress.Index++

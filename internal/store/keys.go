@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -10,13 +11,11 @@ import (
 const (
 	kindAccount = 'a' // name
 	kindKey     = 'k' // hash of the secret
-	kindLink    = 'l' // domain (3 bytes), skeleton, 0, code
+	kindLink    = 'l' // domain plus one as a varint, skeleton, 0, code
 	kindMeta    = 'm' // "progress" or "settings"
 	kindMember  = 'n' // node id
 	kindReceipt = 'r' // hash of account and idempotency key
 	kindSession = 's' // node id
-
-	linkHeaderSize = 4
 )
 
 func key[T string | []byte](kind byte, name T) []byte {
@@ -25,21 +24,19 @@ func key[T string | []byte](kind byte, name T) []byte {
 
 // linkPrefix is what the keys of all links with one skeleton start with.
 func linkPrefix(domain uint32, skeleton []byte) []byte {
-	prefix := make([]byte, 0, linkHeaderSize+2*len(skeleton)+1)
-	prefix = append(prefix, kindLink, byte(domain>>16), byte(domain>>8), byte(domain))
+	prefix := make([]byte, 0, 2+binary.MaxVarintLen32+2*len(skeleton))
+	prefix = binary.AppendUvarint(append(prefix, kindLink), uint64(domain)+1) // which has no zero byte
 	return append(append(prefix, skeleton...), 0)
 }
 
-// newComparer orders keys bytewise, and gives the Bloom filters a link's
-// prefix and not its whole key, so that they can rule out a path.
+// newComparer orders keys bytewise, and gives the Bloom filters a key up to its
+// first zero byte. For a link that is its prefix, so they can rule out a path.
 func newComparer() *pebble.Comparer {
 	comparer := *pebble.DefaultComparer
 	comparer.Name = "skiff.v1"
 	comparer.Split = func(key []byte) int {
-		if len(key) > linkHeaderSize && key[0] == kindLink {
-			if end := bytes.IndexByte(key[linkHeaderSize:], 0); end >= 0 {
-				return linkHeaderSize + end + 1
-			}
+		if end := bytes.IndexByte(key, 0); end >= 0 {
+			return end + 1
 		}
 		return len(key)
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -37,9 +38,9 @@ func (v *View) close() error {
 	return v.err
 }
 
-// withPrefix yields the entries whose keys have the given Bloom filter prefix.
-// It is the cheapest way to learn that there are none.
-func (v *View) withPrefix(prefix []byte) iter.Seq2[[]byte, []byte] {
+// withPrefix yields the entries from a key on, for as long as they have its
+// Bloom filter prefix. It is the cheapest way to learn that there are none.
+func (v *View) withPrefix(from []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		options := &pebble.IterOptions{UseL6Filters: true}
 		if v.seeker == nil {
@@ -52,7 +53,7 @@ func (v *View) withPrefix(prefix []byte) iter.Seq2[[]byte, []byte] {
 			v.seeker.SetOptions(options)
 		}
 		v.stale = false
-		for ok := v.seeker.SeekPrefixGE(prefix); ok && yield(v.seeker.Key(), v.seeker.Value()); {
+		for ok := v.seeker.SeekPrefixGE(from); ok && yield(v.seeker.Key(), v.seeker.Value()); {
 			ok = v.seeker.Next()
 		}
 		v.fail(v.seeker.Error())
@@ -136,8 +137,12 @@ func (v *View) Member(id string) *pb.Member { return get[pb.Member](v, key(kindM
 
 // Receipt returns the receipt for an idempotency key, or nil.
 func (v *View) Receipt(hash []byte) *pb.Receipt {
-	for key, value := range v.withPrefix(key(kindReceipt, hash)) {
-		return decode[pb.Receipt](v, key, value)
+	wanted := key(kindReceipt, hash)
+	for found, value := range v.withPrefix(wanted) {
+		if bytes.Equal(found, wanted) {
+			return decode[pb.Receipt](v, found, value)
+		}
+		break
 	}
 	return nil
 }

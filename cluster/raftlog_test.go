@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"errors"
+	"path/filepath"
+	"testing"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/skifflinks/skiff/internal/pb"
+)
+
+// logOf holds the entries from 11 to 20, all of term 2 and of 8 KiB.
+func logOf(t *testing.T, path string) *raftLog {
+	log, err := openRaftLog(path)
+	for index := uint64(11); err == nil && index <= 20; index++ {
+		err = log.StoreLogs([]*raft.Log{{Index: index, Term: 2, Data: make([]byte, 8<<10-entryOverhead)}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return log
+}
+
+func TestTheLogIsKeptOnlyIfItContinuesTheState(t *testing.T) {
+	for _, c := range []struct {
+		state *pb.Progress
+		want  string
+	}{
+		{&pb.Progress{Index: 10, Term: 1}, "kept"},
+		{&pb.Progress{Index: 15, Term: 2}, "kept"},
+		{&pb.Progress{Index: 20, Term: 2}, "kept"},
+		{&pb.Progress{Index: 15, Term: 3}, "emptied"},
+		{&pb.Progress{Index: 21, Term: 2}, "emptied"},
+		{&pb.Progress{Index: 9, Term: 1}, "refused"},
+	} {
+		log, got := logOf(t, filepath.Join(t.TempDir(), "raft.db")), "kept"
+		discardedUpTo, err := log.alignWith(c.state)
+		if last, _ := log.LastIndex(); err != nil && last == 20 {
+			got = "refused"
+		} else if last == 0 && discardedUpTo == 20 {
+			got = "emptied"
+		}
+		if _ = log.Close(); got != c.want {
+			t.Errorf("with the state at %v the log was %s, want %s", c.state, got, c.want)
+		}
+	}
+}
+
+func TestTheLogKnowsItsSurplusAlsoAfterARestart(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "raft.db")
+	log := logOf(t, path)
+	for range 2 {
+		if got := [2]uint64{log.surplus(24 << 10), log.surplus(1 << 20)}; got != [2]uint64{17, 0} {
+			t.Errorf("got %v, want to keep three entries and then all", got)
+		}
+		closeErr := log.Close()
+		var err error
+		if log, err = openRaftLog(path); errors.Join(closeErr, err) != nil {
+			t.Fatal(closeErr, err)
+		}
+	}
+	_ = log.Close()
+}

@@ -1,0 +1,29 @@
+package link
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCheckAlias(t *testing.T) {
+	for want, aliases := range map[Reason]string{
+		"": "menu BigSale a_b-c 2031 ---- metrics admin-guide helpful Scunthorpe classic shitake-recipes moby-dick room-455 7175 " +
+			strings.Repeat("a", MaxAliasLength),
+		InvalidAlias:  "abc 2031/plan menü menu. a+b+ " + strings.Repeat("a", MaxAliasLength+1),
+		ReservedAlias: "api admin Admin adm1n 4dm1n ad-min L0GIN he1p static preview Promo sh1t SHIT-sale f_u_c_k big-wh0re dick",
+	} {
+		for alias := range strings.FieldsSeq(aliases) {
+			if got := ReasonOf(CheckAlias(alias, []string{"pr0mo"})); got != want {
+				t.Errorf("%q: got %q, want %q", alias, got, want)
+			}
+		}
+	}
+}
+
+func TestPresentable(t *testing.T) {
+	for code, want := range map[string]bool{"aB3dE9x": true, "xSh1Tqq": false, "9PoRn22": false, "preview": false} {
+		if Presentable(code) != want {
+			t.Errorf("%q: want %t", code, want)
+		}
+	}
+}

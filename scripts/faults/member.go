@@ -1,0 +1,95 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/fault"
+	"github.com/skifflinks/skiff/internal/testbed"
+)
+
+// member is a node with the faults in force on it.
+type member struct {
+	*testbed.Node
+	id      string
+	replica bool
+	// slowClock marks the node whose timeouts are longer than the others'.
+	slowClock bool
+	plan      fault.Plan
+
+	condition atomic.Pointer[condition]
+	retired   atomic.Bool
+}
+
+// condition is what may be expected of a node.
+type condition struct {
+	running bool
+	// stops counts the times that it ceased to run.
+	stops      int
+	heldBefore time.Duration
+}
+
+func (m *member) change(edit func(*condition)) {
+	next := *m.condition.Load()
+	edit(&next)
+	m.condition.Store(&next)
+}
+
+// excuse must come before anything that stops the process.
+func (m *member) excuse() {
+	m.change(func(c *condition) { c.running, c.stops = false, c.stops+1 })
+}
+
+func (m *member) kill() {
+	m.excuse()
+	m.Kill()
+}
+
+// revive makes the node run, whether it was dead or paused.
+func (m *member) revive() error {
+	m.Signal(syscall.SIGCONT)
+	if !m.Running() {
+		if m.condition.Load().running {
+			return errors.New(m.Name + " exited by itself: " + tail(m.Log()))
+		}
+		if err := m.Start(); err != nil {
+			return err
+		}
+	}
+	m.change(func(c *condition) { c.running = true })
+	return nil
+}
+
+func (m *member) planPath() string { return m.Dir + ".plan" }
+
+// impose changes the node's plan.
+func (m *member) impose(edit func(*fault.Plan)) error {
+	edit(&m.plan)
+	data, err := json.Marshal(m.plan)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(m.planPath()+".new", data, 0o600), os.Rename(m.planPath()+".new", m.planPath()))
+}
+
+// cut stops all traffic in one direction.
+func cut(from, to []*member) (err error) {
+	for _, sender := range from {
+		for _, receiver := range to {
+			err = errors.Join(err,
+				sender.impose(func(p *fault.Plan) { p.MuteTo = append(p.MuteTo, receiver.GossipAddr()) }),
+				receiver.impose(func(p *fault.Plan) { p.DeafTo = append(p.DeafTo, sender.id) }))
+		}
+	}
+	return err
+}
+
+func tail(log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	return strings.Join(lines[max(len(lines)-5, 0):], "\n")
+}

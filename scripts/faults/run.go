@@ -1,0 +1,198 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/fault"
+	"github.com/skifflinks/skiff/internal/testbed"
+)
+
+// run is the life of one cluster.
+type run struct {
+	cluster *testbed.Cluster
+	size    int
+	random  *rand.Rand
+
+	history  history
+	workload workload
+	clients  sync.WaitGroup
+	members  []*member
+	// leader is who led when the cluster last settled.
+	leader   *member
+	injected []string
+}
+
+func newRun(binary, dir string, random *rand.Rand, size int) *run {
+	// A short log makes trimming constant, and any absence a snapshot.
+	flags := []string{"--raft-log-size", "4KiB", "--cache-size", "8MiB", "--min-free-disk", "8MiB"}
+	r := &run{cluster: &testbed.Cluster{Binary: binary, Dir: dir, Flags: flags}, size: size, random: random}
+	r.history.began, r.workload.history = time.Now(), &r.history
+	return r
+}
+
+// execute injects at least count faults, and then checks all that happened.
+func (r *run) execute(kinds []faultKind, count int) error {
+	err := r.form()
+	// Each kind is dealt once before any comes again.
+	for deck := shuffled(r.random, kinds); err == nil && len(r.injected) < count; deck = deck[1:] {
+		if len(deck) == 0 {
+			deck = shuffled(r.random, slices.DeleteFunc(slices.Clone(kinds), func(k faultKind) bool { return k.slow && len(kinds) > 1 }))
+		}
+		err = r.strike(deck[0], kinds)
+	}
+	for _, m := range r.members {
+		m.retired.Store(true)
+	}
+	r.clients.Wait()
+	if err == nil {
+		r.workload.readEverything(r.members)
+		if output, failure := r.cluster.Command("cluster", "verify").CombinedOutput(); failure != nil {
+			err = fmt.Errorf("violated: all nodes end with equal state\n%s", output)
+		}
+	}
+	if err = errors.Join(err, r.cluster.Close(), check(r.history.operations)); err != nil {
+		return errors.Join(err, r.history.save(filepath.Join(r.cluster.Dir, "history.jsonl")))
+	}
+	return nil
+}
+
+func shuffled[T any](random *rand.Rand, items []T) []T {
+	items = slices.Clone(items)
+	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
+}
+
+func (r *run) form() error {
+	if err := os.MkdirAll(r.cluster.Dir, 0o700); err != nil {
+		return err
+	}
+	for range r.size {
+		if _, err := r.add("--bootstrap-expect", fmt.Sprint(r.size)); err != nil {
+			return err
+		}
+	}
+	return r.heal()
+}
+
+// add describes a node and aims clients at it. It starts when the cluster is next healed.
+func (r *run) add(flags ...string) (*member, error) {
+	m := &member{replica: slices.Contains(flags, "--read-replica")}
+	if m.slowClock = !m.replica && !slices.ContainsFunc(r.members, func(m *member) bool { return m.slowClock }); m.slowClock {
+		// As leader it goes on believing that it leads well after the others have replaced it.
+		flags = append(flags, "--election-timeout", "1200ms")
+	} else if r.random.IntN(2) == 0 {
+		flags = append(flags, "--raft-log-size", "1MiB")
+	}
+	var err error
+	if m.Node, err = r.cluster.Add(flags...); err != nil {
+		return nil, err
+	}
+	m.Env = []string{fault.PlanVariable + "=" + m.planPath()}
+	m.condition.Store(&condition{})
+	r.members = append(r.members, m)
+	r.workload.drive(m, r.random.Uint64(), &r.clients)
+	return m, nil
+}
+
+func (r *run) retire(m *member) error {
+	m.excuse()
+	m.retired.Store(true)
+	r.cluster.Retire(m.Node)
+	r.members = slices.DeleteFunc(r.members, func(other *member) bool { return other == m })
+	return os.RemoveAll(m.Dir)
+}
+
+// strike injects a fault, at times with a second on top, and heals the cluster.
+func (r *run) strike(first faultKind, kinds []faultKind) error {
+	blows := []faultKind{first}
+	if second := kinds[r.random.IntN(len(kinds))]; first.stacks && second.stacks && r.random.IntN(2) == 0 {
+		blows = append(blows, second)
+	}
+	for _, blow := range blows {
+		log.Printf("%8.3fs %s", r.history.now().Seconds(), blow.name)
+		if err := blow.inject(r); errors.Is(err, errMissed) {
+			log.Printf("%9s (%v)", "", err)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", blow.name, err)
+		} else {
+			r.injected = append(r.injected, blow.name)
+		}
+		time.Sleep(r.between(100*time.Millisecond, 1500*time.Millisecond))
+	}
+	if err := r.heal(); err != nil {
+		return fmt.Errorf("violated: the cluster recovers by itself, after %s: %w", first.name, err)
+	}
+	return nil
+}
+
+// heal lifts every fault, and waits until each node holds every link.
+func (r *run) heal() error {
+	for _, m := range r.members {
+		if err := m.impose(func(p *fault.Plan) { *p = fault.Plan{} }); err != nil {
+			return err
+		}
+	}
+	for _, m := range shuffled(r.random, r.members) {
+		if err := m.revive(); err != nil {
+			return err
+		}
+	}
+	began := r.history.now()
+	if err := r.cluster.Settle(); err != nil {
+		return err
+	}
+	for _, m := range r.members {
+		m.change(func(c *condition) { c.heldBefore = began })
+	}
+	return testbed.Eventually(func() error {
+		status, err := r.cluster.Status()
+		r.leader = nil
+		for _, node := range status.Nodes {
+			if i := slices.IndexFunc(r.members, func(m *member) bool { return m.Name == node.Name }); i >= 0 {
+				if r.members[i].id = node.ID; node.Leader {
+					r.leader = r.members[i]
+				}
+			}
+		}
+		if r.leader == nil {
+			return errors.Join(errors.New("there is no leader"), err)
+		}
+		return nil
+	})
+}
+
+func (r *run) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(r.random.Int64N(int64(most-least)))
+}
+
+// victim returns the leader half of the time.
+func (r *run) victim() *member {
+	if r.random.IntN(2) == 0 {
+		return r.leader
+	}
+	return r.follower()
+}
+
+func (r *run) follower() *member { return shuffled(r.random, r.except(r.leader))[0] }
+
+func (r *run) except(m *member) []*member {
+	return slices.DeleteFunc(slices.Clone(r.members), func(other *member) bool { return other == m })
+}
+
+// command runs skiff as an operator would: again, if the cluster was busy electing.
+func (r *run) command(args ...string) error {
+	return testbed.Eventually(func() error {
+		if output, err := r.cluster.Command(args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("skiff %v: %w: %s", args, err, output)
+		}
+		return nil
+	})
+}
