@@ -92,6 +92,7 @@ linters:
           files: ["**/fsm/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/blocklist
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/store
             - github.com/skifflinks/skiff/internal/version
@@ -136,6 +137,8 @@ linters:
           files: ["**/internal/service/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/blocklist
+            - github.com/skifflinks/skiff/internal/qr
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/secret
             - github.com/skifflinks/skiff/internal/store

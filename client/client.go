@@ -65,13 +65,15 @@ func New(servers []string, key string) (*Client, error) {
 // Close closes the connections that are idle.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// request is a call that is safe to repeat.
+// request is one call.
 type request struct {
 	method, path   string
 	body           []byte
 	idempotencyKey string
 	// long lifts the timeout of an attempt.
 	long bool
+	// once marks a call that must not be repeated after it may have arrived.
+	once bool
 }
 
 // send tries the nodes in turn, and hands the first success to read.
@@ -87,7 +89,7 @@ func (c *Client) send(ctx context.Context, r request, read func(*http.Response) 
 		}
 		server := (first + attempt) % len(c.servers)
 		again, err := c.attempt(ctx, c.servers[server], r, read)
-		if !again {
+		if dial, ok := errors.AsType[*net.OpError](err); !again || r.once && (!ok || dial.Op != "dial") {
 			c.preferred.Store(int64(server))
 			return err
 		}
@@ -142,10 +144,16 @@ func refusalIn(server string, response *http.Response) error {
 
 // fetch sends a request and decodes its JSON answer.
 func fetch[Reply any](ctx context.Context, c *Client, r request) (Reply, error) {
-	var reply Reply
-	err := c.send(ctx, r, func(response *http.Response) error {
+	reply, _, err := change[Reply](ctx, c, r)
+	return reply, err
+}
+
+// change is fetch for a call that waits for every node.
+func change[Reply any](ctx context.Context, c *Client, r request) (reply Reply, unconfirmed link.Unconfirmed, err error) {
+	err = c.send(ctx, r, func(response *http.Response) error {
+		unconfirmed = strings.Fields(strings.ReplaceAll(response.Header.Get("Skiff-Unconfirmed"), ",", " "))
 		body, err := io.ReadAll(response.Body)
-		if err == nil {
+		if err == nil && response.StatusCode != http.StatusNoContent {
 			err = json.Unmarshal(body, &reply)
 		}
 		if err != nil {
@@ -153,7 +161,24 @@ func fetch[Reply any](ctx context.Context, c *Client, r request) (Reply, error) 
 		}
 		return nil
 	})
-	return reply, err
+	return reply, unconfirmed, err
+}
+
+// remove deletes what is at a path. If an attempt's answer is lost, the next may say NotFound.
+func (c *Client) remove(ctx context.Context, path string) (link.Unconfirmed, error) {
+	_, unconfirmed, err := change[struct{}](ctx, c, request{method: http.MethodDelete, path: path})
+	return unconfirmed, err
+}
+
+func paged(path string, paging link.Paging, values url.Values) request {
+	if values.Set("cursor", paging.Cursor); paging.Limit != 0 {
+		values.Set("limit", strconv.Itoa(paging.Limit))
+	}
+	return request{method: http.MethodGet, path: path + "?" + values.Encode()}
+}
+
+type counted struct {
+	Changed int `json:"changed"`
 }
 
 // encode is for the API's own types, which hold nothing that JSON cannot.

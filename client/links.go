@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"io"
 	"net/http"
 	"net/url"
 	"unicode/utf8"
@@ -18,9 +19,8 @@ func (c *Client) CreateLink(ctx context.Context, draft link.Draft) (link.Link, e
 // CreateLinkOnce is CreateLink with the caller's idempotency key: for 24 hours,
 // the same key and draft give the same link.
 func (c *Client) CreateLinkOnce(ctx context.Context, draft link.Draft, idempotencyKey string) (link.Link, error) {
-	// Encoding would replace the bad bytes, and the link would lead elsewhere.
-	if !utf8.ValidString(draft.LongURL) {
-		return link.Link{}, link.Errorf(link.InvalidURL, "the URL is not UTF-8; convert it, or write the other bytes as %%XX")
+	if err := checkEncoding(draft); err != nil {
+		return link.Link{}, err
 	}
 	return fetch[link.Link](ctx, c, request{method: http.MethodPost, path: "links", body: encode(draft), idempotencyKey: idempotencyKey})
 }
@@ -28,4 +28,65 @@ func (c *Client) CreateLinkOnce(ctx context.Context, draft link.Draft, idempoten
 // GetLink returns the link with a code.
 func (c *Client) GetLink(ctx context.Context, code string) (link.Link, error) {
 	return fetch[link.Link](ctx, c, request{method: http.MethodGet, path: "links/" + url.PathEscape(code)})
+}
+
+// checkEncoding refuses bytes that JSON would replace, so that the link would lead elsewhere.
+func checkEncoding(drafts ...link.Draft) error {
+	for _, draft := range drafts {
+		if !utf8.ValidString(draft.LongURL) {
+			return link.Errorf(link.InvalidURL, "the URL %.80q is not UTF-8; convert it, or write the other bytes as %%XX", draft.LongURL)
+		}
+	}
+	return nil
+}
+
+// CreateLinks makes a link of each draft that it can, up to link.MaxBatchLinks, and each at most once.
+func (c *Client) CreateLinks(ctx context.Context, drafts []link.Draft) ([]link.BatchResult, error) {
+	if err := checkEncoding(drafts...); err != nil {
+		return nil, err
+	}
+	body := encode(struct {
+		Links []link.Draft `json:"links"`
+	}{drafts})
+	reply, err := fetch[struct {
+		Results []link.BatchResult `json:"results"`
+	}](ctx, c, request{method: http.MethodPost, path: "links/batch", body: body, idempotencyKey: rand.Text()})
+	return reply.Results, err
+}
+
+// ListLinks returns a page of links, newest first.
+func (c *Client) ListLinks(ctx context.Context, query link.Query) (link.Page, error) {
+	return fetch[link.Page](ctx, c, paged("links", query.Paging, url.Values{"account": {query.Account}, "tag": {query.Tag}, "q": {query.Text}}))
+}
+
+// UpdateLink changes a link, and returns it.
+func (c *Client) UpdateLink(ctx context.Context, code string, patch link.Patch) (link.Link, link.Unconfirmed, error) {
+	return change[link.Link](ctx, c, request{method: http.MethodPatch, path: "links/" + url.PathEscape(code), body: encode(patch)})
+}
+
+// DeleteLink removes a link for good. After a lost answer it may report NotFound for its own success.
+func (c *Client) DeleteLink(ctx context.Context, code string) (link.Unconfirmed, error) {
+	return c.remove(ctx, "links/"+url.PathEscape(code))
+}
+
+// UpdateTag turns all links with a tag off or on, and counts those that changed. The account "" is the caller's.
+func (c *Client) UpdateTag(ctx context.Context, account, tag string, disabled bool) (int, link.Unconfirmed, error) {
+	path := "tags/" + url.PathEscape(tag) + "?account=" + url.QueryEscape(account)
+	reply, unconfirmed, err := change[counted](ctx, c, request{method: http.MethodPatch, path: path, body: encode(link.Patch{Disabled: link.To(disabled)}), long: true})
+	return reply.Changed, unconfirmed, err
+}
+
+// Resolve says where a short URL or a code leads.
+func (c *Client) Resolve(ctx context.Context, shortURL string) (link.Resolution, error) {
+	return fetch[link.Resolution](ctx, c, request{method: http.MethodGet, path: "resolve?url=" + url.QueryEscape(shortURL)})
+}
+
+// QRCode draws a link's short URL, as "png" or "svg".
+func (c *Client) QRCode(ctx context.Context, code, format string) (image []byte, err error) {
+	path := "links/" + url.PathEscape(code) + "/qr?format=" + url.QueryEscape(format)
+	err = c.send(ctx, request{method: http.MethodGet, path: path}, func(response *http.Response) (err error) {
+		image, err = io.ReadAll(response.Body)
+		return err
+	})
+	return image, err
 }

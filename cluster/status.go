@@ -19,6 +19,8 @@ const (
 	surveyTimeout = time.Second
 	// lagAllowance is how long it has to reach a committed index before it counts as lagging.
 	lagAllowance = 700 * time.Millisecond
+	// clockTolerance is small beside the day and the year that sweeps count in.
+	clockTolerance = time.Minute
 )
 
 // inspection is one member as a survey found it.
@@ -137,4 +139,33 @@ func (c *Cluster) describe(found inspection) link.Node {
 		node.Status, node.Problem = link.Lagging, "it is catching up; if that lasts, check its disk, its log and its network path to the leader"
 	}
 	return node
+}
+
+// Confirm waits, for a second at most, until every member has applied an entry
+// and has it on disk. It returns the names of those that have not said so.
+func (c *Cluster) Confirm(ctx context.Context, index uint64) (unconfirmed []string) {
+	for _, member := range c.survey(context.WithoutCancel(ctx), index) {
+		if member.report.GetApplied() < index || member.report.Trouble != "" {
+			unconfirmed = append(unconfirmed, c.nameOf(member.id))
+		}
+	}
+	slices.Sort(unconfirmed)
+	return unconfirmed
+}
+
+// Leads reports whether this node is the leader, as far as it knows.
+func (c *Cluster) Leads() bool { return c.reign.Load() != nil }
+
+// AgreedTime returns this node's time, if a majority answers and no member's clock is far from it.
+func (c *Cluster) AgreedTime(ctx context.Context) (time.Time, error) {
+	now, members := c.config.Now(), c.survey(ctx, 0)
+	for _, member := range members {
+		if apart := now.Sub(time.UnixMilli(member.report.GetTime())).Abs(); member.report != nil && apart > clockTolerance {
+			return now, fmt.Errorf("the clock of %s is %s from the leader's; set the clocks", c.nameOf(member.id), apart.Round(time.Minute))
+		}
+	}
+	if voters, healthy := tally(members, ""); healthy < quorum(voters) {
+		return now, errUnconfirmed
+	}
+	return now, nil
 }

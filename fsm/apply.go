@@ -22,9 +22,15 @@ type Entry struct {
 // applier is one store transaction, and the state as it has changed so far.
 type applier struct {
 	state
-	tx     *store.Tx
-	recent *recentLinks
-	path   link.Path
+	tx       *store.Tx
+	recent   *recentLinks
+	path     link.Path
+	accounts map[string]*pb.Account
+	// actor asked for the command at hand.
+	actor *pb.Actor
+	// changed holds the skeletons whose cached links are now wrong.
+	changed    []string
+	changedAll bool
 	// halt is why this node must not apply the entry at hand.
 	halt error
 	// pin asks for the state to be kept as it is after the entry at hand.
@@ -39,7 +45,7 @@ func (m *Machine) Apply(entries []Entry) ([][]*pb.Outcome, error) {
 	outcomes := make([][]*pb.Outcome, len(entries))
 	next := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Index > m.Applied() })
 	for next >= 0 && next < len(entries) {
-		a := applier{state: *m.state.Load(), recent: m.recent}
+		a := applier{state: *m.state.Load(), recent: m.recent, accounts: map[string]*pb.Account{}}
 		a.progress = proto.CloneOf(a.progress)
 		err := m.store.Update(func(tx *store.Tx) error {
 			a.tx = tx
@@ -55,7 +61,7 @@ func (m *Machine) Apply(entries []Entry) ([][]*pb.Outcome, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.publish(a.state)
+		m.advance(a.state, a.changed, a.changedAll)
 	}
 	return outcomes, nil
 }
@@ -70,7 +76,7 @@ func (a *applier) applyEntry(entry Entry) []*pb.Outcome {
 	if proto.Unmarshal(entry.Data, &decoded) != nil {
 		return nil
 	}
-	a.progress.Time = decoded.Time
+	a.progress.Time, a.progress.LatestTime = decoded.Time, max(a.progress.LatestTime, decoded.Time)
 	outcomes := make([]*pb.Outcome, len(decoded.Proposals))
 	for i, proposal := range decoded.Proposals {
 		outcomes[i] = a.applyProposal(proposal)
@@ -113,7 +119,31 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 	if a.settings == nil {
 		return refuse(link.Unavailable, "the cluster is still starting; nothing was written, try again")
 	}
+	a.actor = command.Actor
 	switch kind := command.Kind.(type) {
+	case *pb.Command_BeginBatch:
+		return a.beginBatch(kind.BeginBatch)
+	case *pb.Command_ChangeLink:
+		return a.changeLink(kind.ChangeLink)
+	case *pb.Command_ChangeTag:
+		return a.changeTag(kind.ChangeTag)
+	case *pb.Command_ChangeAccount:
+		return a.changeAccount(kind.ChangeAccount)
+	case *pb.Command_CreateKey:
+		return a.createKey(kind.CreateKey)
+	case *pb.Command_RevokeKey:
+		return a.revokeKey(kind.RevokeKey)
+	case *pb.Command_RecoverAdmin:
+		return a.recoverAdmin(kind.RecoverAdmin)
+	case *pb.Command_ChangeBlocklist:
+		return a.changeBlocklist(kind.ChangeBlocklist)
+	case *pb.Command_ChangeSettings:
+		return a.configure(kind.ChangeSettings)
+	case *pb.Command_Sweep:
+		return a.sweep(kind.Sweep.Now)
+	case *pb.Command_MarkPurged:
+		a.progress.LastPurged = max(a.progress.LastPurged, kind.MarkPurged)
+		return &pb.Result{}
 	case *pb.Command_CreateLink:
 		return a.createLink(kind.CreateLink)
 	case *pb.Command_LeaseRange:
@@ -123,6 +153,7 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 	case *pb.Command_RaiseLevel:
 		return a.raiseLevel(kind.RaiseLevel.Level)
 	case *pb.Command_UnfreezeAliases:
+		a.audit(&pb.Event{Action: "aliases.unfreeze"})
 		return a.changeSettings(func(settings *pb.Settings) { settings.AliasesFrozen = false })
 	case *pb.Command_HashState:
 		a.pin = true

@@ -29,6 +29,8 @@ func checkLevel(level uint32) error {
 type Cache interface {
 	// Reset forgets every link.
 	Reset()
+	// Forget forgets the links with a skeleton.
+	Forget(skeleton []byte)
 }
 
 // Machine applies the log to a store. Apply and Install must be called from
@@ -64,11 +66,25 @@ func (m *Machine) load() error {
 		return err
 	}
 	m.recent.forgetUpTo(loaded.progress.Index)
-	if m.cache != nil {
-		m.cache.Reset()
-	}
-	m.publish(loaded)
+	m.advance(loaded, nil, true)
 	return nil
+}
+
+// advance makes a committed state the current one. Its settings come first, so
+// that the cache is not refilled under the old ones, and its index comes last.
+func (m *Machine) advance(next state, changed []string, changedAll bool) {
+	if m.cache != nil && (changedAll || changed != nil) {
+		if previous := m.state.Load(); previous != nil {
+			m.publish(state{progress: previous.progress, settings: next.settings, members: next.members})
+		}
+		if changedAll {
+			m.cache.Reset()
+		}
+		for _, skeleton := range changed {
+			m.cache.Forget([]byte(skeleton))
+		}
+	}
+	m.publish(next)
 }
 
 func (m *Machine) publish(next state) {
@@ -84,7 +100,8 @@ func (m *Machine) Applied() uint64 { return m.Progress().Index }
 // Progress returns how much of the log has been applied. Do not change it.
 func (m *Machine) Progress() *pb.Progress { return m.state.Load().progress }
 
-// Settings returns the cluster's settings, or nil before it is initialised. Do not change them.
+// Settings returns the cluster's settings, or nil before it is initialised. Do
+// not change them. The pointer is new after any change to them, an account or a key.
 func (m *Machine) Settings() *pb.Settings { return m.state.Load().settings }
 
 // Members returns every node that is or was a member. Do not change them.

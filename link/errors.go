@@ -12,21 +12,25 @@ type Reason string
 
 // The reasons that the API gives.
 const (
-	InvalidRequest      Reason = "invalid_request"
-	Unauthenticated     Reason = "unauthenticated"
-	Forbidden           Reason = "forbidden"
-	NotFound            Reason = "not_found"
-	MethodNotAllowed    Reason = "method_not_allowed"
-	AliasTaken          Reason = "alias_taken"
-	Conflict            Reason = "conflict"
-	TooLarge            Reason = "too_large"
-	InvalidURL          Reason = "invalid_url"
-	InvalidAlias        Reason = "invalid_alias"
-	ReservedAlias       Reason = "reserved_alias"
-	InvalidExpiry       Reason = "invalid_expiry"
-	IdempotencyMismatch Reason = "idempotency_mismatch"
-	Internal            Reason = "internal"
-	Unavailable         Reason = "unavailable"
+	InvalidRequest       Reason = "invalid_request"
+	Unauthenticated      Reason = "unauthenticated"
+	Forbidden            Reason = "forbidden"
+	NotFound             Reason = "not_found"
+	MethodNotAllowed     Reason = "method_not_allowed"
+	AliasTaken           Reason = "alias_taken"
+	Conflict             Reason = "conflict"
+	TooLarge             Reason = "too_large"
+	InvalidURL           Reason = "invalid_url"
+	BlockedDomain        Reason = "blocked_domain"
+	ImmutableDestination Reason = "immutable_destination"
+	AliasQuota           Reason = "alias_quota"
+	RateLimited          Reason = "rate_limited"
+	InvalidAlias         Reason = "invalid_alias"
+	ReservedAlias        Reason = "reserved_alias"
+	InvalidExpiry        Reason = "invalid_expiry"
+	IdempotencyMismatch  Reason = "idempotency_mismatch"
+	Internal             Reason = "internal"
+	Unavailable          Reason = "unavailable"
 )
 
 // HTTPStatus is the status that REST sends with the reason. The gRPC code follows from it.
@@ -46,8 +50,10 @@ func (r Reason) HTTPStatus() int {
 		return http.StatusConflict
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
-	case InvalidURL, InvalidAlias, ReservedAlias, InvalidExpiry, IdempotencyMismatch:
+	case InvalidURL, BlockedDomain, InvalidAlias, ReservedAlias, InvalidExpiry, ImmutableDestination, IdempotencyMismatch, AliasQuota:
 		return http.StatusUnprocessableEntity
+	case RateLimited:
+		return http.StatusTooManyRequests
 	case Unavailable:
 		return http.StatusServiceUnavailable
 	default:

@@ -22,6 +22,20 @@ const (
 	MaxIdempotencyKeyBytes = 255
 	// MaxBodyBytes fits the largest single link with every character escaped.
 	MaxBodyBytes = 64 << 10
+	// MaxBulkBodyBytes is for batches and the blocklist, and is what gRPC clients expect.
+	MaxBulkBodyBytes = 4 << 20
+	// MaxBatchLinks lets a batch finish well within RequestTimeout.
+	MaxBatchLinks = 1000
+	// MaxBlocklistEntries does the same for one change to the blocklist.
+	MaxBlocklistEntries = 10_000
+	// MaxPageSize bounds an answer to a few megabytes.
+	MaxPageSize = 1000
+	// MaxSearchedLinks bounds the work for one page of a search.
+	MaxSearchedLinks = 2000
+	// MaxNameLength, in characters, keeps the name of an account or a key readable in a table.
+	MaxNameLength = 64
+	// MaxReservedWords bounds the work of checking an alias.
+	MaxReservedWords = 1000
 	// MaxHeaderBytes fits a request line, ordinary headers and 16 KiB of cookies.
 	MaxHeaderBytes = 24 << 10
 	// MaxConnections bounds the memory that one HTTP port can be made to hold.

@@ -21,6 +21,8 @@ type Link struct {
 	Title          string     `json:"title"`
 	Tags           []string   `json:"tags"`
 	RedirectStatus int        `json:"redirect_status"`
+	// Moderation is an admin's verdict: StatusFlagged, StatusBlocked or "".
+	Moderation Status `json:"moderation"`
 }
 
 // Draft asks for a new link. Only LongURL is required, and a zero value means
@@ -34,6 +36,51 @@ type Draft struct {
 	Tags           []string `json:"tags,omitempty"`
 	RedirectStatus int      `json:"redirect_status,omitempty"`
 	Domain         string   `json:"domain,omitempty"`
+}
+
+// Patch changes a link. Nothing can change its destination.
+type Patch struct {
+	// ExpiresAt is an RFC 3339 time, or "" for never.
+	ExpiresAt  Change[string]   `json:"expires_at,omitzero"`
+	Disabled   Change[bool]     `json:"disabled,omitzero"`
+	Title      Change[string]   `json:"title,omitzero"`
+	Tags       Change[[]string] `json:"tags,omitzero"`
+	Moderation Change[Status]   `json:"moderation,omitzero"`
+}
+
+// Query selects a page of an account's links.
+type Query struct {
+	// Account is for admins; by default it is the caller's.
+	Account string
+	Tag     string
+	// Text is looked for in code, title and destination, in any letter case.
+	Text string
+	Paging
+}
+
+// Paging selects a page of a list. Its zero value is the first page, of the default size.
+type Paging struct {
+	Cursor string
+	Limit  int
+}
+
+// Page is part of a list of links, newest first. Only the last has no NextCursor; a page of a search may be empty.
+type Page struct {
+	Links      []Link `json:"links"`
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// BatchResult is a link, or why one draft of a batch did not become one.
+type BatchResult struct {
+	Link *Link `json:"link,omitempty"`
+	*Error
+}
+
+// Resolution says where a short link leads.
+type Resolution struct {
+	Code    string `json:"code"`
+	LongURL string `json:"long_url"`
+	Status  Status `json:"status"`
 }
 
 // Status says what a visitor of a link meets.

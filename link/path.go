@@ -2,6 +2,8 @@ package link
 
 import (
 	"bytes"
+	"hash/crc32"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -60,6 +62,12 @@ func (p *Path) Text() []byte { return p.text }
 // as every code that it matches. A skeleton holds no control character, and is
 // valid until p is set again.
 func (p *Path) Skeleton() []byte { return p.skeleton }
+
+// AppendCacheTag appends the label under which a CDN may hold the answer. All
+// paths to one link have the same, and it tells nothing that the path does not.
+func (p *Path) AppendCacheTag(to []byte) []byte {
+	return strconv.AppendUint(append(to, "skiff-"...), uint64(crc32.ChecksumIEEE(p.skeleton)), 16)
+}
 
 func (p *Path) reduce() bool {
 	p.skeleton = p.skeleton[:0]

@@ -13,8 +13,8 @@ var pageSource string
 
 // pages are rendered once, since a flood of unknown codes must be cheap.
 type pages struct {
-	layout                                            *template.Template
-	home, notFound, expired, unavailable, wrongMethod page
+	layout                                                                    *template.Template
+	home, notFound, expired, gone, blocked, limited, unavailable, wrongMethod page
 }
 
 type page struct {
@@ -29,6 +29,9 @@ func renderPages() pages {
 	p.home = p.render(fasthttp.StatusOK, content{Title: "Short links", Text: "This site serves short links. Add a link's code to the address to follow it."})
 	p.notFound = p.render(fasthttp.StatusNotFound, content{Title: "Link not found", Text: "No link has this address. Check it for typing errors; capital letters can matter."})
 	p.expired = p.render(fasthttp.StatusGone, content{Title: "This link has expired", Text: "It was made to work for a limited time. Ask whoever sent it for a new one."})
+	p.gone = p.render(fasthttp.StatusGone, content{Title: "This link is no longer available", Text: "It has been switched off or removed. Ask whoever sent it for a new one."})
+	p.blocked = p.render(fasthttp.StatusGone, content{Title: "This link has been blocked", Text: "The operator of this service has taken it down."})
+	p.limited = p.render(fasthttp.StatusTooManyRequests, content{Title: "Too many unknown links", Text: "Many links that do not exist were tried from your network. Wait a moment and reload the page."})
 	p.unavailable = p.render(fasthttp.StatusServiceUnavailable, content{Title: "Try again in a moment", Text: "This link cannot be looked up right now. Reload the page in a few seconds."})
 	p.wrongMethod = p.render(fasthttp.StatusMethodNotAllowed, content{Title: "Method not allowed", Text: "This link can only be followed with GET."})
 	return p
@@ -36,6 +39,13 @@ func renderPages() pages {
 
 func (p *pages) preview(destination []byte) page {
 	return p.render(fasthttp.StatusOK, content{Title: "Where this link leads", Text: "The short link goes to this address:", Destination: string(destination)})
+}
+
+func (p *pages) warning(destination []byte) page {
+	return p.render(fasthttp.StatusOK, content{
+		Title: "This link may be unsafe", Destination: string(destination),
+		Text: "It has been flagged as suspicious. Do not enter passwords or payment details there. If you trust this address, follow it:",
+	})
 }
 
 func (p *pages) render(status int, text content) page {

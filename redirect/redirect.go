@@ -19,14 +19,28 @@ const permanentLifetime = 24 * time.Hour
 
 // Resolver finds where paths lead.
 type Resolver interface {
+	// Cached fills in the target and reports true, if the path was followed lately.
+	Cached(path *link.Path, target *link.Target) bool
 	// Resolve fills in the target and reports true, or reports that no link
 	// exists, or returns an error if it cannot find out.
 	Resolve(path *link.Path, target *link.Target) (bool, error)
 }
 
+// Limiter slows clients that guess at codes.
+type Limiter interface {
+	// Wait returns how long the request's client must wait before it may try a code, or zero.
+	Wait(*fasthttp.RequestCtx) time.Duration
+	// Missed counts an unknown code against the request's client.
+	Missed(*fasthttp.RequestCtx)
+}
+
 // Config is what a Handler needs.
 type Config struct {
 	Resolver Resolver
+	// Limiter may be nil.
+	Limiter Limiter
+	// EdgeTTL returns for how many seconds a CDN may hold a redirect.
+	EdgeTTL func() int64
 	// Ready returns why the node should not be sent visitors, or nil.
 	Ready func() error
 	Now   func() time.Time
@@ -34,24 +48,23 @@ type Config struct {
 
 // Handler serves every path that is not the API's.
 type Handler struct {
-	config         Config
-	pages          pages
-	permanentCache string
-	visits         sync.Pool
+	config Config
+	pages  pages
+	visits sync.Pool
 }
 
 // visit is the memory that one request needs, kept for the next.
 type visit struct {
 	path   link.Path
 	target link.Target
+	header []byte
 }
 
 // New returns a Handler.
 func New(config Config) *Handler {
 	return &Handler{
 		config: config, pages: renderPages(),
-		permanentCache: "private, max-age=" + strconv.Itoa(int(permanentLifetime.Seconds())),
-		visits:         sync.Pool{New: func() any { return new(visit) }},
+		visits: sync.Pool{New: func() any { return new(visit) }},
 	}
 }
 
@@ -69,40 +82,83 @@ func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
 		h.pages.notFound.send(ctx)
 		return
 	}
-	found, err := h.config.Resolver.Resolve(&v.path, &v.target)
-	switch {
-	case err != nil:
-		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
-		h.pages.unavailable.send(ctx)
-	case !found:
-		h.pages.notFound.send(ctx)
-	default:
+	if h.config.Resolver.Cached(&v.path, &v.target) || h.look(ctx, v) {
 		v.target.Preview = v.target.Preview || preview
-		h.serveLink(ctx, &v.target)
+		h.serveLink(ctx, v)
 	}
 }
 
-func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, target *link.Target) {
-	code := int(target.RedirectStatus)
+// look finds a link that is not cached, or else answers the request. A client
+// over its limit is refused even a link that exists, or it could go on guessing.
+func (h *Handler) look(ctx *fasthttp.RequestCtx, v *visit) bool {
+	limiter := h.config.Limiter
+	if limiter != nil {
+		if wait := limiter.Wait(ctx); wait > 0 {
+			ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(wait/time.Second)+1))
+			h.pages.limited.send(ctx)
+			return false
+		}
+	}
+	found, err := h.config.Resolver.Resolve(&v.path, &v.target)
+	if err != nil {
+		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
+		h.pages.unavailable.send(ctx)
+		return false
+	}
+	if !found {
+		if h.pages.notFound.send(ctx); limiter != nil {
+			limiter.Missed(ctx)
+		}
+	}
+	return found
+}
+
+func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, v *visit) {
+	target, code := &v.target, int(v.target.RedirectStatus)
 	keepsMethod := code == fasthttp.StatusTemporaryRedirect || code == fasthttp.StatusPermanentRedirect
 	switch status := target.Status(h.config.Now); {
+	case target.Marks&link.MarkDeleted != 0 || status == link.StatusDisabled:
+		h.pages.gone.send(ctx)
+	case status == link.StatusBlocked:
+		h.pages.blocked.send(ctx)
 	case status == link.StatusExpired:
 		h.pages.expired.send(ctx)
 	case !ctx.IsGet() && !ctx.IsHead() && !keepsMethod:
 		ctx.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
 		h.pages.wrongMethod.send(ctx)
+	case status == link.StatusFlagged:
+		h.pages.warning(target.Location).send(ctx)
 	case target.Preview:
 		h.pages.preview(target.Location).send(ctx)
 	default:
 		// ctx.Redirect would parse the destination and write it differently.
 		ctx.SetStatusCode(code)
 		ctx.Response.Header.SetCanonical([]byte(fasthttp.HeaderLocation), target.Location)
-		if link.IsPermanent(code) {
-			ctx.Response.Header.Set(fasthttp.HeaderCacheControl, h.permanentCache)
-		} else {
-			ctx.Response.Header.SetCanonical([]byte(fasthttp.HeaderCacheControl), []byte("private, max-age=0"))
-		}
+		h.allowCaching(&ctx.Response.Header, v)
 	}
+}
+
+// allowCaching says who may keep a redirect, and never for longer than the link lasts.
+func (h *Handler) allowCaching(header *fasthttp.ResponseHeader, v *visit) {
+	var browser int64
+	if link.IsPermanent(int(v.target.RedirectStatus)) {
+		browser = int64(permanentLifetime / time.Second)
+	}
+	edge := h.config.EdgeTTL()
+	if edge > 0 && v.target.ExpiresAt != 0 {
+		edge = min(edge, (v.target.ExpiresAt-h.config.Now().UnixMilli())/1000)
+	}
+	if edge > 0 {
+		// Many paths lead to one link, and a tag lets the purge webhook's receiver reach them all.
+		v.header = v.path.AppendCacheTag(v.header[:0])
+		header.SetCanonical([]byte("Cache-Tag"), v.header)
+		header.SetCanonical([]byte("Surrogate-Key"), v.header)
+		v.header = strconv.AppendInt(append(v.header[:0], "public, max-age="...), browser, 10)
+		v.header = strconv.AppendInt(append(v.header, ", s-maxage="...), edge, 10)
+	} else {
+		v.header = strconv.AppendInt(append(v.header[:0], "private, max-age="...), browser, 10)
+	}
+	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), v.header)
 }
 
 // serveOwn answers the product's own routes, and reports whether the path was one.

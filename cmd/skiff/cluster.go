@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,42 +14,27 @@ import (
 func newClusterCommand() *cobra.Command {
 	return group("cluster", "Check and change the cluster",
 		newWaitCommand(), newVerifyCommand(), newRecoverCommand(),
-		clusterChange(&cobra.Command{
+		reading(&cobra.Command{
 			Use: "remove NODE", Short: "Take a node out of the cluster for good", Args: cobra.ExactArgs(1),
 			Long:    "Take the node with this name or id out of the cluster for good. It is refused if the rest would have no quorum.",
 			Example: "  skiff cluster remove node4",
-		}, (*client.Client).RemoveNode),
-		clusterChange(&cobra.Command{
+		}, printCluster, func(in invocation) (link.Cluster, error) { return in.RemoveNode(in.ctx, in.args[0]) }),
+		reading(&cobra.Command{
 			Use: "transfer-leader [NODE]", Short: "Hand leadership to another healthy voter", Args: cobra.MaximumNArgs(1),
 			Example: "  skiff cluster transfer-leader node2",
-		}, (*client.Client).TransferLeader),
-		clusterChange(&cobra.Command{
+		}, printCluster, func(in invocation) (link.Cluster, error) { return in.TransferLeader(in.ctx, strings.Join(in.args, "")) }),
+		reading(&cobra.Command{
 			Use: "finalize-upgrade", Short: "Start using the newest format that every node supports", Args: cobra.NoArgs,
 			Long: "Raise the cluster's format level, once every node runs the new release. After this, the old release cannot come back.",
-		}, func(c *client.Client, ctx context.Context, _ string) (link.Cluster, error) {
-			return c.FinalizeUpgrade(ctx)
-		}),
-		clusterChange(&cobra.Command{
+		}, printCluster, func(in invocation) (link.Cluster, error) { return in.FinalizeUpgrade(in.ctx) }),
+		reading(&cobra.Command{
 			Use: "unfreeze-aliases", Short: "Allow new aliases after a restore or recovery", Args: cobra.NoArgs,
 			Long: `Allow new aliases after a restore or recovery.
 
 An alias that was made after the data's last moment is unknown to this cluster.
 It may be in print, and once aliases are allowed, anyone with a key can take it
 for another destination. Make those that you know of again, right after this.`,
-		}, func(c *client.Client, ctx context.Context, _ string) (link.Cluster, error) {
-			return c.UnfreezeAliases(ctx)
-		}))
-}
-
-// clusterChange completes a command that takes at most one argument, and shows the cluster afterwards.
-func clusterChange(command *cobra.Command, change func(*client.Client, context.Context, string) (link.Cluster, error)) *cobra.Command {
-	return remote(command, func(command *cobra.Command, cluster *client.Client, args []string) error {
-		status, err := change(cluster, command.Context(), strings.Join(args, ""))
-		if err != nil {
-			return err
-		}
-		return show(command, status, printCluster)
-	})
+		}, printCluster, func(in invocation) (link.Cluster, error) { return in.UnfreezeAliases(in.ctx) }))
 }
 
 func newVerifyCommand() *cobra.Command {

@@ -7,21 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/link"
 )
 
 func newStatusCommand() *cobra.Command {
-	return remote(&cobra.Command{
+	return reading(&cobra.Command{
 		Use: "status", Short: "Show the nodes, and how many more may fail", Args: cobra.NoArgs,
 		Example: "  skiff status --server http://a.internal:8080,http://b.internal:8080",
-	}, func(command *cobra.Command, cluster *client.Client, _ []string) error {
-		status, err := cluster.Cluster(command.Context())
-		if err != nil {
-			return err
-		}
-		return show(command, status, printCluster)
-	})
+	}, printCluster, func(in invocation) (link.Cluster, error) { return in.Cluster(in.ctx) })
 }
 
 func printCluster(p *printer, cluster link.Cluster) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"regexp"
 	"time"
@@ -47,6 +48,11 @@ type Config struct {
 	CodeLength   int
 	CodeAlphabet string
 
+	TrustedProxies   []string
+	ClientIPHeader   string
+	UnknownCodeLimit int
+	CORSOrigins      []string
+
 	CacheSize       uint64
 	LogSize         uint64
 	MinFreeDisk     uint64
@@ -67,6 +73,7 @@ func DefaultConfig() Config {
 		DataDir: "./skiff-data", Name: name,
 		HTTPAddr: "127.0.0.1:8080", ClusterAddr: "127.0.0.1:7700", GossipAddr: "127.0.0.1:7701", GRPCAddr: "127.0.0.1:7702",
 		CacheSize: 256 << 20, LogSize: 64 << 20, MinFreeDisk: 128 << 20, ElectionTimeout: 300 * time.Millisecond,
+		TrustedProxies: []string{"127.0.0.0/8", "::1"}, ClientIPHeader: "X-Forwarded-For", UnknownCodeLimit: 300,
 		Now: fault.Now, Log: slog.Default(),
 	}
 }
@@ -112,6 +119,18 @@ func (c Config) Check() error {
 		return fmt.Errorf("--election-timeout is %s; use %s to %s", c.ElectionTimeout, minElection, maxElection)
 	case c.DrainDelay < 0:
 		return errors.New("--drain-delay is negative")
+	case c.UnknownCodeLimit < 0:
+		return errors.New("--unknown-code-limit is negative; use 0 to turn it off")
+	case !nodeName.MatchString(c.ClientIPHeader):
+		return fmt.Errorf("--client-ip-header %q is not the name of a header", c.ClientIPHeader)
+	}
+	if _, err := c.trustedProxies(); err != nil {
+		return err
+	}
+	for _, origin := range c.CORSOrigins {
+		if base, _ := link.ParseBaseURL(origin); base.URL != origin && origin != "*" {
+			return fmt.Errorf("--cors-origins %q is not an origin as browsers send it, such as https://app.example", origin)
+		}
 	}
 	for _, seed := range c.Join {
 		if _, _, err := gossip.SplitSeed(seed); err != nil {
@@ -124,4 +143,17 @@ func (c Config) Check() error {
 		}
 	}
 	return nil
+}
+
+func (c Config) trustedProxies() (networks []netip.Prefix, err error) {
+	for _, proxy := range c.TrustedProxies {
+		network, err := netip.ParsePrefix(proxy)
+		if address, addressErr := netip.ParseAddr(proxy); addressErr == nil {
+			network = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
+		} else if err != nil {
+			return nil, fmt.Errorf("--trusted-proxies %q is not an address or a network such as 10.0.0.0/8", proxy)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
 }

@@ -13,10 +13,18 @@ import (
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/rest"
 	"github.com/skifflinks/skiff/link"
+	"github.com/skifflinks/skiff/redirect"
 )
 
-// serveHTTP serves visitors, the API or both on a listener. Either handler may be nil.
-func (n *Node) serveHTTP(listener net.Listener, visitors, api fasthttp.RequestHandler, health fasthttp.RequestHandler) {
+type handlers struct {
+	visitors *redirect.Handler
+	api      *rest.API
+}
+
+// portRole says what a port serves, beside health and readiness.
+type portRole struct{ links, api bool }
+
+func (n *Node) serveHTTP(listener net.Listener, site handlers, role portRole) {
 	log := logging.Throttled(n.log)
 	server := &fasthttp.Server{
 		Handler: func(ctx *fasthttp.RequestCtx) {
@@ -28,16 +36,18 @@ func (n *Node) serveHTTP(listener net.Listener, visitors, api fasthttp.RequestHa
 					rest.SendError(ctx, errors.ErrUnsupported)
 				}
 			}()
-			switch path := ctx.URI().PathOriginal(); {
-			case !rest.Owns(path) && visitors != nil:
-				visitors(ctx)
-			case rest.Owns(path) && api != nil:
-				api(ctx)
-			case bytes.HasPrefix(path, []byte("/-/")):
-				health(ctx)
+			path := ctx.URI().PathOriginal()
+			switch isAPI := rest.Owns(path); {
+			case !isAPI && (role.links || bytes.HasPrefix(path, []byte("/-/"))):
+				site.visitors.Serve(ctx)
+			case isAPI && role.api:
+				site.api.Serve(ctx)
 			default:
 				rest.SendError(ctx, link.Errorf(link.NotFound, "this is not served on this port: --api-addr has the API, and --http-addr the links"))
 			}
+		},
+		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+			return fasthttp.RequestConfig{MaxRequestBodySize: site.api.BodyLimit(header)}
 		},
 		ErrorHandler:                 refuseRequest,
 		Concurrency:                  link.MaxConnections,
@@ -73,7 +83,7 @@ func refuseRequest(ctx *fasthttp.RequestCtx, err error) {
 	timeout, isNetError := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
-		rest.SendError(ctx, link.Errorf(link.TooLarge, "the body is larger than the limit of %d bytes", link.MaxBodyBytes))
+		rest.SendError(ctx, link.Errorf(link.TooLarge, "the body is larger than the limit of %d bytes, or of %d for a batch or the blocklist", link.MaxBodyBytes, link.MaxBulkBodyBytes))
 	case headerTooLarge:
 		rest.SendError(ctx, link.Errorf(link.TooLarge, "the address and headers are larger than the limit of %d bytes; clear this site's cookies", link.MaxHeaderBytes))
 		ctx.SetStatusCode(fasthttp.StatusRequestHeaderFieldsTooLarge)

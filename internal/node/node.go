@@ -21,6 +21,8 @@ import (
 	"github.com/skifflinks/skiff/fsm"
 	"github.com/skifflinks/skiff/internal/backup"
 	"github.com/skifflinks/skiff/internal/datadir"
+	"github.com/skifflinks/skiff/internal/jobs"
+	"github.com/skifflinks/skiff/internal/limiter"
 	"github.com/skifflinks/skiff/internal/resolve"
 	"github.com/skifflinks/skiff/internal/rest"
 	"github.com/skifflinks/skiff/internal/rpc"
@@ -151,20 +153,26 @@ func (n *Node) openState(identity datadir.Identity) (*resolve.Cache, error) {
 
 func (n *Node) serve(cache *resolve.Cache) {
 	uses := service.New(service.Config{
-		Cluster: n.cluster, State: n.machine, Now: n.config.Now,
+		Cluster: n.cluster, State: n.machine, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
 		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
 	n.onClose(uses.Close)
-	visitors := redirect.New(redirect.Config{
+	visiting := redirect.Config{
 		Resolver: &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}, Ready: n.Ready, Now: n.config.Now,
-	}).Serve
-	api := rest.New(n.lifetime, uses, n.log).Serve
-	if n.ports.api == nil {
-		n.serveHTTP(n.ports.http, visitors, api, visitors)
-	} else {
-		n.serveHTTP(n.ports.http, visitors, nil, visitors)
-		n.serveHTTP(n.ports.api, nil, api, visitors)
+		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
 	}
+	if limit := n.config.UnknownCodeLimit; limit > 0 {
+		proxies, _ := n.config.trustedProxies() // Check has read them
+		visiting.Limiter = limiter.New(limiter.Config{PerMinute: limit, Header: n.config.ClientIPHeader, TrustedProxies: proxies})
+	}
+	site := handlers{visitors: redirect.New(visiting), api: rest.New(n.lifetime, uses, n.config.CORSOrigins, n.log)}
+	n.serveHTTP(n.ports.http, site, portRole{links: true, api: n.ports.api == nil})
+	if n.ports.api != nil {
+		n.serveHTTP(n.ports.api, site, portRole{api: true})
+	}
+	n.workers.Go(func() {
+		jobs.Jobs{Cluster: n.cluster, Machine: n.machine, Now: n.config.Now, Log: n.log}.Run(n.lifetime)
+	})
 	n.grpcServer = rpc.NewServer(uses, n.Ready, n.log)
 	n.workers.Go(func() {
 		if err := n.grpcServer.Serve(netutil.LimitListener(n.ports.grpc, link.MaxConnections)); err != nil && !n.draining.Load() {

@@ -171,7 +171,19 @@ type Command struct {
 	//	*Command_RaiseLevel
 	//	*Command_HashState
 	//	*Command_UnfreezeAliases
+	//	*Command_BeginBatch
+	//	*Command_ChangeLink
+	//	*Command_ChangeTag
+	//	*Command_ChangeAccount
+	//	*Command_CreateKey
+	//	*Command_RevokeKey
+	//	*Command_ChangeBlocklist
+	//	*Command_ChangeSettings
+	//	*Command_Sweep
+	//	*Command_MarkPurged
+	//	*Command_RecoverAdmin
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
+	Actor         *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -276,6 +288,112 @@ func (x *Command) GetUnfreezeAliases() *UnfreezeAliases {
 	return nil
 }
 
+func (x *Command) GetBeginBatch() *BeginBatch {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_BeginBatch); ok {
+			return x.BeginBatch
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeLink() *ChangeLink {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeLink); ok {
+			return x.ChangeLink
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeTag() *ChangeTag {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeTag); ok {
+			return x.ChangeTag
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeAccount() *ChangeAccount {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeAccount); ok {
+			return x.ChangeAccount
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetCreateKey() *Key {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_CreateKey); ok {
+			return x.CreateKey
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetRevokeKey() *RevokeKey {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_RevokeKey); ok {
+			return x.RevokeKey
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeBlocklist() *ChangeBlocklist {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeBlocklist); ok {
+			return x.ChangeBlocklist
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeSettings() *ChangeSettings {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeSettings); ok {
+			return x.ChangeSettings
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetSweep() *Sweep {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Sweep); ok {
+			return x.Sweep
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetMarkPurged() uint64 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_MarkPurged); ok {
+			return x.MarkPurged
+		}
+	}
+	return 0
+}
+
+func (x *Command) GetRecoverAdmin() *Key {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_RecoverAdmin); ok {
+			return x.RecoverAdmin
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetActor() *Actor {
+	if x != nil {
+		return x.Actor
+	}
+	return nil
+}
+
 type isCommand_Kind interface {
 	isCommand_Kind()
 }
@@ -308,6 +426,52 @@ type Command_UnfreezeAliases struct {
 	UnfreezeAliases *UnfreezeAliases `protobuf:"bytes,7,opt,name=unfreeze_aliases,json=unfreezeAliases,proto3,oneof"`
 }
 
+type Command_BeginBatch struct {
+	BeginBatch *BeginBatch `protobuf:"bytes,8,opt,name=begin_batch,json=beginBatch,proto3,oneof"`
+}
+
+type Command_ChangeLink struct {
+	ChangeLink *ChangeLink `protobuf:"bytes,9,opt,name=change_link,json=changeLink,proto3,oneof"`
+}
+
+type Command_ChangeTag struct {
+	ChangeTag *ChangeTag `protobuf:"bytes,10,opt,name=change_tag,json=changeTag,proto3,oneof"`
+}
+
+type Command_ChangeAccount struct {
+	ChangeAccount *ChangeAccount `protobuf:"bytes,11,opt,name=change_account,json=changeAccount,proto3,oneof"`
+}
+
+type Command_CreateKey struct {
+	CreateKey *Key `protobuf:"bytes,12,opt,name=create_key,json=createKey,proto3,oneof"`
+}
+
+type Command_RevokeKey struct {
+	RevokeKey *RevokeKey `protobuf:"bytes,13,opt,name=revoke_key,json=revokeKey,proto3,oneof"`
+}
+
+type Command_ChangeBlocklist struct {
+	ChangeBlocklist *ChangeBlocklist `protobuf:"bytes,14,opt,name=change_blocklist,json=changeBlocklist,proto3,oneof"`
+}
+
+type Command_ChangeSettings struct {
+	ChangeSettings *ChangeSettings `protobuf:"bytes,16,opt,name=change_settings,json=changeSettings,proto3,oneof"`
+}
+
+type Command_Sweep struct {
+	Sweep *Sweep `protobuf:"bytes,17,opt,name=sweep,proto3,oneof"`
+}
+
+type Command_MarkPurged struct {
+	// The purge webhook has been told of the events up to this one.
+	MarkPurged uint64 `protobuf:"varint,18,opt,name=mark_purged,json=markPurged,proto3,oneof"`
+}
+
+type Command_RecoverAdmin struct {
+	// Makes the first account an admin again, with this key.
+	RecoverAdmin *Key `protobuf:"bytes,19,opt,name=recover_admin,json=recoverAdmin,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -321,6 +485,28 @@ func (*Command_RaiseLevel) isCommand_Kind() {}
 func (*Command_HashState) isCommand_Kind() {}
 
 func (*Command_UnfreezeAliases) isCommand_Kind() {}
+
+func (*Command_BeginBatch) isCommand_Kind() {}
+
+func (*Command_ChangeLink) isCommand_Kind() {}
+
+func (*Command_ChangeTag) isCommand_Kind() {}
+
+func (*Command_ChangeAccount) isCommand_Kind() {}
+
+func (*Command_CreateKey) isCommand_Kind() {}
+
+func (*Command_RevokeKey) isCommand_Kind() {}
+
+func (*Command_ChangeBlocklist) isCommand_Kind() {}
+
+func (*Command_ChangeSettings) isCommand_Kind() {}
+
+func (*Command_Sweep) isCommand_Kind() {}
+
+func (*Command_MarkPurged) isCommand_Kind() {}
+
+func (*Command_RecoverAdmin) isCommand_Kind() {}
 
 // Initialize seeds a new cluster. Only the first one has an effect.
 type Initialize struct {
@@ -383,8 +569,10 @@ type CreateLink struct {
 	// Hashes of the idempotency key and of the request, if there was a key.
 	IdempotencyHash []byte `protobuf:"bytes,3,opt,name=idempotency_hash,json=idempotencyHash,proto3" json:"idempotency_hash,omitempty"`
 	RequestHash     []byte `protobuf:"bytes,4,opt,name=request_hash,json=requestHash,proto3" json:"request_hash,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// BeginBatch has charged the account for this link.
+	Prepaid       bool `protobuf:"varint,5,opt,name=prepaid,proto3" json:"prepaid,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateLink) Reset() {
@@ -445,6 +633,665 @@ func (x *CreateLink) GetRequestHash() []byte {
 	return nil
 }
 
+func (x *CreateLink) GetPrepaid() bool {
+	if x != nil {
+		return x.Prepaid
+	}
+	return false
+}
+
+// BeginBatch charges the actor's account for a whole batch, once for each idempotency key.
+type BeginBatch struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	Count           int64                  `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	IdempotencyHash []byte                 `protobuf:"bytes,2,opt,name=idempotency_hash,json=idempotencyHash,proto3" json:"idempotency_hash,omitempty"`
+	RequestHash     []byte                 `protobuf:"bytes,3,opt,name=request_hash,json=requestHash,proto3" json:"request_hash,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *BeginBatch) Reset() {
+	*x = BeginBatch{}
+	mi := &file_internal_pb_command_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BeginBatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BeginBatch) ProtoMessage() {}
+
+func (x *BeginBatch) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BeginBatch.ProtoReflect.Descriptor instead.
+func (*BeginBatch) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *BeginBatch) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *BeginBatch) GetIdempotencyHash() []byte {
+	if x != nil {
+		return x.IdempotencyHash
+	}
+	return nil
+}
+
+func (x *BeginBatch) GetRequestHash() []byte {
+	if x != nil {
+		return x.RequestHash
+	}
+	return nil
+}
+
+// Words tells an empty list from an absent one.
+type Words struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Words         []string               `protobuf:"bytes,1,rep,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Words) Reset() {
+	*x = Words{}
+	mi := &file_internal_pb_command_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Words) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Words) ProtoMessage() {}
+
+func (x *Words) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Words.ProtoReflect.Descriptor instead.
+func (*Words) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Words) GetWords() []string {
+	if x != nil {
+		return x.Words
+	}
+	return nil
+}
+
+// ChangeLink changes the fields that are present, or deletes the link.
+type ChangeLink struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Domain        uint32                 `protobuf:"varint,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Delete        bool                   `protobuf:"varint,3,opt,name=delete,proto3" json:"delete,omitempty"`
+	ExpiresAt     *int64                 `protobuf:"varint,4,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	Disabled      *bool                  `protobuf:"varint,5,opt,name=disabled,proto3,oneof" json:"disabled,omitempty"`
+	Title         *string                `protobuf:"bytes,6,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	Tags          *Words                 `protobuf:"bytes,7,opt,name=tags,proto3" json:"tags,omitempty"`
+	Moderation    *Moderation            `protobuf:"varint,8,opt,name=moderation,proto3,enum=skiff.internal.Moderation,oneof" json:"moderation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeLink) Reset() {
+	*x = ChangeLink{}
+	mi := &file_internal_pb_command_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeLink) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeLink) ProtoMessage() {}
+
+func (x *ChangeLink) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeLink.ProtoReflect.Descriptor instead.
+func (*ChangeLink) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ChangeLink) GetDomain() uint32 {
+	if x != nil {
+		return x.Domain
+	}
+	return 0
+}
+
+func (x *ChangeLink) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *ChangeLink) GetDelete() bool {
+	if x != nil {
+		return x.Delete
+	}
+	return false
+}
+
+func (x *ChangeLink) GetExpiresAt() int64 {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *ChangeLink) GetDisabled() bool {
+	if x != nil && x.Disabled != nil {
+		return *x.Disabled
+	}
+	return false
+}
+
+func (x *ChangeLink) GetTitle() string {
+	if x != nil && x.Title != nil {
+		return *x.Title
+	}
+	return ""
+}
+
+func (x *ChangeLink) GetTags() *Words {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *ChangeLink) GetModeration() Moderation {
+	if x != nil && x.Moderation != nil {
+		return *x.Moderation
+	}
+	return Moderation_MODERATION_UNSPECIFIED
+}
+
+// ChangeTag turns a bounded number of a tag's links off or on, newest first.
+type ChangeTag struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Account  string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Tag      string                 `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`
+	Disabled bool                   `protobuf:"varint,3,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	// Only links before this position, or with zero all.
+	Before        uint64 `protobuf:"varint,4,opt,name=before,proto3" json:"before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeTag) Reset() {
+	*x = ChangeTag{}
+	mi := &file_internal_pb_command_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeTag) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeTag) ProtoMessage() {}
+
+func (x *ChangeTag) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeTag.ProtoReflect.Descriptor instead.
+func (*ChangeTag) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ChangeTag) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *ChangeTag) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *ChangeTag) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
+}
+
+func (x *ChangeTag) GetBefore() uint64 {
+	if x != nil {
+		return x.Before
+	}
+	return 0
+}
+
+// Quota tells "no limit" from "no change".
+type Quota struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Quota) Reset() {
+	*x = Quota{}
+	mi := &file_internal_pb_command_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Quota) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Quota) ProtoMessage() {}
+
+func (x *Quota) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Quota.ProtoReflect.Descriptor instead.
+func (*Quota) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Quota) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+// ChangeAccount makes an account, or changes the fields that are present.
+type ChangeAccount struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Create           bool                   `protobuf:"varint,2,opt,name=create,proto3" json:"create,omitempty"`
+	Admin            *bool                  `protobuf:"varint,3,opt,name=admin,proto3,oneof" json:"admin,omitempty"`
+	Suspended        *bool                  `protobuf:"varint,4,opt,name=suspended,proto3,oneof" json:"suspended,omitempty"`
+	CreatesPerMinute *Quota                 `protobuf:"bytes,5,opt,name=creates_per_minute,json=createsPerMinute,proto3" json:"creates_per_minute,omitempty"`
+	MaxAliases       *Quota                 `protobuf:"bytes,6,opt,name=max_aliases,json=maxAliases,proto3" json:"max_aliases,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *ChangeAccount) Reset() {
+	*x = ChangeAccount{}
+	mi := &file_internal_pb_command_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeAccount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeAccount) ProtoMessage() {}
+
+func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeAccount.ProtoReflect.Descriptor instead.
+func (*ChangeAccount) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ChangeAccount) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ChangeAccount) GetCreate() bool {
+	if x != nil {
+		return x.Create
+	}
+	return false
+}
+
+func (x *ChangeAccount) GetAdmin() bool {
+	if x != nil && x.Admin != nil {
+		return *x.Admin
+	}
+	return false
+}
+
+func (x *ChangeAccount) GetSuspended() bool {
+	if x != nil && x.Suspended != nil {
+		return *x.Suspended
+	}
+	return false
+}
+
+func (x *ChangeAccount) GetCreatesPerMinute() *Quota {
+	if x != nil {
+		return x.CreatesPerMinute
+	}
+	return nil
+}
+
+func (x *ChangeAccount) GetMaxAliases() *Quota {
+	if x != nil {
+		return x.MaxAliases
+	}
+	return nil
+}
+
+// RevokeKey deletes an API key.
+type RevokeKey struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeKey) Reset() {
+	*x = RevokeKey{}
+	mi := &file_internal_pb_command_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeKey) ProtoMessage() {}
+
+func (x *RevokeKey) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeKey.ProtoReflect.Descriptor instead.
+func (*RevokeKey) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *RevokeKey) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *RevokeKey) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// ChangeBlocklist adds or removes entries, which are in their canonical form.
+type ChangeBlocklist struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       []string               `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	Remove        bool                   `protobuf:"varint,2,opt,name=remove,proto3" json:"remove,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeBlocklist) Reset() {
+	*x = ChangeBlocklist{}
+	mi := &file_internal_pb_command_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeBlocklist) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeBlocklist) ProtoMessage() {}
+
+func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
+func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ChangeBlocklist) GetEntries() []string {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+func (x *ChangeBlocklist) GetRemove() bool {
+	if x != nil {
+		return x.Remove
+	}
+	return false
+}
+
+// ChangeSettings changes the fields that are present.
+type ChangeSettings struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	BaseUrl         *string                `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3,oneof" json:"base_url,omitempty"`
+	ReservedWords   *Words                 `protobuf:"bytes,2,opt,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
+	DefaultLifetime *int64                 `protobuf:"varint,3,opt,name=default_lifetime,json=defaultLifetime,proto3,oneof" json:"default_lifetime,omitempty"`
+	MaxLifetime     *int64                 `protobuf:"varint,4,opt,name=max_lifetime,json=maxLifetime,proto3,oneof" json:"max_lifetime,omitempty"`
+	EdgeTtl         *int64                 `protobuf:"varint,5,opt,name=edge_ttl,json=edgeTtl,proto3,oneof" json:"edge_ttl,omitempty"`
+	PurgeUrl        *string                `protobuf:"bytes,6,opt,name=purge_url,json=purgeUrl,proto3,oneof" json:"purge_url,omitempty"`
+	PurgeSecret     *string                `protobuf:"bytes,7,opt,name=purge_secret,json=purgeSecret,proto3,oneof" json:"purge_secret,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *ChangeSettings) Reset() {
+	*x = ChangeSettings{}
+	mi := &file_internal_pb_command_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeSettings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeSettings) ProtoMessage() {}
+
+func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeSettings.ProtoReflect.Descriptor instead.
+func (*ChangeSettings) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ChangeSettings) GetBaseUrl() string {
+	if x != nil && x.BaseUrl != nil {
+		return *x.BaseUrl
+	}
+	return ""
+}
+
+func (x *ChangeSettings) GetReservedWords() *Words {
+	if x != nil {
+		return x.ReservedWords
+	}
+	return nil
+}
+
+func (x *ChangeSettings) GetDefaultLifetime() int64 {
+	if x != nil && x.DefaultLifetime != nil {
+		return *x.DefaultLifetime
+	}
+	return 0
+}
+
+func (x *ChangeSettings) GetMaxLifetime() int64 {
+	if x != nil && x.MaxLifetime != nil {
+		return *x.MaxLifetime
+	}
+	return 0
+}
+
+func (x *ChangeSettings) GetEdgeTtl() int64 {
+	if x != nil && x.EdgeTtl != nil {
+		return *x.EdgeTtl
+	}
+	return 0
+}
+
+func (x *ChangeSettings) GetPurgeUrl() string {
+	if x != nil && x.PurgeUrl != nil {
+		return *x.PurgeUrl
+	}
+	return ""
+}
+
+func (x *ChangeSettings) GetPurgeSecret() string {
+	if x != nil && x.PurgeSecret != nil {
+		return *x.PurgeSecret
+	}
+	return ""
+}
+
+// Sweep clears away a bounded number of old receipts and long-expired links.
+type Sweep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A time with which the other nodes' clocks agreed.
+	Now           int64 `protobuf:"varint,1,opt,name=now,proto3" json:"now,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sweep) Reset() {
+	*x = Sweep{}
+	mi := &file_internal_pb_command_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sweep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sweep) ProtoMessage() {}
+
+func (x *Sweep) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
+func (*Sweep) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Sweep) GetNow() int64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
 // LeaseRange takes numbers from the cluster's counter.
 type LeaseRange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -455,7 +1302,7 @@ type LeaseRange struct {
 
 func (x *LeaseRange) Reset() {
 	*x = LeaseRange{}
-	mi := &file_internal_pb_command_proto_msgTypes[5]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -467,7 +1314,7 @@ func (x *LeaseRange) String() string {
 func (*LeaseRange) ProtoMessage() {}
 
 func (x *LeaseRange) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[5]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -480,7 +1327,7 @@ func (x *LeaseRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRange.ProtoReflect.Descriptor instead.
 func (*LeaseRange) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LeaseRange) GetCount() uint64 {
@@ -500,7 +1347,7 @@ type RaiseLevel struct {
 
 func (x *RaiseLevel) Reset() {
 	*x = RaiseLevel{}
-	mi := &file_internal_pb_command_proto_msgTypes[6]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -512,7 +1359,7 @@ func (x *RaiseLevel) String() string {
 func (*RaiseLevel) ProtoMessage() {}
 
 func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[6]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -525,7 +1372,7 @@ func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RaiseLevel.ProtoReflect.Descriptor instead.
 func (*RaiseLevel) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RaiseLevel) GetLevel() uint32 {
@@ -544,7 +1391,7 @@ type HashState struct {
 
 func (x *HashState) Reset() {
 	*x = HashState{}
-	mi := &file_internal_pb_command_proto_msgTypes[7]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -556,7 +1403,7 @@ func (x *HashState) String() string {
 func (*HashState) ProtoMessage() {}
 
 func (x *HashState) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[7]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -569,7 +1416,7 @@ func (x *HashState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashState.ProtoReflect.Descriptor instead.
 func (*HashState) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
 }
 
 // UnfreezeAliases records that an admin accepts what a restore or recovery lost.
@@ -581,7 +1428,7 @@ type UnfreezeAliases struct {
 
 func (x *UnfreezeAliases) Reset() {
 	*x = UnfreezeAliases{}
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +1440,7 @@ func (x *UnfreezeAliases) String() string {
 func (*UnfreezeAliases) ProtoMessage() {}
 
 func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +1453,7 @@ func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliases.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliases) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
 }
 
 var File_internal_pb_command_proto protoreflect.FileDescriptor
@@ -622,7 +1469,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xcf\x03\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x97\t\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -637,18 +1484,104 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"raiseLevel\x12:\n" +
 	"\n" +
 	"hash_state\x18\x06 \x01(\v2\x19.skiff.internal.HashStateH\x00R\thashState\x12L\n" +
-	"\x10unfreeze_aliases\x18\a \x01(\v2\x1f.skiff.internal.UnfreezeAliasesH\x00R\x0funfreezeAliasesB\x06\n" +
+	"\x10unfreeze_aliases\x18\a \x01(\v2\x1f.skiff.internal.UnfreezeAliasesH\x00R\x0funfreezeAliases\x12=\n" +
+	"\vbegin_batch\x18\b \x01(\v2\x1a.skiff.internal.BeginBatchH\x00R\n" +
+	"beginBatch\x12=\n" +
+	"\vchange_link\x18\t \x01(\v2\x1a.skiff.internal.ChangeLinkH\x00R\n" +
+	"changeLink\x12:\n" +
+	"\n" +
+	"change_tag\x18\n" +
+	" \x01(\v2\x19.skiff.internal.ChangeTagH\x00R\tchangeTag\x12F\n" +
+	"\x0echange_account\x18\v \x01(\v2\x1d.skiff.internal.ChangeAccountH\x00R\rchangeAccount\x124\n" +
+	"\n" +
+	"create_key\x18\f \x01(\v2\x13.skiff.internal.KeyH\x00R\tcreateKey\x12:\n" +
+	"\n" +
+	"revoke_key\x18\r \x01(\v2\x19.skiff.internal.RevokeKeyH\x00R\trevokeKey\x12L\n" +
+	"\x10change_blocklist\x18\x0e \x01(\v2\x1f.skiff.internal.ChangeBlocklistH\x00R\x0fchangeBlocklist\x12I\n" +
+	"\x0fchange_settings\x18\x10 \x01(\v2\x1e.skiff.internal.ChangeSettingsH\x00R\x0echangeSettings\x12-\n" +
+	"\x05sweep\x18\x11 \x01(\v2\x15.skiff.internal.SweepH\x00R\x05sweep\x12!\n" +
+	"\vmark_purged\x18\x12 \x01(\x04H\x00R\n" +
+	"markPurged\x12:\n" +
+	"\rrecover_admin\x18\x13 \x01(\v2\x13.skiff.internal.KeyH\x00R\frecoverAdmin\x12+\n" +
+	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actorB\x06\n" +
 	"\x04kind\"h\n" +
 	"\n" +
 	"Initialize\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.skiff.internal.SettingsR\bsettings\x12$\n" +
-	"\x0eadmin_key_hash\x18\x02 \x01(\fR\fadminKeyHash\"\x9a\x01\n" +
+	"\x0eadmin_key_hash\x18\x02 \x01(\fR\fadminKeyHash\"\xb4\x01\n" +
 	"\n" +
 	"CreateLink\x12(\n" +
 	"\x04link\x18\x01 \x01(\v2\x14.skiff.internal.LinkR\x04link\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\bR\x05alias\x12)\n" +
 	"\x10idempotency_hash\x18\x03 \x01(\fR\x0fidempotencyHash\x12!\n" +
-	"\frequest_hash\x18\x04 \x01(\fR\vrequestHash\"\"\n" +
+	"\frequest_hash\x18\x04 \x01(\fR\vrequestHash\x12\x18\n" +
+	"\aprepaid\x18\x05 \x01(\bR\aprepaid\"p\n" +
+	"\n" +
+	"BeginBatch\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\x03R\x05count\x12)\n" +
+	"\x10idempotency_hash\x18\x02 \x01(\fR\x0fidempotencyHash\x12!\n" +
+	"\frequest_hash\x18\x03 \x01(\fR\vrequestHash\"\x1d\n" +
+	"\x05Words\x12\x14\n" +
+	"\x05words\x18\x01 \x03(\tR\x05words\"\xd1\x02\n" +
+	"\n" +
+	"ChangeLink\x12\x16\n" +
+	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x12\x16\n" +
+	"\x06delete\x18\x03 \x01(\bR\x06delete\x12\"\n" +
+	"\n" +
+	"expires_at\x18\x04 \x01(\x03H\x00R\texpiresAt\x88\x01\x01\x12\x1f\n" +
+	"\bdisabled\x18\x05 \x01(\bH\x01R\bdisabled\x88\x01\x01\x12\x19\n" +
+	"\x05title\x18\x06 \x01(\tH\x02R\x05title\x88\x01\x01\x12)\n" +
+	"\x04tags\x18\a \x01(\v2\x15.skiff.internal.WordsR\x04tags\x12?\n" +
+	"\n" +
+	"moderation\x18\b \x01(\x0e2\x1a.skiff.internal.ModerationH\x03R\n" +
+	"moderation\x88\x01\x01B\r\n" +
+	"\v_expires_atB\v\n" +
+	"\t_disabledB\b\n" +
+	"\x06_titleB\r\n" +
+	"\v_moderation\"k\n" +
+	"\tChangeTag\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
+	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x1a\n" +
+	"\bdisabled\x18\x03 \x01(\bR\bdisabled\x12\x16\n" +
+	"\x06before\x18\x04 \x01(\x04R\x06before\",\n" +
+	"\x05Quota\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
+	"\x06_limit\"\x8e\x02\n" +
+	"\rChangeAccount\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06create\x18\x02 \x01(\bR\x06create\x12\x19\n" +
+	"\x05admin\x18\x03 \x01(\bH\x00R\x05admin\x88\x01\x01\x12!\n" +
+	"\tsuspended\x18\x04 \x01(\bH\x01R\tsuspended\x88\x01\x01\x12C\n" +
+	"\x12creates_per_minute\x18\x05 \x01(\v2\x15.skiff.internal.QuotaR\x10createsPerMinute\x126\n" +
+	"\vmax_aliases\x18\x06 \x01(\v2\x15.skiff.internal.QuotaR\n" +
+	"maxAliasesB\b\n" +
+	"\x06_adminB\f\n" +
+	"\n" +
+	"_suspended\"5\n" +
+	"\tRevokeKey\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"C\n" +
+	"\x0fChangeBlocklist\x12\x18\n" +
+	"\aentries\x18\x01 \x03(\tR\aentries\x12\x16\n" +
+	"\x06remove\x18\x02 \x01(\bR\x06remove\"\x8f\x03\n" +
+	"\x0eChangeSettings\x12\x1e\n" +
+	"\bbase_url\x18\x01 \x01(\tH\x00R\abaseUrl\x88\x01\x01\x12<\n" +
+	"\x0ereserved_words\x18\x02 \x01(\v2\x15.skiff.internal.WordsR\rreservedWords\x12.\n" +
+	"\x10default_lifetime\x18\x03 \x01(\x03H\x01R\x0fdefaultLifetime\x88\x01\x01\x12&\n" +
+	"\fmax_lifetime\x18\x04 \x01(\x03H\x02R\vmaxLifetime\x88\x01\x01\x12\x1e\n" +
+	"\bedge_ttl\x18\x05 \x01(\x03H\x03R\aedgeTtl\x88\x01\x01\x12 \n" +
+	"\tpurge_url\x18\x06 \x01(\tH\x04R\bpurgeUrl\x88\x01\x01\x12&\n" +
+	"\fpurge_secret\x18\a \x01(\tH\x05R\vpurgeSecret\x88\x01\x01B\v\n" +
+	"\t_base_urlB\x13\n" +
+	"\x11_default_lifetimeB\x0f\n" +
+	"\r_max_lifetimeB\v\n" +
+	"\t_edge_ttlB\f\n" +
+	"\n" +
+	"_purge_urlB\x0f\n" +
+	"\r_purge_secret\"\x19\n" +
+	"\x05Sweep\x12\x10\n" +
+	"\x03now\x18\x01 \x01(\x03R\x03now\"\"\n" +
 	"\n" +
 	"LeaseRange\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\"\"\n" +
@@ -670,37 +1603,66 @@ func file_internal_pb_command_proto_rawDescGZIP() []byte {
 	return file_internal_pb_command_proto_rawDescData
 }
 
-var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_internal_pb_command_proto_goTypes = []any{
 	(*Entry)(nil),           // 0: skiff.internal.Entry
 	(*Proposal)(nil),        // 1: skiff.internal.Proposal
 	(*Command)(nil),         // 2: skiff.internal.Command
 	(*Initialize)(nil),      // 3: skiff.internal.Initialize
 	(*CreateLink)(nil),      // 4: skiff.internal.CreateLink
-	(*LeaseRange)(nil),      // 5: skiff.internal.LeaseRange
-	(*RaiseLevel)(nil),      // 6: skiff.internal.RaiseLevel
-	(*HashState)(nil),       // 7: skiff.internal.HashState
-	(*UnfreezeAliases)(nil), // 8: skiff.internal.UnfreezeAliases
-	(*Member)(nil),          // 9: skiff.internal.Member
-	(*Settings)(nil),        // 10: skiff.internal.Settings
-	(*Link)(nil),            // 11: skiff.internal.Link
+	(*BeginBatch)(nil),      // 5: skiff.internal.BeginBatch
+	(*Words)(nil),           // 6: skiff.internal.Words
+	(*ChangeLink)(nil),      // 7: skiff.internal.ChangeLink
+	(*ChangeTag)(nil),       // 8: skiff.internal.ChangeTag
+	(*Quota)(nil),           // 9: skiff.internal.Quota
+	(*ChangeAccount)(nil),   // 10: skiff.internal.ChangeAccount
+	(*RevokeKey)(nil),       // 11: skiff.internal.RevokeKey
+	(*ChangeBlocklist)(nil), // 12: skiff.internal.ChangeBlocklist
+	(*ChangeSettings)(nil),  // 13: skiff.internal.ChangeSettings
+	(*Sweep)(nil),           // 14: skiff.internal.Sweep
+	(*LeaseRange)(nil),      // 15: skiff.internal.LeaseRange
+	(*RaiseLevel)(nil),      // 16: skiff.internal.RaiseLevel
+	(*HashState)(nil),       // 17: skiff.internal.HashState
+	(*UnfreezeAliases)(nil), // 18: skiff.internal.UnfreezeAliases
+	(*Member)(nil),          // 19: skiff.internal.Member
+	(*Key)(nil),             // 20: skiff.internal.Key
+	(*Actor)(nil),           // 21: skiff.internal.Actor
+	(*Settings)(nil),        // 22: skiff.internal.Settings
+	(*Link)(nil),            // 23: skiff.internal.Link
+	(Moderation)(0),         // 24: skiff.internal.Moderation
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
 	3,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
 	4,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
-	5,  // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
-	9,  // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
-	6,  // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
-	7,  // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
-	8,  // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
-	10, // 8: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	11, // 9: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	15, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
+	19, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
+	16, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
+	17, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
+	18, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
+	5,  // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
+	7,  // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
+	8,  // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
+	10, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
+	20, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
+	11, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
+	12, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
+	13, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
+	14, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
+	20, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
+	21, // 18: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	22, // 19: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	23, // 20: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	6,  // 21: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	24, // 22: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	9,  // 23: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	9,  // 24: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	6,  // 25: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -717,14 +1679,29 @@ func file_internal_pb_command_proto_init() {
 		(*Command_RaiseLevel)(nil),
 		(*Command_HashState)(nil),
 		(*Command_UnfreezeAliases)(nil),
+		(*Command_BeginBatch)(nil),
+		(*Command_ChangeLink)(nil),
+		(*Command_ChangeTag)(nil),
+		(*Command_ChangeAccount)(nil),
+		(*Command_CreateKey)(nil),
+		(*Command_RevokeKey)(nil),
+		(*Command_ChangeBlocklist)(nil),
+		(*Command_ChangeSettings)(nil),
+		(*Command_Sweep)(nil),
+		(*Command_MarkPurged)(nil),
+		(*Command_RecoverAdmin)(nil),
 	}
+	file_internal_pb_command_proto_msgTypes[7].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[9].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[10].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_command_proto_rawDesc), len(file_internal_pb_command_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -2,6 +2,7 @@
 package pb
 
 import (
+	"encoding/hex"
 	"net/http"
 	"time"
 
@@ -27,4 +28,29 @@ func (l *Link) Status() int {
 		return http.StatusFound
 	}
 	return int(l.RedirectStatus)
+}
+
+// ID returns the name by which a key is listed and revoked. It tells nothing of the secret.
+func (k *Key) ID() string { return hex.EncodeToString(k.Hash[:min(len(k.Hash), 8)]) }
+
+// Word returns a verdict as the API spells it.
+func (m Moderation) Word() link.Status {
+	switch m {
+	case Moderation_MODERATION_FLAGGED:
+		return link.StatusFlagged
+	case Moderation_MODERATION_BLOCKED:
+		return link.StatusBlocked
+	default:
+		return ""
+	}
+}
+
+// NoSuchLink is also the answer about another account's link, and must not differ for it.
+func NoSuchLink(code string) *link.Error {
+	return link.Errorf(link.NotFound, "no link has the code %.64q; generated codes are case-sensitive", code)
+}
+
+// NoSuchAccount is the answer about an unknown account.
+func NoSuchAccount(name string) *link.Error {
+	return link.Errorf(link.NotFound, "there is no account %.64q; skiff account list shows them", name)
 }

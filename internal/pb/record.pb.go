@@ -25,6 +25,56 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Moderation is an admin's verdict on a link.
+type Moderation int32
+
+const (
+	Moderation_MODERATION_UNSPECIFIED Moderation = 0
+	Moderation_MODERATION_FLAGGED     Moderation = 1
+	Moderation_MODERATION_BLOCKED     Moderation = 2
+)
+
+// Enum value maps for Moderation.
+var (
+	Moderation_name = map[int32]string{
+		0: "MODERATION_UNSPECIFIED",
+		1: "MODERATION_FLAGGED",
+		2: "MODERATION_BLOCKED",
+	}
+	Moderation_value = map[string]int32{
+		"MODERATION_UNSPECIFIED": 0,
+		"MODERATION_FLAGGED":     1,
+		"MODERATION_BLOCKED":     2,
+	}
+)
+
+func (x Moderation) Enum() *Moderation {
+	p := new(Moderation)
+	*p = x
+	return p
+}
+
+func (x Moderation) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Moderation) Descriptor() protoreflect.EnumDescriptor {
+	return file_internal_pb_record_proto_enumTypes[0].Descriptor()
+}
+
+func (Moderation) Type() protoreflect.EnumType {
+	return &file_internal_pb_record_proto_enumTypes[0]
+}
+
+func (x Moderation) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Moderation.Descriptor instead.
+func (Moderation) EnumDescriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{0}
+}
+
 // Link is one short link.
 type Link struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -42,9 +92,13 @@ type Link struct {
 	Title     string   `protobuf:"bytes,10,opt,name=title,proto3" json:"title,omitempty"`
 	Tags      []string `protobuf:"bytes,11,rep,name=tags,proto3" json:"tags,omitempty"`
 	// Zero stands for 302.
-	RedirectStatus uint32 `protobuf:"varint,12,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	RedirectStatus uint32     `protobuf:"varint,12,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
+	Disabled       bool       `protobuf:"varint,13,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	Moderation     Moderation `protobuf:"varint,14,opt,name=moderation,proto3,enum=skiff.internal.Moderation" json:"moderation,omitempty"`
+	// A tombstone keeps only what matching needs: position and any_case.
+	Deleted       bool `protobuf:"varint,15,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Link) Reset() {
@@ -161,6 +215,27 @@ func (x *Link) GetRedirectStatus() uint32 {
 	return 0
 }
 
+func (x *Link) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
+}
+
+func (x *Link) GetModeration() Moderation {
+	if x != nil {
+		return x.Moderation
+	}
+	return Moderation_MODERATION_UNSPECIFIED
+}
+
+func (x *Link) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
+}
+
 // Progress says how much of the log the state reflects. Every batch rewrites it.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -179,8 +254,13 @@ type Progress struct {
 	// The state was restored or recovered, and the next lease must first skip
 	// every number that may have been leased since leased_until_micros.
 	SkipLostNumbers bool `protobuf:"varint,9,opt,name=skip_lost_numbers,json=skipLostNumbers,proto3" json:"skip_lost_numbers,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The latest time in any entry since the last sweep. Receipts age from it, so a slow clock cannot shorten their life.
+	LatestTime int64  `protobuf:"varint,10,opt,name=latest_time,json=latestTime,proto3" json:"latest_time,omitempty"`
+	LastEvent  uint64 `protobuf:"varint,11,opt,name=last_event,json=lastEvent,proto3" json:"last_event,omitempty"`
+	// The last event that the purge webhook has been told of.
+	LastPurged    uint64 `protobuf:"varint,12,opt,name=last_purged,json=lastPurged,proto3" json:"last_purged,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
@@ -276,6 +356,27 @@ func (x *Progress) GetSkipLostNumbers() bool {
 	return false
 }
 
+func (x *Progress) GetLatestTime() int64 {
+	if x != nil {
+		return x.LatestTime
+	}
+	return 0
+}
+
+func (x *Progress) GetLastEvent() uint64 {
+	if x != nil {
+		return x.LastEvent
+	}
+	return 0
+}
+
+func (x *Progress) GetLastPurged() uint64 {
+	if x != nil {
+		return x.LastPurged
+	}
+	return 0
+}
+
 // Settings are the same for the whole cluster.
 type Settings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -286,8 +387,18 @@ type Settings struct {
 	CodeLength    uint32                 `protobuf:"varint,5,opt,name=code_length,json=codeLength,proto3" json:"code_length,omitempty"`
 	BaseUrl       string                 `protobuf:"bytes,6,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
 	AliasesFrozen bool                   `protobuf:"varint,7,opt,name=aliases_frozen,json=aliasesFrozen,proto3" json:"aliases_frozen,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ReservedWords []string               `protobuf:"bytes,8,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
+	// In seconds; zero is none.
+	DefaultLifetime int64  `protobuf:"varint,9,opt,name=default_lifetime,json=defaultLifetime,proto3" json:"default_lifetime,omitempty"`
+	MaxLifetime     int64  `protobuf:"varint,10,opt,name=max_lifetime,json=maxLifetime,proto3" json:"max_lifetime,omitempty"`
+	EdgeTtl         int64  `protobuf:"varint,11,opt,name=edge_ttl,json=edgeTtl,proto3" json:"edge_ttl,omitempty"`
+	PurgeUrl        string `protobuf:"bytes,12,opt,name=purge_url,json=purgeUrl,proto3" json:"purge_url,omitempty"`
+	PurgeSecret     string `protobuf:"bytes,13,opt,name=purge_secret,json=purgeSecret,proto3" json:"purge_secret,omitempty"`
+	// While these counts are zero, no link has to be checked against them.
+	BlocklistEntries  uint64 `protobuf:"varint,14,opt,name=blocklist_entries,json=blocklistEntries,proto3" json:"blocklist_entries,omitempty"`
+	SuspendedAccounts uint64 `protobuf:"varint,15,opt,name=suspended_accounts,json=suspendedAccounts,proto3" json:"suspended_accounts,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -369,14 +480,78 @@ func (x *Settings) GetAliasesFrozen() bool {
 	return false
 }
 
+func (x *Settings) GetReservedWords() []string {
+	if x != nil {
+		return x.ReservedWords
+	}
+	return nil
+}
+
+func (x *Settings) GetDefaultLifetime() int64 {
+	if x != nil {
+		return x.DefaultLifetime
+	}
+	return 0
+}
+
+func (x *Settings) GetMaxLifetime() int64 {
+	if x != nil {
+		return x.MaxLifetime
+	}
+	return 0
+}
+
+func (x *Settings) GetEdgeTtl() int64 {
+	if x != nil {
+		return x.EdgeTtl
+	}
+	return 0
+}
+
+func (x *Settings) GetPurgeUrl() string {
+	if x != nil {
+		return x.PurgeUrl
+	}
+	return ""
+}
+
+func (x *Settings) GetPurgeSecret() string {
+	if x != nil {
+		return x.PurgeSecret
+	}
+	return ""
+}
+
+func (x *Settings) GetBlocklistEntries() uint64 {
+	if x != nil {
+		return x.BlocklistEntries
+	}
+	return 0
+}
+
+func (x *Settings) GetSuspendedAccounts() uint64 {
+	if x != nil {
+		return x.SuspendedAccounts
+	}
+	return 0
+}
+
 // Account is a team that owns links. Its name never changes.
 type Account struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Admin         bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
-	CreatedAt     int64                  `protobuf:"varint,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Name      string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Admin     bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
+	CreatedAt int64                  `protobuf:"varint,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	Suspended bool                   `protobuf:"varint,4,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	// Absent means no limit.
+	CreatesPerMinute *int64 `protobuf:"varint,5,opt,name=creates_per_minute,json=createsPerMinute,proto3,oneof" json:"creates_per_minute,omitempty"`
+	MaxAliases       *int64 `protobuf:"varint,6,opt,name=max_aliases,json=maxAliases,proto3,oneof" json:"max_aliases,omitempty"`
+	// Every alias ever made, since a deleted one stays taken.
+	Aliases int64 `protobuf:"varint,7,opt,name=aliases,proto3" json:"aliases,omitempty"`
+	// Each create uses up its share of a minute; this is how far that has got, in microseconds.
+	SpentUntilMicros int64 `protobuf:"varint,8,opt,name=spent_until_micros,json=spentUntilMicros,proto3" json:"spent_until_micros,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Account) Reset() {
@@ -430,6 +605,204 @@ func (x *Account) GetCreatedAt() int64 {
 	return 0
 }
 
+func (x *Account) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+func (x *Account) GetCreatesPerMinute() int64 {
+	if x != nil && x.CreatesPerMinute != nil {
+		return *x.CreatesPerMinute
+	}
+	return 0
+}
+
+func (x *Account) GetMaxAliases() int64 {
+	if x != nil && x.MaxAliases != nil {
+		return *x.MaxAliases
+	}
+	return 0
+}
+
+func (x *Account) GetAliases() int64 {
+	if x != nil {
+		return x.Aliases
+	}
+	return 0
+}
+
+func (x *Account) GetSpentUntilMicros() int64 {
+	if x != nil {
+		return x.SpentUntilMicros
+	}
+	return 0
+}
+
+// Actor is who asks for a change.
+type Actor struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Key           string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	Admin         bool                   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Actor) Reset() {
+	*x = Actor{}
+	mi := &file_internal_pb_record_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Actor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Actor) ProtoMessage() {}
+
+func (x *Actor) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Actor.ProtoReflect.Descriptor instead.
+func (*Actor) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Actor) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *Actor) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Actor) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+// Event is one entry of the audit trail, and of the purge webhook's queue.
+type Event struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Time   int64                  `protobuf:"varint,2,opt,name=time,proto3" json:"time,omitempty"`
+	Actor  *Actor                 `protobuf:"bytes,3,opt,name=actor,proto3" json:"actor,omitempty"`
+	Action string                 `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
+	Target string                 `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
+	Detail string                 `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
+	// The links whose cached copies are now wrong.
+	Codes         []string `protobuf:"bytes,7,rep,name=codes,proto3" json:"codes,omitempty"`
+	PurgeAll      bool     `protobuf:"varint,8,opt,name=purge_all,json=purgeAll,proto3" json:"purge_all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event) Reset() {
+	*x = Event{}
+	mi := &file_internal_pb_record_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event) ProtoMessage() {}
+
+func (x *Event) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event.ProtoReflect.Descriptor instead.
+func (*Event) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Event) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Event) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Event) GetActor() *Actor {
+	if x != nil {
+		return x.Actor
+	}
+	return nil
+}
+
+func (x *Event) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Event) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Event) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *Event) GetCodes() []string {
+	if x != nil {
+		return x.Codes
+	}
+	return nil
+}
+
+func (x *Event) GetPurgeAll() bool {
+	if x != nil {
+		return x.PurgeAll
+	}
+	return false
+}
+
 // Key is an API key, stored under the SHA-256 of its secret.
 type Key struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -437,13 +810,14 @@ type Key struct {
 	Account       string                 `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
 	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	CreatedAt     int64                  `protobuf:"varint,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	ReadOnly      bool                   `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_internal_pb_record_proto_msgTypes[4]
+	mi := &file_internal_pb_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -455,7 +829,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[4]
+	mi := &file_internal_pb_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -468,7 +842,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{4}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Key) GetHash() []byte {
@@ -499,6 +873,13 @@ func (x *Key) GetCreatedAt() int64 {
 	return 0
 }
 
+func (x *Key) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
 // Member describes a node. Raft's configuration alone says whether it is a member.
 type Member struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
@@ -519,7 +900,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_internal_pb_record_proto_msgTypes[5]
+	mi := &file_internal_pb_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -531,7 +912,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[5]
+	mi := &file_internal_pb_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -544,7 +925,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Member) GetId() string {
@@ -621,7 +1002,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_internal_pb_record_proto_msgTypes[6]
+	mi := &file_internal_pb_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +1014,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[6]
+	mi := &file_internal_pb_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +1027,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Receipt) GetRequestHash() []byte {
@@ -677,7 +1058,7 @@ type Created struct {
 
 func (x *Created) Reset() {
 	*x = Created{}
-	mi := &file_internal_pb_record_proto_msgTypes[7]
+	mi := &file_internal_pb_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -689,7 +1070,7 @@ func (x *Created) String() string {
 func (*Created) ProtoMessage() {}
 
 func (x *Created) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[7]
+	mi := &file_internal_pb_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -702,7 +1083,7 @@ func (x *Created) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Created.ProtoReflect.Descriptor instead.
 func (*Created) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Created) GetCreatedAt() int64 {
@@ -746,7 +1127,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_internal_pb_record_proto_msgTypes[8]
+	mi := &file_internal_pb_record_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +1139,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[8]
+	mi := &file_internal_pb_record_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +1152,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Session) GetBoot() uint64 {
@@ -809,7 +1190,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_internal_pb_record_proto_msgTypes[9]
+	mi := &file_internal_pb_record_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -821,7 +1202,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[9]
+	mi := &file_internal_pb_record_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -834,7 +1215,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Outcome) GetSequence() uint64 {
@@ -865,15 +1246,21 @@ type Result struct {
 	Created  *Created               `protobuf:"bytes,2,opt,name=created,proto3" json:"created,omitempty"`
 	Replayed bool                   `protobuf:"varint,3,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	// The generated code is in use; the node tries its next one.
-	CodeTaken     bool   `protobuf:"varint,4,opt,name=code_taken,json=codeTaken,proto3" json:"code_taken,omitempty"`
-	Lease         *Lease `protobuf:"bytes,5,opt,name=lease,proto3" json:"lease,omitempty"`
+	CodeTaken bool     `protobuf:"varint,4,opt,name=code_taken,json=codeTaken,proto3" json:"code_taken,omitempty"`
+	Lease     *Lease   `protobuf:"bytes,5,opt,name=lease,proto3" json:"lease,omitempty"`
+	Link      *Link    `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
+	Account   *Account `protobuf:"bytes,7,opt,name=account,proto3" json:"account,omitempty"`
+	Key       *Key     `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
+	Changed   uint64   `protobuf:"varint,9,opt,name=changed,proto3" json:"changed,omitempty"`
+	// Where a change to a tag goes on, or zero if it is finished.
+	Next          uint64 `protobuf:"varint,10,opt,name=next,proto3" json:"next,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_internal_pb_record_proto_msgTypes[10]
+	mi := &file_internal_pb_record_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -885,7 +1272,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[10]
+	mi := &file_internal_pb_record_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -898,7 +1285,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Result) GetRefusal() *Refusal {
@@ -936,6 +1323,41 @@ func (x *Result) GetLease() *Lease {
 	return nil
 }
 
+func (x *Result) GetLink() *Link {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *Result) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *Result) GetKey() *Key {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Result) GetChanged() uint64 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *Result) GetNext() uint64 {
+	if x != nil {
+		return x.Next
+	}
+	return 0
+}
+
 // Refusal is a link.Error in transit.
 type Refusal struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
@@ -948,7 +1370,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_internal_pb_record_proto_msgTypes[11]
+	mi := &file_internal_pb_record_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1382,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[11]
+	mi := &file_internal_pb_record_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1395,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Refusal) GetReason() string {
@@ -1011,7 +1433,7 @@ type BackupHeader struct {
 
 func (x *BackupHeader) Reset() {
 	*x = BackupHeader{}
-	mi := &file_internal_pb_record_proto_msgTypes[12]
+	mi := &file_internal_pb_record_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1023,7 +1445,7 @@ func (x *BackupHeader) String() string {
 func (*BackupHeader) ProtoMessage() {}
 
 func (x *BackupHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[12]
+	mi := &file_internal_pb_record_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1036,7 +1458,7 @@ func (x *BackupHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupHeader.ProtoReflect.Descriptor instead.
 func (*BackupHeader) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *BackupHeader) GetClusterId() string {
@@ -1078,7 +1500,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_internal_pb_record_proto_msgTypes[13]
+	mi := &file_internal_pb_record_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1090,7 +1512,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[13]
+	mi := &file_internal_pb_record_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1103,7 +1525,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Lease) GetStart() uint64 {
@@ -1124,7 +1546,7 @@ var File_internal_pb_record_proto protoreflect.FileDescriptor
 
 const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
-	"\x18internal/pb/record.proto\x12\x0eskiff.internal\"\xce\x02\n" +
+	"\x18internal/pb/record.proto\x12\x0eskiff.internal\"\xc0\x03\n" +
 	"\x04Link\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1a\n" +
@@ -1141,7 +1563,12 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x05title\x18\n" +
 	" \x01(\tR\x05title\x12\x12\n" +
 	"\x04tags\x18\v \x03(\tR\x04tags\x12'\n" +
-	"\x0fredirect_status\x18\f \x01(\rR\x0eredirectStatus\"\xb5\x02\n" +
+	"\x0fredirect_status\x18\f \x01(\rR\x0eredirectStatus\x12\x1a\n" +
+	"\bdisabled\x18\r \x01(\bR\bdisabled\x12:\n" +
+	"\n" +
+	"moderation\x18\x0e \x01(\x0e2\x1a.skiff.internal.ModerationR\n" +
+	"moderation\x12\x18\n" +
+	"\adeleted\x18\x0f \x01(\bR\adeleted\"\x96\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x1e\n" +
@@ -1154,7 +1581,14 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\vnext_number\x18\a \x01(\x04R\n" +
 	"nextNumber\x12.\n" +
 	"\x13leased_until_micros\x18\b \x01(\x03R\x11leasedUntilMicros\x12*\n" +
-	"\x11skip_lost_numbers\x18\t \x01(\bR\x0fskipLostNumbers\"\xef\x01\n" +
+	"\x11skip_lost_numbers\x18\t \x01(\bR\x0fskipLostNumbers\x12\x1f\n" +
+	"\vlatest_time\x18\n" +
+	" \x01(\x03R\n" +
+	"latestTime\x12\x1d\n" +
+	"\n" +
+	"last_event\x18\v \x01(\x04R\tlastEvent\x12\x1f\n" +
+	"\vlast_purged\x18\f \x01(\x04R\n" +
+	"lastPurged\"\x9b\x04\n" +
 	"\bSettings\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12!\n" +
@@ -1164,18 +1598,49 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\vcode_length\x18\x05 \x01(\rR\n" +
 	"codeLength\x12\x19\n" +
 	"\bbase_url\x18\x06 \x01(\tR\abaseUrl\x12%\n" +
-	"\x0ealiases_frozen\x18\a \x01(\bR\raliasesFrozen\"R\n" +
+	"\x0ealiases_frozen\x18\a \x01(\bR\raliasesFrozen\x12%\n" +
+	"\x0ereserved_words\x18\b \x03(\tR\rreservedWords\x12)\n" +
+	"\x10default_lifetime\x18\t \x01(\x03R\x0fdefaultLifetime\x12!\n" +
+	"\fmax_lifetime\x18\n" +
+	" \x01(\x03R\vmaxLifetime\x12\x19\n" +
+	"\bedge_ttl\x18\v \x01(\x03R\aedgeTtl\x12\x1b\n" +
+	"\tpurge_url\x18\f \x01(\tR\bpurgeUrl\x12!\n" +
+	"\fpurge_secret\x18\r \x01(\tR\vpurgeSecret\x12+\n" +
+	"\x11blocklist_entries\x18\x0e \x01(\x04R\x10blocklistEntries\x12-\n" +
+	"\x12suspended_accounts\x18\x0f \x01(\x04R\x11suspendedAccounts\"\xb8\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1d\n" +
 	"\n" +
-	"created_at\x18\x03 \x01(\x03R\tcreatedAt\"f\n" +
+	"created_at\x18\x03 \x01(\x03R\tcreatedAt\x12\x1c\n" +
+	"\tsuspended\x18\x04 \x01(\bR\tsuspended\x121\n" +
+	"\x12creates_per_minute\x18\x05 \x01(\x03H\x00R\x10createsPerMinute\x88\x01\x01\x12$\n" +
+	"\vmax_aliases\x18\x06 \x01(\x03H\x01R\n" +
+	"maxAliases\x88\x01\x01\x12\x18\n" +
+	"\aaliases\x18\a \x01(\x03R\aaliases\x12,\n" +
+	"\x12spent_until_micros\x18\b \x01(\x03R\x10spentUntilMicrosB\x15\n" +
+	"\x13_creates_per_minuteB\x0e\n" +
+	"\f_max_aliases\"I\n" +
+	"\x05Actor\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x14\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xd3\x01\n" +
+	"\x05Event\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
+	"\x04time\x18\x02 \x01(\x03R\x04time\x12+\n" +
+	"\x05actor\x18\x03 \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12\x16\n" +
+	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
+	"\x06target\x18\x05 \x01(\tR\x06target\x12\x16\n" +
+	"\x06detail\x18\x06 \x01(\tR\x06detail\x12\x14\n" +
+	"\x05codes\x18\a \x03(\tR\x05codes\x12\x1b\n" +
+	"\tpurge_all\x18\b \x01(\bR\bpurgeAll\"\x83\x01\n" +
 	"\x03Key\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\x18\n" +
 	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"created_at\x18\x04 \x01(\x03R\tcreatedAt\"\x84\x02\n" +
+	"created_at\x18\x04 \x01(\x03R\tcreatedAt\x12\x1b\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly\"\x84\x02\n" +
 	"\x06Member\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
@@ -1205,14 +1670,20 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\aOutcome\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x120\n" +
-	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xd6\x01\n" +
+	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\x88\x03\n" +
 	"\x06Result\x121\n" +
 	"\arefusal\x18\x01 \x01(\v2\x17.skiff.internal.RefusalR\arefusal\x121\n" +
 	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\x12\x1a\n" +
 	"\breplayed\x18\x03 \x01(\bR\breplayed\x12\x1d\n" +
 	"\n" +
 	"code_taken\x18\x04 \x01(\bR\tcodeTaken\x12+\n" +
-	"\x05lease\x18\x05 \x01(\v2\x15.skiff.internal.LeaseR\x05lease\"i\n" +
+	"\x05lease\x18\x05 \x01(\v2\x15.skiff.internal.LeaseR\x05lease\x12(\n" +
+	"\x04link\x18\x06 \x01(\v2\x14.skiff.internal.LinkR\x04link\x121\n" +
+	"\aaccount\x18\a \x01(\v2\x17.skiff.internal.AccountR\aaccount\x12%\n" +
+	"\x03key\x18\b \x01(\v2\x13.skiff.internal.KeyR\x03key\x12\x18\n" +
+	"\achanged\x18\t \x01(\x04R\achanged\x12\x12\n" +
+	"\x04next\x18\n" +
+	" \x01(\x04R\x04next\"i\n" +
 	"\aRefusal\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12,\n" +
@@ -1226,7 +1697,12 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"current_at\x18\x04 \x01(\x03R\tcurrentAt\"/\n" +
 	"\x05Lease\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x04R\x05start\x12\x10\n" +
-	"\x03end\x18\x02 \x01(\x04R\x03endB)Z'github.com/skifflinks/skiff/internal/pbb\x06proto3"
+	"\x03end\x18\x02 \x01(\x04R\x03end*X\n" +
+	"\n" +
+	"Moderation\x12\x1a\n" +
+	"\x16MODERATION_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12MODERATION_FLAGGED\x10\x01\x12\x16\n" +
+	"\x12MODERATION_BLOCKED\x10\x02B)Z'github.com/skifflinks/skiff/internal/pbb\x06proto3"
 
 var (
 	file_internal_pb_record_proto_rawDescOnce sync.Once
@@ -1240,35 +1716,44 @@ func file_internal_pb_record_proto_rawDescGZIP() []byte {
 	return file_internal_pb_record_proto_rawDescData
 }
 
-var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_internal_pb_record_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_internal_pb_record_proto_goTypes = []any{
-	(*Link)(nil),         // 0: skiff.internal.Link
-	(*Progress)(nil),     // 1: skiff.internal.Progress
-	(*Settings)(nil),     // 2: skiff.internal.Settings
-	(*Account)(nil),      // 3: skiff.internal.Account
-	(*Key)(nil),          // 4: skiff.internal.Key
-	(*Member)(nil),       // 5: skiff.internal.Member
-	(*Receipt)(nil),      // 6: skiff.internal.Receipt
-	(*Created)(nil),      // 7: skiff.internal.Created
-	(*Session)(nil),      // 8: skiff.internal.Session
-	(*Outcome)(nil),      // 9: skiff.internal.Outcome
-	(*Result)(nil),       // 10: skiff.internal.Result
-	(*Refusal)(nil),      // 11: skiff.internal.Refusal
-	(*BackupHeader)(nil), // 12: skiff.internal.BackupHeader
-	(*Lease)(nil),        // 13: skiff.internal.Lease
+	(Moderation)(0),      // 0: skiff.internal.Moderation
+	(*Link)(nil),         // 1: skiff.internal.Link
+	(*Progress)(nil),     // 2: skiff.internal.Progress
+	(*Settings)(nil),     // 3: skiff.internal.Settings
+	(*Account)(nil),      // 4: skiff.internal.Account
+	(*Actor)(nil),        // 5: skiff.internal.Actor
+	(*Event)(nil),        // 6: skiff.internal.Event
+	(*Key)(nil),          // 7: skiff.internal.Key
+	(*Member)(nil),       // 8: skiff.internal.Member
+	(*Receipt)(nil),      // 9: skiff.internal.Receipt
+	(*Created)(nil),      // 10: skiff.internal.Created
+	(*Session)(nil),      // 11: skiff.internal.Session
+	(*Outcome)(nil),      // 12: skiff.internal.Outcome
+	(*Result)(nil),       // 13: skiff.internal.Result
+	(*Refusal)(nil),      // 14: skiff.internal.Refusal
+	(*BackupHeader)(nil), // 15: skiff.internal.BackupHeader
+	(*Lease)(nil),        // 16: skiff.internal.Lease
 }
 var file_internal_pb_record_proto_depIdxs = []int32{
-	7,  // 0: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
-	9,  // 1: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
-	10, // 2: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
-	11, // 3: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
-	7,  // 4: skiff.internal.Result.created:type_name -> skiff.internal.Created
-	13, // 5: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	0,  // 0: skiff.internal.Link.moderation:type_name -> skiff.internal.Moderation
+	5,  // 1: skiff.internal.Event.actor:type_name -> skiff.internal.Actor
+	10, // 2: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
+	12, // 3: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
+	13, // 4: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
+	14, // 5: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
+	10, // 6: skiff.internal.Result.created:type_name -> skiff.internal.Created
+	16, // 7: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
+	1,  // 8: skiff.internal.Result.link:type_name -> skiff.internal.Link
+	4,  // 9: skiff.internal.Result.account:type_name -> skiff.internal.Account
+	7,  // 10: skiff.internal.Result.key:type_name -> skiff.internal.Key
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_record_proto_init() }
@@ -1276,18 +1761,20 @@ func file_internal_pb_record_proto_init() {
 	if File_internal_pb_record_proto != nil {
 		return
 	}
+	file_internal_pb_record_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_record_proto_rawDesc), len(file_internal_pb_record_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   14,
+			NumEnums:      1,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_internal_pb_record_proto_goTypes,
 		DependencyIndexes: file_internal_pb_record_proto_depIdxs,
+		EnumInfos:         file_internal_pb_record_proto_enumTypes,
 		MessageInfos:      file_internal_pb_record_proto_msgTypes,
 	}.Build()
 	File_internal_pb_record_proto = out.File

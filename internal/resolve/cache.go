@@ -78,6 +78,22 @@ func NewCache(size int) (*Cache, error) {
 // Reset forgets every link.
 func (c *Cache) Reset() { c.generation.Add(1) }
 
+// Forget forgets the links with a skeleton. It waits for a load of them that is under way.
+func (c *Cache) Forget(skeleton []byte) {
+	hash := c.hash(skeleton)
+	loader := c.loader(hash)
+	loader.Lock()
+	defer loader.Unlock()
+	set := c.set(hash)
+	for i := range set {
+		// The slot is made to look long overwritten.
+		if slot := set[i].Load(); (slot^hash)&^placeMask == 0 {
+			set[i].CompareAndSwap(slot, (c.head.Load()-uint64(len(c.ring))-1)&placeMask)
+		}
+	}
+	runtime.KeepAlive(c)
+}
+
 func (c *Cache) hash(skeleton []byte) uint64 { return maphash.Bytes(c.seed, skeleton) }
 
 func (c *Cache) set(hash uint64) []atomic.Uint64 {

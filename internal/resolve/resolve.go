@@ -14,6 +14,8 @@ type State interface {
 	// Applied returns an index that later reads are sure to reflect.
 	Applied() uint64
 	Read(func(*store.View)) error
+	// Marks says why a link does not simply redirect.
+	Marks(*store.View, *pb.Link) link.Marks
 }
 
 // Leader knows of the links that this node may not have yet.
@@ -29,15 +31,16 @@ type Resolver struct {
 	Leader Leader
 }
 
+// Cached fills in the target and reports true, if the path was followed lately.
+func (r *Resolver) Cached(path *link.Path, target *link.Target) bool {
+	return r.Cache.get(r.Cache.hash(path.Skeleton()), defaultDomain, path, target)
+}
+
 // Resolve fills in the target and reports true, or reports that no link
 // exists, or returns an error if it cannot find out.
 func (r *Resolver) Resolve(path *link.Path, target *link.Target) (bool, error) {
-	hash := r.Cache.hash(path.Skeleton())
-	if r.Cache.get(hash, defaultDomain, path, target) {
-		return true, nil
-	}
 	applied := r.State.Applied()
-	found, err := r.load(hash, path, target)
+	found, err := r.load(r.Cache.hash(path.Skeleton()), path, target)
 	if found {
 		return true, nil
 	}
@@ -47,10 +50,10 @@ func (r *Resolver) Resolve(path *link.Path, target *link.Target) (bool, error) {
 	}
 	// The answer is not cached: a change could reach this node before it does, and find nothing to forget.
 	stored, err := r.Leader.Find(defaultDomain, string(path.Text()), applied)
-	if stored != nil {
-		aim(target, stored, path)
+	if stored == nil {
+		return false, err
 	}
-	return stored != nil, err
+	return true, r.State.Read(func(view *store.View) { r.aim(target, view, stored, path) })
 }
 
 func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool, error) {
@@ -62,11 +65,15 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 	}
 	generation := r.Cache.generation.Load()
 	var match store.Match
-	if err := r.State.Read(func(view *store.View) { match = view.Lookup(defaultDomain, path) }); err != nil || match.Link == nil {
+	err := r.State.Read(func(view *store.View) {
+		if match = view.Lookup(defaultDomain, path); match.Link != nil {
+			r.aim(target, view, match.Link, path)
+		}
+	})
+	stored := match.Link
+	if err != nil || stored == nil {
 		return false, err
 	}
-	stored := match.Link
-	aim(target, stored, path)
 	// Any other path to a younger link would miss again, and fill the cache with copies.
 	if oldest := stored.Position == match.Oldest; oldest || stored.Code == string(path.Text()) {
 		r.Cache.put(hash, generation, entry{domain: stored.Domain, code: stored.Code, anyCase: stored.AnyCase, oldest: oldest}, target)
@@ -74,10 +81,10 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 	return true, nil
 }
 
-func aim(target *link.Target, stored *pb.Link, path *link.Path) {
+func (r *Resolver) aim(target *link.Target, view *store.View, stored *pb.Link, path *link.Path) {
 	_, preview := path.Match([]byte(stored.Code), stored.AnyCase)
 	*target = link.Target{
 		Location: append(target.Location[:0], stored.LongUrl...), Position: stored.Position,
-		ExpiresAt: stored.ExpiresAt, RedirectStatus: uint16(stored.Status()), Preview: preview,
+		ExpiresAt: stored.ExpiresAt, RedirectStatus: uint16(stored.Status()), Marks: r.State.Marks(view, stored), Preview: preview,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -43,6 +44,8 @@ func newFixture(t testing.TB) *fixture {
 }
 
 func (*fixture) Applied() uint64 { return 1 }
+
+func (*fixture) Marks(*store.View, *pb.Link) link.Marks { return 0 }
 
 func (f *fixture) Read(read func(*store.View)) error {
 	f.reads.Add(1)
@@ -131,6 +134,21 @@ func TestALoadThatRacesWithAResetDoesNotPutTheOldValueBack(t *testing.T) {
 	}
 }
 
+func TestALoadThatRacesWithAChangeDoesNotPutTheOldValueBack(t *testing.T) {
+	f := newFixture(t)
+	f.put(&pb.Link{Code: "Menu", LongUrl: "old"})
+	var changing sync.WaitGroup
+	f.afterRead = sync.OnceFunc(func() {
+		f.put(&pb.Link{Code: "Menu", LongUrl: "new"})
+		changing.Go(func() { f.Cache.Forget([]byte("menu")) })
+		runtime.Gosched()
+	})
+	first := f.follow("Menu")
+	if changing.Wait(); first != "old" || f.follow("Menu.") != "new" {
+		t.Errorf("got %s and then %s", first, f.follow("Menu."))
+	}
+}
+
 func TestReadersNeverSeeAnEntryThatIsBeingOverwritten(t *testing.T) {
 	const links = 600
 	f := newFixture(t)
@@ -156,7 +174,7 @@ func TestReadersNeverSeeAnEntryThatIsBeingOverwritten(t *testing.T) {
 func hit(t testing.TB) func() {
 	f := newFixture(t)
 	f.put(&pb.Link{Code: "aB3dE9x", LongUrl: "https://example.com/a/page", ExpiresAt: 1 << 50})
-	handler := redirect.New(redirect.Config{Resolver: &f.Resolver, Now: time.Now})
+	handler := redirect.New(redirect.Config{Resolver: &f.Resolver, Now: time.Now, EdgeTTL: func() int64 { return 60 }})
 	var ctx fasthttp.RequestCtx
 	return func() {
 		ctx.Response.Reset()

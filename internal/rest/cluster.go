@@ -26,15 +26,12 @@ func (a *API) removeNode(c call) error {
 	return answer(c, cluster, err)
 }
 
-func (a *API) transferLeader(c call) (err error) {
-	type request struct {
+func (a *API) transferLeader(c call) error {
+	body, err := readOptionalJSON[struct {
 		Node string `json:"node"`
-	}
-	var body request
-	if len(c.http.PostBody()) > 0 {
-		if body, err = readJSON[request](c); err != nil {
-			return err
-		}
+	}](c)
+	if err != nil {
+		return err
 	}
 	cluster, err := a.service.TransferLeader(c.ctx, c.caller, body.Node)
 	return answer(c, cluster, err)

@@ -35,6 +35,14 @@ func readJSON[T any](c call) (T, error) {
 	return decoded, nil
 }
 
+// readOptionalJSON takes no body for an empty object.
+func readOptionalJSON[T any](c call) (decoded T, err error) {
+	if len(c.http.PostBody()) == 0 {
+		return decoded, nil
+	}
+	return readJSON[T](c)
+}
+
 func explainJSON(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := "the body"
@@ -85,6 +93,25 @@ func answer[T any](c call, body T, err error) error {
 		return err
 	}
 	return sendJSON(c.http, fasthttp.StatusOK, body)
+}
+
+// answerChange is answer for a call that waits for every node.
+func answerChange[T any](c call, status int, body T, unconfirmed link.Unconfirmed, err error) error {
+	if err != nil {
+		return err
+	}
+	if len(unconfirmed) > 0 {
+		c.http.Response.Header.Set("Skiff-Unconfirmed", strings.Join(unconfirmed, ", "))
+	}
+	if status == fasthttp.StatusNoContent {
+		c.http.SetStatusCode(status)
+		return nil
+	}
+	return sendJSON(c.http, status, body)
+}
+
+type changed struct {
+	Changed int `json:"changed"`
 }
 
 // SendError answers with an error. One that is not a *link.Error is not shown to the caller.

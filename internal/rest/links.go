@@ -1,8 +1,12 @@
 package rest
 
 import (
+	"cmp"
+	"encoding/json"
+
 	"github.com/valyala/fasthttp"
 
+	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -12,13 +16,14 @@ type draft struct {
 	CustomAlias string `json:"custom_alias"`
 }
 
-func (d draft) resolve() (link.Draft, error) {
+func (d draft) complete(c call) (link.Draft, error) {
 	if d.CustomAlias != "" {
 		if d.Alias != "" && d.Alias != d.CustomAlias {
 			return link.Draft{}, link.Errorf(link.InvalidRequest, "alias and custom_alias are two names for one field, and they differ; send one")
 		}
 		d.Alias = d.CustomAlias
 	}
+	d.Domain = cmp.Or(d.Domain, c.query("domain"))
 	return d.Draft, nil
 }
 
@@ -27,24 +32,96 @@ func (a *API) createLink(c call) error {
 	if err != nil {
 		return err
 	}
-	wanted, err := body.resolve()
+	wanted, err := body.complete(c)
 	if err != nil {
 		return err
 	}
-	if wanted.Domain == "" {
-		wanted.Domain = c.query("domain")
-	}
-	created, replayed, err := a.service.CreateLink(c.ctx, c.caller, wanted, string(c.http.Request.Header.Peek("Idempotency-Key")))
-	if err != nil {
-		return err
-	}
+	created, replayed, err := a.service.CreateLink(c.ctx, c.caller, wanted, c.header("Idempotency-Key"))
+	c.noteReplay(replayed)
+	return answerChange(c, fasthttp.StatusCreated, &created, nil, err)
+}
+
+func (c call) noteReplay(replayed bool) {
 	if replayed {
 		c.http.Response.Header.Set("Idempotent-Replayed", "true")
 	}
-	return sendJSON(c.http, fasthttp.StatusCreated, &created)
+}
+
+func (a *API) createLinks(c call) error {
+	body, err := readJSON[struct {
+		Links []draft `json:"links"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	drafts := make([]link.Draft, len(body.Links))
+	for i, wanted := range body.Links {
+		if drafts[i], err = wanted.complete(c); err != nil {
+			return err
+		}
+	}
+	results, replayed, err := a.service.CreateLinks(c.ctx, c.caller, drafts, c.header("Idempotency-Key"))
+	c.noteReplay(replayed)
+	return answer(c, struct {
+		Results []link.BatchResult `json:"results"`
+	}{results}, err)
 }
 
 func (a *API) getLink(c call) error {
 	found, err := a.service.GetLink(c.ctx, c.caller, c.query("domain"), c.params[0])
 	return answer(c, found, err)
+}
+
+func (a *API) listLinks(c call) error {
+	paging, err := c.paging()
+	if err != nil {
+		return err
+	}
+	page, err := a.service.ListLinks(c.ctx, c.caller, c.query("domain"), link.Query{Account: c.query("account"), Tag: c.query("tag"), Text: c.query("q"), Paging: paging})
+	return answer(c, page, err)
+}
+
+func (a *API) updateLink(c call) error {
+	body, err := readJSON[struct {
+		link.Patch
+		LongURL json.RawMessage `json:"long_url"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	if body.LongURL != nil {
+		return service.ErrImmutable()
+	}
+	updated, unconfirmed, err := a.service.UpdateLink(c.ctx, c.caller, c.query("domain"), c.params[0], body.Patch)
+	return answerChange(c, fasthttp.StatusOK, updated, unconfirmed, err)
+}
+
+func (a *API) deleteLink(c call) error {
+	unconfirmed, err := a.service.DeleteLink(c.ctx, c.caller, c.query("domain"), c.params[0])
+	return answerChange(c, fasthttp.StatusNoContent, struct{}{}, unconfirmed, err)
+}
+
+func (a *API) updateTag(c call) error {
+	body, err := readJSON[struct {
+		Disabled link.Change[bool] `json:"disabled"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	count, unconfirmed, err := a.service.UpdateTag(c.ctx, c.caller, c.query("account"), c.params[0], body.Disabled)
+	return answerChange(c, fasthttp.StatusOK, changed{count}, unconfirmed, err)
+}
+
+func (a *API) resolve(c call) error {
+	resolution, err := a.service.Resolve(c.ctx, c.caller, c.query("url"))
+	return answer(c, resolution, err)
+}
+
+func (a *API) qrCode(c call) error {
+	image, contentType, err := a.service.QRCode(c.ctx, c.caller, c.query("domain"), c.params[0], c.query("format"))
+	if err == nil {
+		c.http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+		c.http.Success(contentType, image)
+	}
+	return err
 }

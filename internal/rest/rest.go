@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/valyala/fasthttp"
 
@@ -16,6 +18,9 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
+// recoveryPath is the one route that takes a ticket and not a key.
+const recoveryPath = "recovery"
+
 // API serves /v1/ and /api/v1/.
 type API struct {
 	service *service.Service
@@ -23,6 +28,8 @@ type API struct {
 	lifetime context.Context
 	log      *slog.Logger
 	routes   []route
+	origins  []string
+	openAPI  func() (any, error)
 }
 
 // route is a method and a path, in which * stands for one segment.
@@ -42,14 +49,36 @@ type call struct {
 	params []string
 }
 
-// New returns the API. Long calls, such as a backup, end with lifetime.
-func New(lifetime context.Context, to *service.Service, log *slog.Logger) *API {
-	a := &API{service: to, lifetime: lifetime, log: logging.Throttled(log)}
+// New returns the API. Long calls, such as a backup, end with lifetime. Pages
+// from the given origins, or with "*" from any, may call it.
+func New(lifetime context.Context, to *service.Service, origins []string, log *slog.Logger) *API {
+	a := &API{service: to, lifetime: lifetime, log: logging.Throttled(log), origins: origins, openAPI: sync.OnceValues(decodeOpenAPI)}
 	add := func(method, path string, handle func(call) error) {
 		a.routes = append(a.routes, route{method, strings.Split(path, "/"), handle})
 	}
 	add("POST", "links", a.createLink)
+	add("GET", "links", a.listLinks)
+	add("POST", "links/batch", a.createLinks)
 	add("GET", "links/*", a.getLink)
+	add("PATCH", "links/*", a.updateLink)
+	add("DELETE", "links/*", a.deleteLink)
+	add("GET", "links/*/qr", a.qrCode)
+	add("PATCH", "tags/*", a.updateTag)
+	add("GET", "resolve", a.resolve)
+	add("POST", "accounts", a.createAccount)
+	add("GET", "accounts", a.listAccounts)
+	add("GET", "accounts/*", a.getAccount)
+	add("PATCH", "accounts/*", a.updateAccount)
+	add("POST", "accounts/*/keys", a.createKey)
+	add("GET", "accounts/*/keys", a.listKeys)
+	add("DELETE", "accounts/*/keys/*", a.revokeKey)
+	add("POST", recoveryPath, a.recoverAdmin)
+	add("GET", "blocklist", a.listBlocklist)
+	add("POST", "blocklist", a.changeBlocklist)
+	add("DELETE", "blocklist", a.changeBlocklist)
+	add("GET", "settings", a.getSettings)
+	add("PATCH", "settings", a.updateSettings)
+	add("GET", "audit", a.listAudit)
 	add("GET", "cluster", a.getCluster)
 	add("POST", "cluster/verify", a.verifyCluster)
 	add("DELETE", "cluster/nodes/*", a.removeNode)
@@ -62,7 +91,22 @@ func New(lifetime context.Context, to *service.Service, log *slog.Logger) *API {
 
 // Owns reports whether a raw path is the API's.
 func Owns(path []byte) bool {
-	return bytes.HasPrefix(path, []byte("/v1/")) || bytes.HasPrefix(path, []byte("/api/v1/"))
+	return bytes.HasPrefix(path, []byte("/v1/")) || bytes.HasPrefix(path, []byte("/api/v1/")) || string(path) == openAPIPath
+}
+
+// BodyLimit returns how large a request's body may be. Only a known key gets
+// the larger limit, since the body is read before the request is authenticated.
+func (a *API) BodyLimit(header *fasthttp.RequestHeader) int {
+	if header.ContentLength() <= link.MaxBodyBytes && header.ContentLength() != -1 { // -1 is chunked
+		return link.MaxBodyBytes
+	}
+	path, _, _ := strings.Cut(string(header.RequestURI()), "?")
+	path = strings.TrimSuffix(path, "/")
+	isBulk := strings.HasSuffix(path, "/v1/links/batch") || strings.HasSuffix(path, "/v1/blocklist")
+	if isBulk && a.service.Recognises(string(header.Peek(fasthttp.HeaderAuthorization))) {
+		return link.MaxBulkBodyBytes
+	}
+	return link.MaxBodyBytes
 }
 
 // Serve answers a request whose path the API owns.
@@ -76,7 +120,13 @@ func (a *API) Serve(http *fasthttp.RequestCtx) {
 }
 
 func (a *API) dispatch(http *fasthttp.RequestCtx) error {
-	_, path, _ := strings.Cut(string(http.URI().PathOriginal()), "/v1/")
+	if a.allowOrigin(http) {
+		return nil
+	}
+	_, path, versioned := strings.Cut(string(http.URI().PathOriginal()), "/v1/")
+	if !versioned {
+		return serveOpenAPI(http, a.openAPI)
+	}
 	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
 	var allowed []string
 	for _, candidate := range a.routes {
@@ -100,8 +150,10 @@ func (a *API) run(http *fasthttp.RequestCtx, matched route, segments []string) (
 	ctx, cancel := context.WithTimeout(context.Background(), link.RequestTimeout)
 	defer cancel()
 	c := call{http: http, ctx: ctx}
-	if c.caller, err = a.service.Authenticate(ctx, string(http.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
-		return err
+	if matched.segments[0] != recoveryPath {
+		if c.caller, err = a.service.Authenticate(ctx, c.header(fasthttp.HeaderAuthorization)); err != nil {
+			return err
+		}
 	}
 	for i, want := range matched.segments {
 		if want == "*" {
@@ -116,3 +168,15 @@ func (a *API) run(http *fasthttp.RequestCtx, matched route, segments []string) (
 }
 
 func (c call) query(name string) string { return string(c.http.QueryArgs().Peek(name)) }
+
+func (c call) header(name string) string { return string(c.http.Request.Header.Peek(name)) }
+
+func (c call) paging() (paging link.Paging, err error) {
+	paging.Cursor = c.query("cursor")
+	if text := c.query("limit"); text != "" {
+		if paging.Limit, err = strconv.Atoi(text); err != nil || paging.Limit == 0 {
+			return paging, link.Errorf(link.InvalidRequest, "limit is %.20q; use 1 to %d", text, link.MaxPageSize)
+		}
+	}
+	return paging, nil
+}

@@ -20,7 +20,6 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/protoadapt"
 	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/service"
@@ -40,7 +39,7 @@ type front struct {
 // Its health is "serving" while ready returns nil.
 func NewServer(to *service.Service, ready func() error, log *slog.Logger) *grpc.Server {
 	server := grpc.NewServer(
-		grpc.MaxRecvMsgSize(link.MaxBodyBytes), grpc.MaxHeaderListSize(link.MaxHeaderBytes),
+		grpc.MaxRecvMsgSize(link.MaxBulkBodyBytes), grpc.MaxHeaderListSize(link.MaxHeaderBytes),
 		grpc.MaxConcurrentStreams(maxStreamsPerConnection), grpc.ConnectionTimeout(link.ReadTimeout), grpc.WaitForHandlers(true),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: link.IdleTimeout, Timeout: link.ReadTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}))
@@ -113,16 +112,11 @@ func codeOf(reason link.Reason) codes.Code {
 			return codes.AlreadyExists
 		}
 		return codes.FailedPrecondition
+	case http.StatusTooManyRequests:
+		return codes.ResourceExhausted
 	case http.StatusServiceUnavailable:
 		return codes.Unavailable
 	default:
 		return codes.Internal
 	}
-}
-
-func timestampOf(t *time.Time) *timestamppb.Timestamp {
-	if t == nil {
-		return nil
-	}
-	return timestamppb.New(*t)
 }

@@ -73,6 +73,9 @@ func derive(secret string) Keys {
 	}
 }
 
+// NewAPIKey returns a random API key.
+func NewAPIKey() string { return APIKeyPrefix + rand.Text() }
+
 // HashAPIKey returns the form in which a key is stored. Keys are long and
 // random, so a fast hash is enough.
 func HashAPIKey(key string) []byte {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -9,21 +10,17 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-func (c Caller) requireAdmin() error {
-	if !c.admin {
-		return link.Errorf(link.Forbidden, "only a key of an admin account may do this")
-	}
-	return nil
-}
-
 // GetCluster describes every member. It needs no leader.
 func (s *Service) GetCluster(ctx context.Context, caller Caller) (link.Cluster, error) {
-	return s.changeCluster(ctx, caller, func() error { return nil })
+	if err := caller.requireAdmin(); err != nil {
+		return link.Cluster{}, err
+	}
+	return s.config.Cluster.Status(ctx), nil
 }
 
 // changeCluster makes a change for an admin, and describes the cluster after it.
 func (s *Service) changeCluster(ctx context.Context, caller Caller, change func() error) (link.Cluster, error) {
-	if err := caller.requireAdmin(); err != nil {
+	if err := cmp.Or(caller.requireAdmin(), caller.requireWriter()); err != nil {
 		return link.Cluster{}, err
 	}
 	if err := change(); err != nil {
@@ -51,10 +48,8 @@ func (s *Service) FinalizeUpgrade(ctx context.Context, caller Caller) (link.Clus
 // UnfreezeAliases accepts that a restore or recovery may have lost aliases.
 func (s *Service) UnfreezeAliases(ctx context.Context, caller Caller) (link.Cluster, error) {
 	return s.changeCluster(ctx, caller, func() error {
-		if _, err := propose(ctx, s.config.Cluster, &pb.Command{Kind: &pb.Command_UnfreezeAliases{UnfreezeAliases: &pb.UnfreezeAliases{}}}); err != nil {
-			return err
-		}
-		return s.config.Cluster.Barrier(ctx)
+		_, _, err := s.change(ctx, caller, &pb.Command{Kind: &pb.Command_UnfreezeAliases{UnfreezeAliases: &pb.UnfreezeAliases{}}})
+		return err
 	})
 }
 

@@ -22,38 +22,83 @@ const (
 // CreateLink makes a link. If the idempotency key is not "" and was used with
 // the same draft before, it returns that link as it was made, and replayed.
 func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draft, idempotencyKey string) (created link.Link, replayed bool, err error) {
-	at, err := s.currentSite()
+	at, err := s.admitCreate(caller, idempotencyKey)
 	if err != nil {
 		return link.Link{}, false, err
 	}
-	command, err := prepareCreate(at, caller, draft, idempotencyKey)
+	command, err := prepareCreate(at, caller, draft)
 	if err != nil {
 		return link.Link{}, false, err
 	}
-	stored, result := command.Link, &pb.Result{CodeTaken: true}
-	for err == nil && result.CodeTaken {
-		if !command.Alias {
-			if stored.Code, err = s.nextCode(ctx, at); err != nil {
-				break
-			}
-		}
-		result, err = propose(ctx, s.config.Cluster, &pb.Command{Kind: &pb.Command_CreateLink{CreateLink: command}})
+	if idempotencyKey != "" {
+		command.IdempotencyHash, command.RequestHash = hashFields(caller.account, idempotencyKey), hashLink(command.Link)
 	}
+	results, err := s.create(ctx, at, []*pb.CreateLink{command})
+	if err != nil {
+		return link.Link{}, false, err
+	}
+	created, err = conclude(at, command.Link, results[0])
 	if link.ReasonOf(err) == link.AliasTaken {
-		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, stored.Code)}
+		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, draft.Alias)}
 	}
-	if err != nil {
-		return link.Link{}, false, err
+	return created, results[0].Replayed, err
+}
+
+func (s *Service) admitCreate(caller Caller, idempotencyKey string) (*site, error) {
+	if err := caller.requireWriter(); err != nil {
+		return nil, err
 	}
-	stored.CreatedAt, stored.ExpiresAt = result.Created.CreatedAt, result.Created.ExpiresAt
+	if len(idempotencyKey) > link.MaxIdempotencyKeyBytes {
+		return nil, link.Errorf(link.InvalidRequest, "the Idempotency-Key has %d bytes; the limit is %d", len(idempotencyKey), link.MaxIdempotencyKeyBytes)
+	}
+	return s.currentSite()
+}
+
+// create proposes commands together, and again with new codes those whose generated code was taken.
+func (s *Service) create(ctx context.Context, at *site, creates []*pb.CreateLink) ([]*pb.Result, error) {
+	results := make([]*pb.Result, len(creates))
+	for {
+		var commands []*pb.Command
+		var places []int
+		for i, command := range creates {
+			if results[i] != nil && !results[i].CodeTaken {
+				continue
+			}
+			if !command.Alias {
+				var err error
+				if command.Link.Code, err = s.nextCode(ctx, at); err != nil {
+					return nil, err
+				}
+			}
+			commands, places = append(commands, &pb.Command{Kind: &pb.Command_CreateLink{CreateLink: command}}), append(places, i)
+		}
+		if commands == nil {
+			return results, nil
+		}
+		outcome, err := s.config.Cluster.Propose(ctx, commands...)
+		if err != nil {
+			return nil, err
+		}
+		for i, result := range outcome.Results {
+			results[places[i]] = result
+		}
+	}
+}
+
+// conclude joins what was asked for with what the cluster decided.
+func conclude(at *site, asked *pb.Link, result *pb.Result) (link.Link, error) {
+	if result.Refusal != nil {
+		return link.Link{}, result.Refusal.Err()
+	}
+	asked.CreatedAt, asked.ExpiresAt = result.Created.CreatedAt, result.Created.ExpiresAt
 	if result.Replayed {
-		stored.Code, stored.CreatedBy = result.Created.Code, result.Created.CreatedBy
+		asked.Code, asked.CreatedBy = result.Created.Code, result.Created.CreatedBy
 	}
-	return present(at, stored, link.StatusActive), result.Replayed, nil
+	return present(at, asked, link.StatusActive), nil
 }
 
 // prepareCreate checks all that can be checked without the cluster's state.
-func prepareCreate(at *site, caller Caller, draft link.Draft, idempotencyKey string) (*pb.CreateLink, error) {
+func prepareCreate(at *site, caller Caller, draft link.Draft) (*pb.CreateLink, error) {
 	if err := at.checkDomain(draft.Domain); err != nil {
 		return nil, err
 	}
@@ -66,17 +111,13 @@ func prepareCreate(at *site, caller Caller, draft link.Draft, idempotencyKey str
 	}
 	stored := &pb.Link{LongUrl: destination.URL, Account: caller.account, CreatedBy: caller.keyName, Title: draft.Title}
 	if draft.Alias != "" {
-		if err := link.CheckAlias(draft.Alias, nil); err != nil {
+		if err := link.CheckAlias(draft.Alias, at.settings.ReservedWords); err != nil {
 			return nil, err
 		}
 		stored.Code, stored.AnyCase = draft.Alias, true
 	}
-	if draft.ExpiresAt != "" {
-		expiry, err := link.ParseExpiry(draft.ExpiresAt)
-		if err != nil {
-			return nil, err
-		}
-		stored.ExpiresAt = expiry.UnixMilli()
+	if stored.ExpiresAt, err = expiryMillis(draft.ExpiresAt); err != nil {
+		return nil, err
 	}
 	if err := link.CheckTitle(draft.Title); err != nil {
 		return nil, err
@@ -88,22 +129,23 @@ func prepareCreate(at *site, caller Caller, draft link.Draft, idempotencyKey str
 		if err := link.CheckRedirectStatus(status); err != nil {
 			return nil, err
 		}
-		if link.IsPermanent(status) && stored.ExpiresAt != 0 {
-			return nil, link.Errorf(link.InvalidExpiry, "browsers remember a %d redirect, so it cannot expire; use 302 or 307, or leave out expires_at", status)
-		}
 		stored.RedirectStatus = uint32(status)
 	}
+	return &pb.CreateLink{Link: stored, Alias: draft.Alias != ""}, nil
+}
 
-	command := &pb.CreateLink{Link: stored, Alias: draft.Alias != ""}
-	if len(idempotencyKey) > link.MaxIdempotencyKeyBytes {
-		return nil, link.Errorf(link.InvalidRequest, "the Idempotency-Key has %d bytes; the limit is %d", len(idempotencyKey), link.MaxIdempotencyKeyBytes)
+// expiryMillis returns zero for "", which is never.
+func expiryMillis(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
 	}
-	if idempotencyKey != "" {
-		command.IdempotencyHash = hashFields(caller.account, idempotencyKey)
-		command.RequestHash = hashFields(stored.LongUrl, stored.Code, strconv.FormatInt(stored.ExpiresAt, 10),
-			stored.Title, strings.Join(stored.Tags, "\n"), strconv.Itoa(stored.Status()))
-	}
-	return command, nil
+	expiry, err := link.ParseExpiry(text)
+	return expiry.UnixMilli(), err
+}
+
+// hashLink is the same for two requests that ask for the same link, however they spell it.
+func hashLink(asked *pb.Link) []byte {
+	return hashFields(asked.LongUrl, asked.Code, strconv.FormatInt(asked.ExpiresAt, 10), asked.Title, strings.Join(asked.Tags, "\n"), strconv.Itoa(asked.Status()))
 }
 
 // hashFields is part of the stored format. No field but the last may hold a zero byte.
@@ -117,14 +159,15 @@ func (s *Service) suggest(ctx context.Context, taken string) []string {
 	_ = s.config.Cluster.Barrier(ctx) // without it a suggestion is only likelier to be taken
 	var free []string
 	var path link.Path
-	err := s.config.State.Read(func(view *store.View) {
+	err := s.readLocal(func(at *site, view *store.View) error {
 		for number := 2; number < 1e6 && len(free) < maxSuggestions; number += 1 + number/10 {
 			suffix := fmt.Sprintf("-%d", number)
 			candidate := taken[:min(len(taken), link.MaxAliasLength-len(suffix))] + suffix
-			if link.CheckAlias(candidate, nil) == nil && path.Set(candidate) && view.Lookup(0, &path).Oldest == 0 {
+			if link.CheckAlias(candidate, at.settings.ReservedWords) == nil && path.Set(candidate) && view.Lookup(0, &path).Oldest == 0 {
 				free = append(free, candidate)
 			}
 		}
+		return nil
 	})
 	if err != nil {
 		return nil

@@ -5,19 +5,15 @@ package service
 import (
 	"context"
 	"io"
-	"strings"
 	"sync/atomic"
 
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/secret"
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/link"
 	"github.com/skifflinks/skiff/rangealloc"
 )
-
-const maxCachedKeys = 10_000
 
 // Cluster carries writes to the leader and manages the nodes.
 type Cluster interface {
@@ -25,6 +21,8 @@ type Cluster interface {
 	Propose(ctx context.Context, commands ...*pb.Command) (*pb.Outcome, error)
 	// Barrier returns when State has every write that was acknowledged before the call.
 	Barrier(ctx context.Context) error
+	// Confirm returns the nodes that have not applied an entry within a second.
+	Confirm(ctx context.Context, index uint64) []string
 	Status(ctx context.Context) link.Cluster
 	Verify(ctx context.Context) (link.Verification, error)
 	Remove(ctx context.Context, node string) error
@@ -36,7 +34,9 @@ type Cluster interface {
 type State interface {
 	// Settings is nil only while the state holds no key either.
 	Settings() *pb.Settings
+	Progress() *pb.Progress
 	Read(func(*store.View)) error
+	Marks(*store.View, *pb.Link) link.Marks
 }
 
 // Config is what a Service needs.
@@ -45,7 +45,9 @@ type Config struct {
 	State   State
 	// Backup writes a backup file. A non-zero confirmedAt is a time at which State had every write.
 	Backup func(w io.Writer, confirmedAt time.Time) error
-	Now    func() time.Time
+	// RedeemTicket reports, once, that someone with access to the data directory has issued a ticket.
+	RedeemTicket func(ticket string) bool
+	Now          func() time.Time
 }
 
 // Service is safe for concurrent use.
@@ -63,67 +65,6 @@ func New(config Config) *Service {
 // Close may be called once no request is running.
 func (s *Service) Close() { s.numbers.Close() }
 
-// Caller is who makes a request. Only Authenticate makes one.
-type Caller struct {
-	account string
-	keyName string
-	admin   bool
-}
-
-// Authenticate takes the value of an Authorization header. A key that this
-// node holds needs no leader.
-func (s *Service) Authenticate(ctx context.Context, authorization string) (Caller, error) {
-	scheme, key, _ := strings.Cut(strings.TrimSpace(authorization), " ")
-	if key = strings.TrimSpace(key); !strings.EqualFold(scheme, "Bearer") || key == "" {
-		return Caller{}, link.Errorf(link.Unauthenticated, "send an API key, as Authorization: Bearer KEY")
-	}
-	hash := secret.HashAPIKey(key)
-	caller, err := s.callerWithKey(hash)
-	if err != nil || caller.account != "" {
-		return caller, err
-	}
-	if err := s.config.Cluster.Barrier(ctx); err != nil {
-		return Caller{}, err
-	}
-	if s.config.State.Settings() == nil {
-		return Caller{}, link.Errorf(link.Unavailable, "the cluster is still starting; nothing was written, try again")
-	}
-	if caller, err = s.callerWithKey(hash); err == nil && caller.account == "" {
-		err = link.Errorf(link.Unauthenticated, "the API key is not known; check it, or ask an admin for a new one")
-	}
-	return caller, err
-}
-
-// callerWithKey returns the zero Caller if this node does not hold the key.
-func (s *Service) callerWithKey(hash []byte) (Caller, error) {
-	if s.config.State.Settings() == nil {
-		return Caller{}, nil
-	}
-	at, err := s.currentSite()
-	if err != nil {
-		return Caller{}, err
-	}
-	at.mu.RLock()
-	caller, cached := at.callers[string(hash)]
-	at.mu.RUnlock()
-	if cached {
-		return caller, nil
-	}
-	err = s.config.State.Read(func(view *store.View) {
-		if key := view.Key(hash); key != nil {
-			caller = Caller{account: key.Account, keyName: key.Name, admin: view.Account(key.Account).GetAdmin()}
-		}
-	})
-	if err == nil && caller.account != "" {
-		at.mu.Lock()
-		defer at.mu.Unlock()
-		if len(at.callers) < maxCachedKeys {
-			at.callers[string(hash)] = caller
-		}
-	}
-	return caller, err
-}
-
 // propose applies one command, and returns a refusal as an error.
 func propose(ctx context.Context, cluster Cluster, command *pb.Command) (*pb.Result, error) {
 	outcome, err := cluster.Propose(ctx, command)
@@ -131,4 +72,63 @@ func propose(ctx context.Context, cluster Cluster, command *pb.Command) (*pb.Res
 		return nil, err
 	}
 	return outcome.Results[0], outcome.Results[0].Refusal.Err()
+}
+
+// change applies one command for a caller, and waits until it holds on every node.
+func (s *Service) change(ctx context.Context, caller Caller, command *pb.Command) (*pb.Result, link.Unconfirmed, error) {
+	var result *pb.Result
+	unconfirmed, err := s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {
+		if result = last; last != nil {
+			return nil
+		}
+		return command
+	})
+	return result, unconfirmed, err
+}
+
+// changeInSteps is change for work that takes several commands. Next gets the
+// result of each, at first nil, and returns the next command or nil. A step
+// after the first has a timeout of its own, and all must be safe to repeat.
+func (s *Service) changeInSteps(ctx context.Context, caller Caller, next func(last *pb.Result) *pb.Command) (link.Unconfirmed, error) {
+	if err := caller.requireWriter(); err != nil {
+		return nil, err
+	}
+	var index uint64
+	for command := next(nil); command != nil; {
+		command.Actor = caller.actor()
+		step, cancel := ctx, func() {}
+		if index != 0 {
+			step, cancel = context.WithTimeout(context.WithoutCancel(ctx), link.RequestTimeout)
+		}
+		outcome, err := s.config.Cluster.Propose(step, command)
+		if cancel(); err != nil && index != 0 {
+			return nil, link.Errorf(link.Unavailable, "the cluster became unavailable when part of the change was made; repeat the request to finish it")
+		} else if err != nil {
+			return nil, err
+		}
+		if refusal := outcome.Results[0].Refusal; refusal != nil {
+			return nil, refusal.Err()
+		}
+		index, command = outcome.Index, next(outcome.Results[0])
+	}
+	return s.config.Cluster.Confirm(ctx, index), nil
+}
+
+// read runs read on a state that has every write acknowledged so far.
+func (s *Service) read(ctx context.Context, read func(*site, *store.View) error) error {
+	if err := s.config.Cluster.Barrier(ctx); err != nil {
+		return err
+	}
+	return s.readLocal(read)
+}
+
+func (s *Service) readLocal(read func(*site, *store.View) error) error {
+	at, refusal := s.currentSite()
+	if refusal != nil {
+		return refusal
+	}
+	if err := s.config.State.Read(func(view *store.View) { refusal = read(at, view) }); err != nil {
+		return err
+	}
+	return refusal
 }

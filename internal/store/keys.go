@@ -7,15 +7,22 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// The first byte of a key says what it holds. This layout is part of the stored format.
+// The first byte of a key says what it holds. Times, positions and ids take eight bytes, big-endian.
+// This layout is part of the stored format.
 const (
-	kindAccount = 'a' // name
-	kindKey     = 'k' // hash of the secret
-	kindLink    = 'l' // domain plus one as a varint, skeleton, 0, code
-	kindMeta    = 'm' // "progress" or "settings"
-	kindMember  = 'n' // node id
-	kindReceipt = 'r' // hash of account and idempotency key
-	kindSession = 's' // node id
+	kindAccount  = 'a' // name
+	kindBlocked  = 'b' // host, 0, start of a path or nothing
+	kindExpiring = 'e' // expiry, position; the value refers to a link
+	kindKeyID    = 'j' // account, 0, id; the value is the key's hash
+	kindListed   = 'o' // account, 0, tag or nothing, 0, position; the value refers to a link
+	kindAging    = 'q' // time, hash of a receipt
+	kindEvent    = 'v' // id
+	kindKey      = 'k' // hash of the secret
+	kindLink     = 'l' // domain plus one as a varint, skeleton, 0, code
+	kindMeta     = 'm' // "progress" or "settings"
+	kindMember   = 'n' // node id
+	kindReceipt  = 'r' // hash of account and idempotency key
+	kindSession  = 's' // node id
 )
 
 func key[T string | []byte](kind byte, name T) []byte {
@@ -42,3 +49,10 @@ func newComparer() *pebble.Comparer {
 	}
 	return &comparer
 }
+
+func numbered(prefix []byte, number uint64) []byte {
+	return binary.BigEndian.AppendUint64(prefix, number)
+}
+
+// listPrefix starts the keys of an account's links, or of those with a tag.
+func listPrefix(account, tag string) []byte { return key(kindListed, account+"\x00"+tag+"\x00") }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -71,19 +72,19 @@ func (t *Tx) PutSettings(settings *pb.Settings) { t.put(key(kindMeta, "settings"
 // PutAccount stores an account.
 func (t *Tx) PutAccount(account *pb.Account) { t.put(key(kindAccount, account.Name), account) }
 
-// PutKey stores an API key.
-func (t *Tx) PutKey(apiKey *pb.Key) { t.put(key(kindKey, apiKey.Hash), apiKey) }
-
 // PutSession stores a node's session.
 func (t *Tx) PutSession(node string, session *pb.Session) { t.put(key(kindSession, node), session) }
 
 // PutMember stores the description of a node.
 func (t *Tx) PutMember(member *pb.Member) { t.put(key(kindMember, member.Id), member) }
 
-// PutReceipt stores the receipt for an idempotency key.
-func (t *Tx) PutReceipt(hash []byte, receipt *pb.Receipt) { t.put(key(kindReceipt, hash), receipt) }
+// PutReceipt stores the receipt for an idempotency key, which ages from a time.
+func (t *Tx) PutReceipt(hash []byte, receipt *pb.Receipt, from int64) {
+	t.put(key(kindReceipt, hash), receipt)
+	t.PutEntry(append(numbered([]byte{kindAging}, uint64(from)), hash...), nil)
+}
 
-// PutLink stores a link, whose code must be one that link.Path accepts.
+// PutLink stores a link, whose code must be one that link.Path accepts. To change one, Unlist it first.
 func (t *Tx) PutLink(stored *pb.Link) {
 	domain, code := stored.Domain, stored.Code
 	if !t.path.Set(code) {
@@ -93,6 +94,10 @@ func (t *Tx) PutLink(stored *pb.Link) {
 	stored.Domain, stored.Code = 0, ""
 	t.put(append(linkPrefix(domain, t.path.Skeleton()), code...), stored)
 	stored.Domain, stored.Code = domain, code
+	reference := append(binary.AppendUvarint(nil, uint64(domain)), code...)
+	for _, key := range indexKeys(stored) {
+		t.PutEntry(key, reference)
+	}
 }
 
 // ForgetNodes deletes every member and every session.

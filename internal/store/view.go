@@ -62,14 +62,23 @@ func (v *View) withPrefix(from []byte) iter.Seq2[[]byte, []byte] {
 
 // between yields the entries from lower up to but not including upper. A nil bound is open.
 func (v *View) between(lower, upper []byte) iter.Seq2[[]byte, []byte] {
+	return v.walk(lower, upper, (*pebble.Iterator).First, (*pebble.Iterator).Next)
+}
+
+// backward is between in reverse.
+func (v *View) backward(lower, upper []byte) iter.Seq2[[]byte, []byte] {
+	return v.walk(lower, upper, (*pebble.Iterator).Last, (*pebble.Iterator).Prev)
+}
+
+func (v *View) walk(lower, upper []byte, start, step func(*pebble.Iterator) bool) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		entries, err := v.reader.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
 		if err != nil {
 			v.fail(err)
 			return
 		}
-		for ok := entries.First(); ok && yield(entries.Key(), entries.Value()); {
-			ok = entries.Next()
+		for ok := start(entries); ok && yield(entries.Key(), entries.Value()); {
+			ok = step(entries)
 		}
 		v.fail(entries.Close())
 	}
@@ -137,14 +146,18 @@ func (v *View) Member(id string) *pb.Member { return get[pb.Member](v, key(kindM
 
 // Receipt returns the receipt for an idempotency key, or nil.
 func (v *View) Receipt(hash []byte) *pb.Receipt {
-	wanted := key(kindReceipt, hash)
-	for found, value := range v.withPrefix(wanted) {
-		if bytes.Equal(found, wanted) {
-			return decode[pb.Receipt](v, found, value)
-		}
-		break
+	if value, found := v.probe(key(kindReceipt, hash)); found {
+		return decode[pb.Receipt](v, hash, value)
 	}
 	return nil
+}
+
+// probe reads a key that is likely to be absent. The value is valid until the next read.
+func (v *View) probe(wanted []byte) ([]byte, bool) {
+	for found, value := range v.withPrefix(wanted) {
+		return value, bytes.Equal(found, wanted)
+	}
+	return nil, false
 }
 
 // Match is what a path finds among the links that share its skeleton.

@@ -20,7 +20,7 @@ func Read(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	text, err := io.ReadAll(io.LimitReader(Decode(file), maxSize+1))
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", path, err)
 	}
@@ -29,3 +29,6 @@ func Read(path string) (string, error) {
 	}
 	return string(text), nil
 }
+
+// Decode is Read for a stream of any length.
+func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }

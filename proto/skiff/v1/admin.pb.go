@@ -9,6 +9,7 @@ package skiffv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	fieldmaskpb "google.golang.org/protobuf/types/known/fieldmaskpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -911,11 +912,1744 @@ func (x *BackupResponse) GetData() []byte {
 	return nil
 }
 
+// Account is a team that owns links. A limit that is not set is none.
+type Account struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Admin            bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
+	Suspended        bool                   `protobuf:"varint,3,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	CreatesPerMinute *int32                 `protobuf:"varint,4,opt,name=creates_per_minute,json=createsPerMinute,proto3,oneof" json:"creates_per_minute,omitempty"`
+	MaxAliases       *int32                 `protobuf:"varint,5,opt,name=max_aliases,json=maxAliases,proto3,oneof" json:"max_aliases,omitempty"`
+	Aliases          int32                  `protobuf:"varint,6,opt,name=aliases,proto3" json:"aliases,omitempty"`
+	CreatedAt        *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *Account) Reset() {
+	*x = Account{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Account) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Account) ProtoMessage() {}
+
+func (x *Account) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Account.ProtoReflect.Descriptor instead.
+func (*Account) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Account) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Account) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+func (x *Account) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+func (x *Account) GetCreatesPerMinute() int32 {
+	if x != nil && x.CreatesPerMinute != nil {
+		return *x.CreatesPerMinute
+	}
+	return 0
+}
+
+func (x *Account) GetMaxAliases() int32 {
+	if x != nil && x.MaxAliases != nil {
+		return *x.MaxAliases
+	}
+	return 0
+}
+
+func (x *Account) GetAliases() int32 {
+	if x != nil {
+		return x.Aliases
+	}
+	return 0
+}
+
+func (x *Account) GetCreatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return nil
+}
+
+// Key is an API key.
+type Key struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Account   string                 `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
+	Name      string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	ReadOnly  bool                   `protobuf:"varint,4,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	// The secret, when the key is made.
+	Key           string `protobuf:"bytes,6,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Key) Reset() {
+	*x = Key{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Key) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Key) ProtoMessage() {}
+
+func (x *Key) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Key.ProtoReflect.Descriptor instead.
+func (*Key) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Key) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Key) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *Key) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Key) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *Key) GetCreatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return nil
+}
+
+func (x *Key) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+// Settings are the same for the whole cluster. A duration of zero is none.
+type Settings struct {
+	state                  protoimpl.MessageState `protogen:"open.v1"`
+	BaseUrl                string                 `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	CodeLength             int32                  `protobuf:"varint,2,opt,name=code_length,json=codeLength,proto3" json:"code_length,omitempty"`
+	CodeAlphabet           string                 `protobuf:"bytes,3,opt,name=code_alphabet,json=codeAlphabet,proto3" json:"code_alphabet,omitempty"`
+	ReservedWords          []string               `protobuf:"bytes,4,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
+	DefaultLifetimeSeconds int32                  `protobuf:"varint,5,opt,name=default_lifetime_seconds,json=defaultLifetimeSeconds,proto3" json:"default_lifetime_seconds,omitempty"`
+	MaxLifetimeSeconds     int32                  `protobuf:"varint,6,opt,name=max_lifetime_seconds,json=maxLifetimeSeconds,proto3" json:"max_lifetime_seconds,omitempty"`
+	EdgeTtlSeconds         int32                  `protobuf:"varint,7,opt,name=edge_ttl_seconds,json=edgeTtlSeconds,proto3" json:"edge_ttl_seconds,omitempty"`
+	PurgeUrl               string                 `protobuf:"bytes,8,opt,name=purge_url,json=purgeUrl,proto3" json:"purge_url,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
+}
+
+func (x *Settings) Reset() {
+	*x = Settings{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Settings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Settings) ProtoMessage() {}
+
+func (x *Settings) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Settings.ProtoReflect.Descriptor instead.
+func (*Settings) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Settings) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *Settings) GetCodeLength() int32 {
+	if x != nil {
+		return x.CodeLength
+	}
+	return 0
+}
+
+func (x *Settings) GetCodeAlphabet() string {
+	if x != nil {
+		return x.CodeAlphabet
+	}
+	return ""
+}
+
+func (x *Settings) GetReservedWords() []string {
+	if x != nil {
+		return x.ReservedWords
+	}
+	return nil
+}
+
+func (x *Settings) GetDefaultLifetimeSeconds() int32 {
+	if x != nil {
+		return x.DefaultLifetimeSeconds
+	}
+	return 0
+}
+
+func (x *Settings) GetMaxLifetimeSeconds() int32 {
+	if x != nil {
+		return x.MaxLifetimeSeconds
+	}
+	return 0
+}
+
+func (x *Settings) GetEdgeTtlSeconds() int32 {
+	if x != nil {
+		return x.EdgeTtlSeconds
+	}
+	return 0
+}
+
+func (x *Settings) GetPurgeUrl() string {
+	if x != nil {
+		return x.PurgeUrl
+	}
+	return ""
+}
+
+// Event says who changed what.
+type Event struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	Account       string                 `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
+	Key           string                 `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
+	Action        string                 `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
+	Target        string                 `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
+	Detail        string                 `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event) Reset() {
+	*x = Event{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event) ProtoMessage() {}
+
+func (x *Event) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event.ProtoReflect.Descriptor instead.
+func (*Event) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Event) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Event) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *Event) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Event) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Event) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Event) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+type CreateAccountRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Admin bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
+	// Each has a default, unless the account is an admin.
+	CreatesPerMinute *int32 `protobuf:"varint,3,opt,name=creates_per_minute,json=createsPerMinute,proto3,oneof" json:"creates_per_minute,omitempty"`
+	MaxAliases       *int32 `protobuf:"varint,4,opt,name=max_aliases,json=maxAliases,proto3,oneof" json:"max_aliases,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *CreateAccountRequest) Reset() {
+	*x = CreateAccountRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateAccountRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateAccountRequest) ProtoMessage() {}
+
+func (x *CreateAccountRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateAccountRequest.ProtoReflect.Descriptor instead.
+func (*CreateAccountRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *CreateAccountRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CreateAccountRequest) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+func (x *CreateAccountRequest) GetCreatesPerMinute() int32 {
+	if x != nil && x.CreatesPerMinute != nil {
+		return *x.CreatesPerMinute
+	}
+	return 0
+}
+
+func (x *CreateAccountRequest) GetMaxAliases() int32 {
+	if x != nil && x.MaxAliases != nil {
+		return *x.MaxAliases
+	}
+	return 0
+}
+
+type CreateAccountResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Account *Account               `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *CreateAccountResponse) Reset() {
+	*x = CreateAccountResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateAccountResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateAccountResponse) ProtoMessage() {}
+
+func (x *CreateAccountResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateAccountResponse.ProtoReflect.Descriptor instead.
+func (*CreateAccountResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *CreateAccountResponse) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *CreateAccountResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type GetAccountRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAccountRequest) Reset() {
+	*x = GetAccountRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAccountRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAccountRequest) ProtoMessage() {}
+
+func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
+func (*GetAccountRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *GetAccountRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetAccountResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       *Account               `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAccountResponse) Reset() {
+	*x = GetAccountResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAccountResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAccountResponse) ProtoMessage() {}
+
+func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
+func (*GetAccountResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *GetAccountResponse) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+type ListAccountsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAccountsRequest) Reset() {
+	*x = ListAccountsRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAccountsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAccountsRequest) ProtoMessage() {}
+
+func (x *ListAccountsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAccountsRequest.ProtoReflect.Descriptor instead.
+func (*ListAccountsRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{25}
+}
+
+type ListAccountsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Accounts      []*Account             `protobuf:"bytes,1,rep,name=accounts,proto3" json:"accounts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAccountsResponse) Reset() {
+	*x = ListAccountsResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAccountsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAccountsResponse) ProtoMessage() {}
+
+func (x *ListAccountsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAccountsResponse.ProtoReflect.Descriptor instead.
+func (*ListAccountsResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *ListAccountsResponse) GetAccounts() []*Account {
+	if x != nil {
+		return x.Accounts
+	}
+	return nil
+}
+
+type UpdateAccountRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The fields to change. One that is named and not set is cleared.
+	UpdateMask       *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	Admin            bool                   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	Suspended        bool                   `protobuf:"varint,4,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	CreatesPerMinute *int32                 `protobuf:"varint,5,opt,name=creates_per_minute,json=createsPerMinute,proto3,oneof" json:"creates_per_minute,omitempty"`
+	MaxAliases       *int32                 `protobuf:"varint,6,opt,name=max_aliases,json=maxAliases,proto3,oneof" json:"max_aliases,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *UpdateAccountRequest) Reset() {
+	*x = UpdateAccountRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateAccountRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateAccountRequest) ProtoMessage() {}
+
+func (x *UpdateAccountRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateAccountRequest.ProtoReflect.Descriptor instead.
+func (*UpdateAccountRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *UpdateAccountRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UpdateAccountRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
+	if x != nil {
+		return x.UpdateMask
+	}
+	return nil
+}
+
+func (x *UpdateAccountRequest) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+func (x *UpdateAccountRequest) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+func (x *UpdateAccountRequest) GetCreatesPerMinute() int32 {
+	if x != nil && x.CreatesPerMinute != nil {
+		return *x.CreatesPerMinute
+	}
+	return 0
+}
+
+func (x *UpdateAccountRequest) GetMaxAliases() int32 {
+	if x != nil && x.MaxAliases != nil {
+		return *x.MaxAliases
+	}
+	return 0
+}
+
+type UpdateAccountResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Account *Account               `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *UpdateAccountResponse) Reset() {
+	*x = UpdateAccountResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateAccountResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateAccountResponse) ProtoMessage() {}
+
+func (x *UpdateAccountResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateAccountResponse.ProtoReflect.Descriptor instead.
+func (*UpdateAccountResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *UpdateAccountResponse) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *UpdateAccountResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type CreateKeyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	ReadOnly      bool                   `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateKeyRequest) Reset() {
+	*x = CreateKeyRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateKeyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateKeyRequest) ProtoMessage() {}
+
+func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
+func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *CreateKeyRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *CreateKeyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CreateKeyRequest) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+type CreateKeyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   *Key                   `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *CreateKeyResponse) Reset() {
+	*x = CreateKeyResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateKeyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateKeyResponse) ProtoMessage() {}
+
+func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateKeyResponse.ProtoReflect.Descriptor instead.
+func (*CreateKeyResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *CreateKeyResponse) GetKey() *Key {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *CreateKeyResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type ListKeysRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListKeysRequest) Reset() {
+	*x = ListKeysRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListKeysRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListKeysRequest) ProtoMessage() {}
+
+func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
+func (*ListKeysRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ListKeysRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+type ListKeysResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Keys          []*Key                 `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListKeysResponse) Reset() {
+	*x = ListKeysResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListKeysResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListKeysResponse) ProtoMessage() {}
+
+func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
+func (*ListKeysResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *ListKeysResponse) GetKeys() []*Key {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+type RevokeKeyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeKeyRequest) Reset() {
+	*x = RevokeKeyRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeKeyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeKeyRequest) ProtoMessage() {}
+
+func (x *RevokeKeyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeKeyRequest.ProtoReflect.Descriptor instead.
+func (*RevokeKeyRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *RevokeKeyRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *RevokeKeyRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type RevokeKeyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,1,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *RevokeKeyResponse) Reset() {
+	*x = RevokeKeyResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeKeyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeKeyResponse) ProtoMessage() {}
+
+func (x *RevokeKeyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeKeyResponse.ProtoReflect.Descriptor instead.
+func (*RevokeKeyResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *RevokeKeyResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type AddToBlocklistRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       []string               `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddToBlocklistRequest) Reset() {
+	*x = AddToBlocklistRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddToBlocklistRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddToBlocklistRequest) ProtoMessage() {}
+
+func (x *AddToBlocklistRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddToBlocklistRequest.ProtoReflect.Descriptor instead.
+func (*AddToBlocklistRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *AddToBlocklistRequest) GetEntries() []string {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+type AddToBlocklistResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Changed int32                  `protobuf:"varint,1,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *AddToBlocklistResponse) Reset() {
+	*x = AddToBlocklistResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddToBlocklistResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddToBlocklistResponse) ProtoMessage() {}
+
+func (x *AddToBlocklistResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddToBlocklistResponse.ProtoReflect.Descriptor instead.
+func (*AddToBlocklistResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *AddToBlocklistResponse) GetChanged() int32 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *AddToBlocklistResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type RemoveFromBlocklistRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       []string               `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveFromBlocklistRequest) Reset() {
+	*x = RemoveFromBlocklistRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveFromBlocklistRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveFromBlocklistRequest) ProtoMessage() {}
+
+func (x *RemoveFromBlocklistRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveFromBlocklistRequest.ProtoReflect.Descriptor instead.
+func (*RemoveFromBlocklistRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *RemoveFromBlocklistRequest) GetEntries() []string {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+type RemoveFromBlocklistResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Changed int32                  `protobuf:"varint,1,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *RemoveFromBlocklistResponse) Reset() {
+	*x = RemoveFromBlocklistResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveFromBlocklistResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveFromBlocklistResponse) ProtoMessage() {}
+
+func (x *RemoveFromBlocklistResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveFromBlocklistResponse.ProtoReflect.Descriptor instead.
+func (*RemoveFromBlocklistResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *RemoveFromBlocklistResponse) GetChanged() int32 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *RemoveFromBlocklistResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type ListBlocklistRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next_cursor of the page before.
+	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// 50 if unset, and at most 1,000.
+	Limit         int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListBlocklistRequest) Reset() {
+	*x = ListBlocklistRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListBlocklistRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListBlocklistRequest) ProtoMessage() {}
+
+func (x *ListBlocklistRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListBlocklistRequest.ProtoReflect.Descriptor instead.
+func (*ListBlocklistRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ListBlocklistRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ListBlocklistRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListBlocklistResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Entries []string               `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// Empty on the last page only.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListBlocklistResponse) Reset() {
+	*x = ListBlocklistResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListBlocklistResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListBlocklistResponse) ProtoMessage() {}
+
+func (x *ListBlocklistResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListBlocklistResponse.ProtoReflect.Descriptor instead.
+func (*ListBlocklistResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *ListBlocklistResponse) GetEntries() []string {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+func (x *ListBlocklistResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+type GetSettingsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSettingsRequest) Reset() {
+	*x = GetSettingsRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSettingsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSettingsRequest) ProtoMessage() {}
+
+func (x *GetSettingsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSettingsRequest.ProtoReflect.Descriptor instead.
+func (*GetSettingsRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{41}
+}
+
+type GetSettingsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Settings      *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSettingsResponse) Reset() {
+	*x = GetSettingsResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSettingsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSettingsResponse) ProtoMessage() {}
+
+func (x *GetSettingsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSettingsResponse.ProtoReflect.Descriptor instead.
+func (*GetSettingsResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *GetSettingsResponse) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+type UpdateSettingsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The fields to change. One that is named and not set is cleared.
+	UpdateMask             *fieldmaskpb.FieldMask `protobuf:"bytes,1,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	BaseUrl                string                 `protobuf:"bytes,2,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	ReservedWords          []string               `protobuf:"bytes,3,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
+	DefaultLifetimeSeconds int32                  `protobuf:"varint,4,opt,name=default_lifetime_seconds,json=defaultLifetimeSeconds,proto3" json:"default_lifetime_seconds,omitempty"`
+	MaxLifetimeSeconds     int32                  `protobuf:"varint,5,opt,name=max_lifetime_seconds,json=maxLifetimeSeconds,proto3" json:"max_lifetime_seconds,omitempty"`
+	EdgeTtlSeconds         int32                  `protobuf:"varint,6,opt,name=edge_ttl_seconds,json=edgeTtlSeconds,proto3" json:"edge_ttl_seconds,omitempty"`
+	PurgeUrl               string                 `protobuf:"bytes,7,opt,name=purge_url,json=purgeUrl,proto3" json:"purge_url,omitempty"`
+	PurgeSecret            string                 `protobuf:"bytes,8,opt,name=purge_secret,json=purgeSecret,proto3" json:"purge_secret,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
+}
+
+func (x *UpdateSettingsRequest) Reset() {
+	*x = UpdateSettingsRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateSettingsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateSettingsRequest) ProtoMessage() {}
+
+func (x *UpdateSettingsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateSettingsRequest.ProtoReflect.Descriptor instead.
+func (*UpdateSettingsRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *UpdateSettingsRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
+	if x != nil {
+		return x.UpdateMask
+	}
+	return nil
+}
+
+func (x *UpdateSettingsRequest) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *UpdateSettingsRequest) GetReservedWords() []string {
+	if x != nil {
+		return x.ReservedWords
+	}
+	return nil
+}
+
+func (x *UpdateSettingsRequest) GetDefaultLifetimeSeconds() int32 {
+	if x != nil {
+		return x.DefaultLifetimeSeconds
+	}
+	return 0
+}
+
+func (x *UpdateSettingsRequest) GetMaxLifetimeSeconds() int32 {
+	if x != nil {
+		return x.MaxLifetimeSeconds
+	}
+	return 0
+}
+
+func (x *UpdateSettingsRequest) GetEdgeTtlSeconds() int32 {
+	if x != nil {
+		return x.EdgeTtlSeconds
+	}
+	return 0
+}
+
+func (x *UpdateSettingsRequest) GetPurgeUrl() string {
+	if x != nil {
+		return x.PurgeUrl
+	}
+	return ""
+}
+
+func (x *UpdateSettingsRequest) GetPurgeSecret() string {
+	if x != nil {
+		return x.PurgeSecret
+	}
+	return ""
+}
+
+type UpdateSettingsResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Settings *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *UpdateSettingsResponse) Reset() {
+	*x = UpdateSettingsResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateSettingsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateSettingsResponse) ProtoMessage() {}
+
+func (x *UpdateSettingsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateSettingsResponse.ProtoReflect.Descriptor instead.
+func (*UpdateSettingsResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *UpdateSettingsResponse) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *UpdateSettingsResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type ListAuditRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next_cursor of the page before.
+	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// 50 if unset, and at most 1,000.
+	Limit         int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditRequest) Reset() {
+	*x = ListAuditRequest{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditRequest) ProtoMessage() {}
+
+func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
+func (*ListAuditRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *ListAuditRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListAuditResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Events []*Event               `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
+	// Empty on the last page only.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditResponse) Reset() {
+	*x = ListAuditResponse{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditResponse) ProtoMessage() {}
+
+func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
+func (*ListAuditResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *ListAuditResponse) GetEvents() []*Event {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *ListAuditResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
 var File_skiff_v1_admin_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/admin.proto\x12\bskiff.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x01\n" +
+	"\x14skiff/v1/admin.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x01\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06leader\x18\x02 \x01(\tR\x06leader\x12+\n" +
@@ -966,8 +2700,147 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\acluster\x18\x01 \x01(\v2\x11.skiff.v1.ClusterR\acluster\"\x0f\n" +
 	"\rBackupRequest\"$\n" +
 	"\x0eBackupResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data2\xb6\x04\n" +
-	"\fAdminService\x12G\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xa6\x02\n" +
+	"\aAccount\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1c\n" +
+	"\tsuspended\x18\x03 \x01(\bR\tsuspended\x121\n" +
+	"\x12creates_per_minute\x18\x04 \x01(\x05H\x00R\x10createsPerMinute\x88\x01\x01\x12$\n" +
+	"\vmax_aliases\x18\x05 \x01(\x05H\x01R\n" +
+	"maxAliases\x88\x01\x01\x12\x18\n" +
+	"\aaliases\x18\x06 \x01(\x05R\aaliases\x129\n" +
+	"\n" +
+	"created_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAtB\x15\n" +
+	"\x13_creates_per_minuteB\x0e\n" +
+	"\f_max_aliases\"\xad\x01\n" +
+	"\x03Key\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
+	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1b\n" +
+	"\tread_only\x18\x04 \x01(\bR\breadOnly\x129\n" +
+	"\n" +
+	"created_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x10\n" +
+	"\x03key\x18\x06 \x01(\tR\x03key\"\xc5\x02\n" +
+	"\bSettings\x12\x19\n" +
+	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12\x1f\n" +
+	"\vcode_length\x18\x02 \x01(\x05R\n" +
+	"codeLength\x12#\n" +
+	"\rcode_alphabet\x18\x03 \x01(\tR\fcodeAlphabet\x12%\n" +
+	"\x0ereserved_words\x18\x04 \x03(\tR\rreservedWords\x128\n" +
+	"\x18default_lifetime_seconds\x18\x05 \x01(\x05R\x16defaultLifetimeSeconds\x120\n" +
+	"\x14max_lifetime_seconds\x18\x06 \x01(\x05R\x12maxLifetimeSeconds\x12(\n" +
+	"\x10edge_ttl_seconds\x18\a \x01(\x05R\x0eedgeTtlSeconds\x12\x1b\n" +
+	"\tpurge_url\x18\b \x01(\tR\bpurgeUrl\"\xab\x01\n" +
+	"\x05Event\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
+	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\x12\x16\n" +
+	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
+	"\x06target\x18\x05 \x01(\tR\x06target\x12\x16\n" +
+	"\x06detail\x18\x06 \x01(\tR\x06detail\"\xc0\x01\n" +
+	"\x14CreateAccountRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05admin\x18\x02 \x01(\bR\x05admin\x121\n" +
+	"\x12creates_per_minute\x18\x03 \x01(\x05H\x00R\x10createsPerMinute\x88\x01\x01\x12$\n" +
+	"\vmax_aliases\x18\x04 \x01(\x05H\x01R\n" +
+	"maxAliases\x88\x01\x01B\x15\n" +
+	"\x13_creates_per_minuteB\x0e\n" +
+	"\f_max_aliases\"q\n" +
+	"\x15CreateAccountResponse\x12+\n" +
+	"\aaccount\x18\x01 \x01(\v2\x11.skiff.v1.AccountR\aaccount\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"'\n" +
+	"\x11GetAccountRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"A\n" +
+	"\x12GetAccountResponse\x12+\n" +
+	"\aaccount\x18\x01 \x01(\v2\x11.skiff.v1.AccountR\aaccount\"\x15\n" +
+	"\x13ListAccountsRequest\"E\n" +
+	"\x14ListAccountsResponse\x12-\n" +
+	"\baccounts\x18\x01 \x03(\v2\x11.skiff.v1.AccountR\baccounts\"\x9b\x02\n" +
+	"\x14UpdateAccountRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12;\n" +
+	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
+	"updateMask\x12\x14\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\x12\x1c\n" +
+	"\tsuspended\x18\x04 \x01(\bR\tsuspended\x121\n" +
+	"\x12creates_per_minute\x18\x05 \x01(\x05H\x00R\x10createsPerMinute\x88\x01\x01\x12$\n" +
+	"\vmax_aliases\x18\x06 \x01(\x05H\x01R\n" +
+	"maxAliases\x88\x01\x01B\x15\n" +
+	"\x13_creates_per_minuteB\x0e\n" +
+	"\f_max_aliases\"q\n" +
+	"\x15UpdateAccountResponse\x12+\n" +
+	"\aaccount\x18\x01 \x01(\v2\x11.skiff.v1.AccountR\aaccount\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"]\n" +
+	"\x10CreateKeyRequest\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1b\n" +
+	"\tread_only\x18\x03 \x01(\bR\breadOnly\"a\n" +
+	"\x11CreateKeyResponse\x12\x1f\n" +
+	"\x03key\x18\x01 \x01(\v2\r.skiff.v1.KeyR\x03key\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"+\n" +
+	"\x0fListKeysRequest\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\"5\n" +
+	"\x10ListKeysResponse\x12!\n" +
+	"\x04keys\x18\x01 \x03(\v2\r.skiff.v1.KeyR\x04keys\"<\n" +
+	"\x10RevokeKeyRequest\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"@\n" +
+	"\x11RevokeKeyResponse\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"1\n" +
+	"\x15AddToBlocklistRequest\x12\x18\n" +
+	"\aentries\x18\x01 \x03(\tR\aentries\"_\n" +
+	"\x16AddToBlocklistResponse\x12\x18\n" +
+	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"6\n" +
+	"\x1aRemoveFromBlocklistRequest\x12\x18\n" +
+	"\aentries\x18\x01 \x03(\tR\aentries\"d\n" +
+	"\x1bRemoveFromBlocklistResponse\x12\x18\n" +
+	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"D\n" +
+	"\x14ListBlocklistRequest\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\"R\n" +
+	"\x15ListBlocklistResponse\x12\x18\n" +
+	"\aentries\x18\x01 \x03(\tR\aentries\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\x14\n" +
+	"\x12GetSettingsRequest\"E\n" +
+	"\x13GetSettingsResponse\x12.\n" +
+	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\"\xec\x02\n" +
+	"\x15UpdateSettingsRequest\x12;\n" +
+	"\vupdate_mask\x18\x01 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
+	"updateMask\x12\x19\n" +
+	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12%\n" +
+	"\x0ereserved_words\x18\x03 \x03(\tR\rreservedWords\x128\n" +
+	"\x18default_lifetime_seconds\x18\x04 \x01(\x05R\x16defaultLifetimeSeconds\x120\n" +
+	"\x14max_lifetime_seconds\x18\x05 \x01(\x05R\x12maxLifetimeSeconds\x12(\n" +
+	"\x10edge_ttl_seconds\x18\x06 \x01(\x05R\x0eedgeTtlSeconds\x12\x1b\n" +
+	"\tpurge_url\x18\a \x01(\tR\bpurgeUrl\x12!\n" +
+	"\fpurge_secret\x18\b \x01(\tR\vpurgeSecret\"u\n" +
+	"\x16UpdateSettingsResponse\x12.\n" +
+	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"@\n" +
+	"\x10ListAuditRequest\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\"]\n" +
+	"\x11ListAuditResponse\x12'\n" +
+	"\x06events\x18\x01 \x03(\v2\x0f.skiff.v1.EventR\x06events\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor2\xb3\f\n" +
+	"\fAdminService\x12P\n" +
+	"\rCreateAccount\x12\x1e.skiff.v1.CreateAccountRequest\x1a\x1f.skiff.v1.CreateAccountResponse\x12G\n" +
+	"\n" +
+	"GetAccount\x12\x1b.skiff.v1.GetAccountRequest\x1a\x1c.skiff.v1.GetAccountResponse\x12M\n" +
+	"\fListAccounts\x12\x1d.skiff.v1.ListAccountsRequest\x1a\x1e.skiff.v1.ListAccountsResponse\x12P\n" +
+	"\rUpdateAccount\x12\x1e.skiff.v1.UpdateAccountRequest\x1a\x1f.skiff.v1.UpdateAccountResponse\x12D\n" +
+	"\tCreateKey\x12\x1a.skiff.v1.CreateKeyRequest\x1a\x1b.skiff.v1.CreateKeyResponse\x12A\n" +
+	"\bListKeys\x12\x19.skiff.v1.ListKeysRequest\x1a\x1a.skiff.v1.ListKeysResponse\x12D\n" +
+	"\tRevokeKey\x12\x1a.skiff.v1.RevokeKeyRequest\x1a\x1b.skiff.v1.RevokeKeyResponse\x12S\n" +
+	"\x0eAddToBlocklist\x12\x1f.skiff.v1.AddToBlocklistRequest\x1a .skiff.v1.AddToBlocklistResponse\x12b\n" +
+	"\x13RemoveFromBlocklist\x12$.skiff.v1.RemoveFromBlocklistRequest\x1a%.skiff.v1.RemoveFromBlocklistResponse\x12P\n" +
+	"\rListBlocklist\x12\x1e.skiff.v1.ListBlocklistRequest\x1a\x1f.skiff.v1.ListBlocklistResponse\x12J\n" +
+	"\vGetSettings\x12\x1c.skiff.v1.GetSettingsRequest\x1a\x1d.skiff.v1.GetSettingsResponse\x12S\n" +
+	"\x0eUpdateSettings\x12\x1f.skiff.v1.UpdateSettingsRequest\x1a .skiff.v1.UpdateSettingsResponse\x12D\n" +
+	"\tListAudit\x12\x1a.skiff.v1.ListAuditRequest\x1a\x1b.skiff.v1.ListAuditResponse\x12G\n" +
 	"\n" +
 	"GetCluster\x12\x1b.skiff.v1.GetClusterRequest\x1a\x1c.skiff.v1.GetClusterResponse\x12P\n" +
 	"\rVerifyCluster\x12\x1e.skiff.v1.VerifyClusterRequest\x1a\x1f.skiff.v1.VerifyClusterResponse\x12G\n" +
@@ -990,55 +2863,126 @@ func file_skiff_v1_admin_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_admin_proto_rawDescData
 }
 
-var file_skiff_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_skiff_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_skiff_v1_admin_proto_goTypes = []any{
-	(*Cluster)(nil),                 // 0: skiff.v1.Cluster
-	(*Node)(nil),                    // 1: skiff.v1.Node
-	(*NodeHash)(nil),                // 2: skiff.v1.NodeHash
-	(*GetClusterRequest)(nil),       // 3: skiff.v1.GetClusterRequest
-	(*GetClusterResponse)(nil),      // 4: skiff.v1.GetClusterResponse
-	(*VerifyClusterRequest)(nil),    // 5: skiff.v1.VerifyClusterRequest
-	(*VerifyClusterResponse)(nil),   // 6: skiff.v1.VerifyClusterResponse
-	(*RemoveNodeRequest)(nil),       // 7: skiff.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),      // 8: skiff.v1.RemoveNodeResponse
-	(*TransferLeaderRequest)(nil),   // 9: skiff.v1.TransferLeaderRequest
-	(*TransferLeaderResponse)(nil),  // 10: skiff.v1.TransferLeaderResponse
-	(*FinalizeUpgradeRequest)(nil),  // 11: skiff.v1.FinalizeUpgradeRequest
-	(*FinalizeUpgradeResponse)(nil), // 12: skiff.v1.FinalizeUpgradeResponse
-	(*UnfreezeAliasesRequest)(nil),  // 13: skiff.v1.UnfreezeAliasesRequest
-	(*UnfreezeAliasesResponse)(nil), // 14: skiff.v1.UnfreezeAliasesResponse
-	(*BackupRequest)(nil),           // 15: skiff.v1.BackupRequest
-	(*BackupResponse)(nil),          // 16: skiff.v1.BackupResponse
-	(*timestamppb.Timestamp)(nil),   // 17: google.protobuf.Timestamp
+	(*Cluster)(nil),                     // 0: skiff.v1.Cluster
+	(*Node)(nil),                        // 1: skiff.v1.Node
+	(*NodeHash)(nil),                    // 2: skiff.v1.NodeHash
+	(*GetClusterRequest)(nil),           // 3: skiff.v1.GetClusterRequest
+	(*GetClusterResponse)(nil),          // 4: skiff.v1.GetClusterResponse
+	(*VerifyClusterRequest)(nil),        // 5: skiff.v1.VerifyClusterRequest
+	(*VerifyClusterResponse)(nil),       // 6: skiff.v1.VerifyClusterResponse
+	(*RemoveNodeRequest)(nil),           // 7: skiff.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),          // 8: skiff.v1.RemoveNodeResponse
+	(*TransferLeaderRequest)(nil),       // 9: skiff.v1.TransferLeaderRequest
+	(*TransferLeaderResponse)(nil),      // 10: skiff.v1.TransferLeaderResponse
+	(*FinalizeUpgradeRequest)(nil),      // 11: skiff.v1.FinalizeUpgradeRequest
+	(*FinalizeUpgradeResponse)(nil),     // 12: skiff.v1.FinalizeUpgradeResponse
+	(*UnfreezeAliasesRequest)(nil),      // 13: skiff.v1.UnfreezeAliasesRequest
+	(*UnfreezeAliasesResponse)(nil),     // 14: skiff.v1.UnfreezeAliasesResponse
+	(*BackupRequest)(nil),               // 15: skiff.v1.BackupRequest
+	(*BackupResponse)(nil),              // 16: skiff.v1.BackupResponse
+	(*Account)(nil),                     // 17: skiff.v1.Account
+	(*Key)(nil),                         // 18: skiff.v1.Key
+	(*Settings)(nil),                    // 19: skiff.v1.Settings
+	(*Event)(nil),                       // 20: skiff.v1.Event
+	(*CreateAccountRequest)(nil),        // 21: skiff.v1.CreateAccountRequest
+	(*CreateAccountResponse)(nil),       // 22: skiff.v1.CreateAccountResponse
+	(*GetAccountRequest)(nil),           // 23: skiff.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),          // 24: skiff.v1.GetAccountResponse
+	(*ListAccountsRequest)(nil),         // 25: skiff.v1.ListAccountsRequest
+	(*ListAccountsResponse)(nil),        // 26: skiff.v1.ListAccountsResponse
+	(*UpdateAccountRequest)(nil),        // 27: skiff.v1.UpdateAccountRequest
+	(*UpdateAccountResponse)(nil),       // 28: skiff.v1.UpdateAccountResponse
+	(*CreateKeyRequest)(nil),            // 29: skiff.v1.CreateKeyRequest
+	(*CreateKeyResponse)(nil),           // 30: skiff.v1.CreateKeyResponse
+	(*ListKeysRequest)(nil),             // 31: skiff.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),            // 32: skiff.v1.ListKeysResponse
+	(*RevokeKeyRequest)(nil),            // 33: skiff.v1.RevokeKeyRequest
+	(*RevokeKeyResponse)(nil),           // 34: skiff.v1.RevokeKeyResponse
+	(*AddToBlocklistRequest)(nil),       // 35: skiff.v1.AddToBlocklistRequest
+	(*AddToBlocklistResponse)(nil),      // 36: skiff.v1.AddToBlocklistResponse
+	(*RemoveFromBlocklistRequest)(nil),  // 37: skiff.v1.RemoveFromBlocklistRequest
+	(*RemoveFromBlocklistResponse)(nil), // 38: skiff.v1.RemoveFromBlocklistResponse
+	(*ListBlocklistRequest)(nil),        // 39: skiff.v1.ListBlocklistRequest
+	(*ListBlocklistResponse)(nil),       // 40: skiff.v1.ListBlocklistResponse
+	(*GetSettingsRequest)(nil),          // 41: skiff.v1.GetSettingsRequest
+	(*GetSettingsResponse)(nil),         // 42: skiff.v1.GetSettingsResponse
+	(*UpdateSettingsRequest)(nil),       // 43: skiff.v1.UpdateSettingsRequest
+	(*UpdateSettingsResponse)(nil),      // 44: skiff.v1.UpdateSettingsResponse
+	(*ListAuditRequest)(nil),            // 45: skiff.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),           // 46: skiff.v1.ListAuditResponse
+	(*timestamppb.Timestamp)(nil),       // 47: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),       // 48: google.protobuf.FieldMask
 }
 var file_skiff_v1_admin_proto_depIdxs = []int32{
 	1,  // 0: skiff.v1.Cluster.nodes:type_name -> skiff.v1.Node
-	17, // 1: skiff.v1.Node.last_contact:type_name -> google.protobuf.Timestamp
+	47, // 1: skiff.v1.Node.last_contact:type_name -> google.protobuf.Timestamp
 	0,  // 2: skiff.v1.GetClusterResponse.cluster:type_name -> skiff.v1.Cluster
 	2,  // 3: skiff.v1.VerifyClusterResponse.nodes:type_name -> skiff.v1.NodeHash
 	0,  // 4: skiff.v1.RemoveNodeResponse.cluster:type_name -> skiff.v1.Cluster
 	0,  // 5: skiff.v1.TransferLeaderResponse.cluster:type_name -> skiff.v1.Cluster
 	0,  // 6: skiff.v1.FinalizeUpgradeResponse.cluster:type_name -> skiff.v1.Cluster
 	0,  // 7: skiff.v1.UnfreezeAliasesResponse.cluster:type_name -> skiff.v1.Cluster
-	3,  // 8: skiff.v1.AdminService.GetCluster:input_type -> skiff.v1.GetClusterRequest
-	5,  // 9: skiff.v1.AdminService.VerifyCluster:input_type -> skiff.v1.VerifyClusterRequest
-	7,  // 10: skiff.v1.AdminService.RemoveNode:input_type -> skiff.v1.RemoveNodeRequest
-	9,  // 11: skiff.v1.AdminService.TransferLeader:input_type -> skiff.v1.TransferLeaderRequest
-	11, // 12: skiff.v1.AdminService.FinalizeUpgrade:input_type -> skiff.v1.FinalizeUpgradeRequest
-	13, // 13: skiff.v1.AdminService.UnfreezeAliases:input_type -> skiff.v1.UnfreezeAliasesRequest
-	15, // 14: skiff.v1.AdminService.Backup:input_type -> skiff.v1.BackupRequest
-	4,  // 15: skiff.v1.AdminService.GetCluster:output_type -> skiff.v1.GetClusterResponse
-	6,  // 16: skiff.v1.AdminService.VerifyCluster:output_type -> skiff.v1.VerifyClusterResponse
-	8,  // 17: skiff.v1.AdminService.RemoveNode:output_type -> skiff.v1.RemoveNodeResponse
-	10, // 18: skiff.v1.AdminService.TransferLeader:output_type -> skiff.v1.TransferLeaderResponse
-	12, // 19: skiff.v1.AdminService.FinalizeUpgrade:output_type -> skiff.v1.FinalizeUpgradeResponse
-	14, // 20: skiff.v1.AdminService.UnfreezeAliases:output_type -> skiff.v1.UnfreezeAliasesResponse
-	16, // 21: skiff.v1.AdminService.Backup:output_type -> skiff.v1.BackupResponse
-	15, // [15:22] is the sub-list for method output_type
-	8,  // [8:15] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	47, // 8: skiff.v1.Account.created_at:type_name -> google.protobuf.Timestamp
+	47, // 9: skiff.v1.Key.created_at:type_name -> google.protobuf.Timestamp
+	47, // 10: skiff.v1.Event.time:type_name -> google.protobuf.Timestamp
+	17, // 11: skiff.v1.CreateAccountResponse.account:type_name -> skiff.v1.Account
+	17, // 12: skiff.v1.GetAccountResponse.account:type_name -> skiff.v1.Account
+	17, // 13: skiff.v1.ListAccountsResponse.accounts:type_name -> skiff.v1.Account
+	48, // 14: skiff.v1.UpdateAccountRequest.update_mask:type_name -> google.protobuf.FieldMask
+	17, // 15: skiff.v1.UpdateAccountResponse.account:type_name -> skiff.v1.Account
+	18, // 16: skiff.v1.CreateKeyResponse.key:type_name -> skiff.v1.Key
+	18, // 17: skiff.v1.ListKeysResponse.keys:type_name -> skiff.v1.Key
+	19, // 18: skiff.v1.GetSettingsResponse.settings:type_name -> skiff.v1.Settings
+	48, // 19: skiff.v1.UpdateSettingsRequest.update_mask:type_name -> google.protobuf.FieldMask
+	19, // 20: skiff.v1.UpdateSettingsResponse.settings:type_name -> skiff.v1.Settings
+	20, // 21: skiff.v1.ListAuditResponse.events:type_name -> skiff.v1.Event
+	21, // 22: skiff.v1.AdminService.CreateAccount:input_type -> skiff.v1.CreateAccountRequest
+	23, // 23: skiff.v1.AdminService.GetAccount:input_type -> skiff.v1.GetAccountRequest
+	25, // 24: skiff.v1.AdminService.ListAccounts:input_type -> skiff.v1.ListAccountsRequest
+	27, // 25: skiff.v1.AdminService.UpdateAccount:input_type -> skiff.v1.UpdateAccountRequest
+	29, // 26: skiff.v1.AdminService.CreateKey:input_type -> skiff.v1.CreateKeyRequest
+	31, // 27: skiff.v1.AdminService.ListKeys:input_type -> skiff.v1.ListKeysRequest
+	33, // 28: skiff.v1.AdminService.RevokeKey:input_type -> skiff.v1.RevokeKeyRequest
+	35, // 29: skiff.v1.AdminService.AddToBlocklist:input_type -> skiff.v1.AddToBlocklistRequest
+	37, // 30: skiff.v1.AdminService.RemoveFromBlocklist:input_type -> skiff.v1.RemoveFromBlocklistRequest
+	39, // 31: skiff.v1.AdminService.ListBlocklist:input_type -> skiff.v1.ListBlocklistRequest
+	41, // 32: skiff.v1.AdminService.GetSettings:input_type -> skiff.v1.GetSettingsRequest
+	43, // 33: skiff.v1.AdminService.UpdateSettings:input_type -> skiff.v1.UpdateSettingsRequest
+	45, // 34: skiff.v1.AdminService.ListAudit:input_type -> skiff.v1.ListAuditRequest
+	3,  // 35: skiff.v1.AdminService.GetCluster:input_type -> skiff.v1.GetClusterRequest
+	5,  // 36: skiff.v1.AdminService.VerifyCluster:input_type -> skiff.v1.VerifyClusterRequest
+	7,  // 37: skiff.v1.AdminService.RemoveNode:input_type -> skiff.v1.RemoveNodeRequest
+	9,  // 38: skiff.v1.AdminService.TransferLeader:input_type -> skiff.v1.TransferLeaderRequest
+	11, // 39: skiff.v1.AdminService.FinalizeUpgrade:input_type -> skiff.v1.FinalizeUpgradeRequest
+	13, // 40: skiff.v1.AdminService.UnfreezeAliases:input_type -> skiff.v1.UnfreezeAliasesRequest
+	15, // 41: skiff.v1.AdminService.Backup:input_type -> skiff.v1.BackupRequest
+	22, // 42: skiff.v1.AdminService.CreateAccount:output_type -> skiff.v1.CreateAccountResponse
+	24, // 43: skiff.v1.AdminService.GetAccount:output_type -> skiff.v1.GetAccountResponse
+	26, // 44: skiff.v1.AdminService.ListAccounts:output_type -> skiff.v1.ListAccountsResponse
+	28, // 45: skiff.v1.AdminService.UpdateAccount:output_type -> skiff.v1.UpdateAccountResponse
+	30, // 46: skiff.v1.AdminService.CreateKey:output_type -> skiff.v1.CreateKeyResponse
+	32, // 47: skiff.v1.AdminService.ListKeys:output_type -> skiff.v1.ListKeysResponse
+	34, // 48: skiff.v1.AdminService.RevokeKey:output_type -> skiff.v1.RevokeKeyResponse
+	36, // 49: skiff.v1.AdminService.AddToBlocklist:output_type -> skiff.v1.AddToBlocklistResponse
+	38, // 50: skiff.v1.AdminService.RemoveFromBlocklist:output_type -> skiff.v1.RemoveFromBlocklistResponse
+	40, // 51: skiff.v1.AdminService.ListBlocklist:output_type -> skiff.v1.ListBlocklistResponse
+	42, // 52: skiff.v1.AdminService.GetSettings:output_type -> skiff.v1.GetSettingsResponse
+	44, // 53: skiff.v1.AdminService.UpdateSettings:output_type -> skiff.v1.UpdateSettingsResponse
+	46, // 54: skiff.v1.AdminService.ListAudit:output_type -> skiff.v1.ListAuditResponse
+	4,  // 55: skiff.v1.AdminService.GetCluster:output_type -> skiff.v1.GetClusterResponse
+	6,  // 56: skiff.v1.AdminService.VerifyCluster:output_type -> skiff.v1.VerifyClusterResponse
+	8,  // 57: skiff.v1.AdminService.RemoveNode:output_type -> skiff.v1.RemoveNodeResponse
+	10, // 58: skiff.v1.AdminService.TransferLeader:output_type -> skiff.v1.TransferLeaderResponse
+	12, // 59: skiff.v1.AdminService.FinalizeUpgrade:output_type -> skiff.v1.FinalizeUpgradeResponse
+	14, // 60: skiff.v1.AdminService.UnfreezeAliases:output_type -> skiff.v1.UnfreezeAliasesResponse
+	16, // 61: skiff.v1.AdminService.Backup:output_type -> skiff.v1.BackupResponse
+	42, // [42:62] is the sub-list for method output_type
+	22, // [22:42] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_admin_proto_init() }
@@ -1046,13 +2990,16 @@ func file_skiff_v1_admin_proto_init() {
 	if File_skiff_v1_admin_proto != nil {
 		return
 	}
+	file_skiff_v1_admin_proto_msgTypes[17].OneofWrappers = []any{}
+	file_skiff_v1_admin_proto_msgTypes[21].OneofWrappers = []any{}
+	file_skiff_v1_admin_proto_msgTypes[27].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_admin_proto_rawDesc), len(file_skiff_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -12,6 +12,7 @@ package skiffv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	fieldmaskpb "google.golang.org/protobuf/types/known/fieldmaskpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -43,8 +44,10 @@ type Link struct {
 	Title          string                 `protobuf:"bytes,11,opt,name=title,proto3" json:"title,omitempty"`
 	Tags           []string               `protobuf:"bytes,12,rep,name=tags,proto3" json:"tags,omitempty"`
 	RedirectStatus int32                  `protobuf:"varint,13,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// An admin's verdict: "flagged", "blocked" or empty.
+	Moderation    string `protobuf:"bytes,14,opt,name=moderation,proto3" json:"moderation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Link) Reset() {
@@ -166,6 +169,13 @@ func (x *Link) GetRedirectStatus() int32 {
 		return x.RedirectStatus
 	}
 	return 0
+}
+
+func (x *Link) GetModeration() string {
+	if x != nil {
+		return x.Moderation
+	}
+	return ""
 }
 
 type CreateLinkRequest struct {
@@ -410,11 +420,892 @@ func (x *GetLinkResponse) GetLink() *Link {
 	return nil
 }
 
+type BatchCreateLinksRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Links         []*CreateLinkRequest   `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchCreateLinksRequest) Reset() {
+	*x = BatchCreateLinksRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchCreateLinksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchCreateLinksRequest) ProtoMessage() {}
+
+func (x *BatchCreateLinksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchCreateLinksRequest.ProtoReflect.Descriptor instead.
+func (*BatchCreateLinksRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *BatchCreateLinksRequest) GetLinks() []*CreateLinkRequest {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+// BatchResult is a link, or why one request of a batch did not become one.
+type BatchResult struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Link          *Link                  `protobuf:"bytes,1,opt,name=link,proto3" json:"link,omitempty"`
+	Error         string                 `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	Message       string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchResult) Reset() {
+	*x = BatchResult{}
+	mi := &file_skiff_v1_links_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchResult) ProtoMessage() {}
+
+func (x *BatchResult) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
+func (*BatchResult) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *BatchResult) GetLink() *Link {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *BatchResult) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *BatchResult) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+type BatchCreateLinksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Results       []*BatchResult         `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	Replayed      bool                   `protobuf:"varint,2,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchCreateLinksResponse) Reset() {
+	*x = BatchCreateLinksResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchCreateLinksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchCreateLinksResponse) ProtoMessage() {}
+
+func (x *BatchCreateLinksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchCreateLinksResponse.ProtoReflect.Descriptor instead.
+func (*BatchCreateLinksResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *BatchCreateLinksResponse) GetResults() []*BatchResult {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+func (x *BatchCreateLinksResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
+type ListLinksRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next_cursor of the page before.
+	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// 50 if unset, and at most 1,000.
+	Limit int32  `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	Tag   string `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
+	// Text to look for in code, title and destination. A page of a search may be empty.
+	Q string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
+	// For admins; by default the caller's.
+	Account       string `protobuf:"bytes,5,opt,name=account,proto3" json:"account,omitempty"`
+	Domain        string `protobuf:"bytes,6,opt,name=domain,proto3" json:"domain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLinksRequest) Reset() {
+	*x = ListLinksRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLinksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLinksRequest) ProtoMessage() {}
+
+func (x *ListLinksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLinksRequest.ProtoReflect.Descriptor instead.
+func (*ListLinksRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ListLinksRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ListLinksRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *ListLinksRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *ListLinksRequest) GetQ() string {
+	if x != nil {
+		return x.Q
+	}
+	return ""
+}
+
+func (x *ListLinksRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *ListLinksRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+type ListLinksResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Links []*Link                `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	// Empty on the last page only.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLinksResponse) Reset() {
+	*x = ListLinksResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLinksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLinksResponse) ProtoMessage() {}
+
+func (x *ListLinksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLinksResponse.ProtoReflect.Descriptor instead.
+func (*ListLinksResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListLinksResponse) GetLinks() []*Link {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *ListLinksResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+type UpdateLinkRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Code   string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Domain string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The fields to change. One that is named and not set is cleared.
+	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,3,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	ExpiresAt  *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Disabled   bool                   `protobuf:"varint,5,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	Title      string                 `protobuf:"bytes,6,opt,name=title,proto3" json:"title,omitempty"`
+	Tags       []string               `protobuf:"bytes,7,rep,name=tags,proto3" json:"tags,omitempty"`
+	// For admins.
+	Moderation    string `protobuf:"bytes,8,opt,name=moderation,proto3" json:"moderation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateLinkRequest) Reset() {
+	*x = UpdateLinkRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateLinkRequest) ProtoMessage() {}
+
+func (x *UpdateLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateLinkRequest.ProtoReflect.Descriptor instead.
+func (*UpdateLinkRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *UpdateLinkRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *UpdateLinkRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *UpdateLinkRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
+	if x != nil {
+		return x.UpdateMask
+	}
+	return nil
+}
+
+func (x *UpdateLinkRequest) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+func (x *UpdateLinkRequest) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
+}
+
+func (x *UpdateLinkRequest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *UpdateLinkRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *UpdateLinkRequest) GetModeration() string {
+	if x != nil {
+		return x.Moderation
+	}
+	return ""
+}
+
+type UpdateLinkResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Link  *Link                  `protobuf:"bytes,1,opt,name=link,proto3" json:"link,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *UpdateLinkResponse) Reset() {
+	*x = UpdateLinkResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateLinkResponse) ProtoMessage() {}
+
+func (x *UpdateLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateLinkResponse.ProtoReflect.Descriptor instead.
+func (*UpdateLinkResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *UpdateLinkResponse) GetLink() *Link {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *UpdateLinkResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type DeleteLinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Domain        string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteLinkRequest) Reset() {
+	*x = DeleteLinkRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteLinkRequest) ProtoMessage() {}
+
+func (x *DeleteLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteLinkRequest.ProtoReflect.Descriptor instead.
+func (*DeleteLinkRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *DeleteLinkRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *DeleteLinkRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+type DeleteLinkResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,1,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *DeleteLinkResponse) Reset() {
+	*x = DeleteLinkResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteLinkResponse) ProtoMessage() {}
+
+func (x *DeleteLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteLinkResponse.ProtoReflect.Descriptor instead.
+func (*DeleteLinkResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DeleteLinkResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type UpdateTagRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Tag      string                 `protobuf:"bytes,1,opt,name=tag,proto3" json:"tag,omitempty"`
+	Disabled *bool                  `protobuf:"varint,2,opt,name=disabled,proto3,oneof" json:"disabled,omitempty"`
+	// For admins; by default the caller's.
+	Account       string `protobuf:"bytes,3,opt,name=account,proto3" json:"account,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateTagRequest) Reset() {
+	*x = UpdateTagRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateTagRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateTagRequest) ProtoMessage() {}
+
+func (x *UpdateTagRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateTagRequest.ProtoReflect.Descriptor instead.
+func (*UpdateTagRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *UpdateTagRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *UpdateTagRequest) GetDisabled() bool {
+	if x != nil && x.Disabled != nil {
+		return *x.Disabled
+	}
+	return false
+}
+
+func (x *UpdateTagRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+type UpdateTagResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Changed int32                  `protobuf:"varint,1,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *UpdateTagResponse) Reset() {
+	*x = UpdateTagResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateTagResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateTagResponse) ProtoMessage() {}
+
+func (x *UpdateTagResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateTagResponse.ProtoReflect.Descriptor instead.
+func (*UpdateTagResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *UpdateTagResponse) GetChanged() int32 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *UpdateTagResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type ResolveLinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveLinkRequest) Reset() {
+	*x = ResolveLinkRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveLinkRequest) ProtoMessage() {}
+
+func (x *ResolveLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveLinkRequest.ProtoReflect.Descriptor instead.
+func (*ResolveLinkRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ResolveLinkRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+type ResolveLinkResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	LongUrl       string                 `protobuf:"bytes,2,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveLinkResponse) Reset() {
+	*x = ResolveLinkResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveLinkResponse) ProtoMessage() {}
+
+func (x *ResolveLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveLinkResponse.ProtoReflect.Descriptor instead.
+func (*ResolveLinkResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ResolveLinkResponse) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *ResolveLinkResponse) GetLongUrl() string {
+	if x != nil {
+		return x.LongUrl
+	}
+	return ""
+}
+
+func (x *ResolveLinkResponse) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+type GetQRCodeRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Code   string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Domain string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	// "png" if unset, or "svg".
+	Format        string `protobuf:"bytes,3,opt,name=format,proto3" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetQRCodeRequest) Reset() {
+	*x = GetQRCodeRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetQRCodeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetQRCodeRequest) ProtoMessage() {}
+
+func (x *GetQRCodeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetQRCodeRequest.ProtoReflect.Descriptor instead.
+func (*GetQRCodeRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *GetQRCodeRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *GetQRCodeRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *GetQRCodeRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+type GetQRCodeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Image         []byte                 `protobuf:"bytes,1,opt,name=image,proto3" json:"image,omitempty"`
+	ContentType   string                 `protobuf:"bytes,2,opt,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetQRCodeResponse) Reset() {
+	*x = GetQRCodeResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetQRCodeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetQRCodeResponse) ProtoMessage() {}
+
+func (x *GetQRCodeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetQRCodeResponse.ProtoReflect.Descriptor instead.
+func (*GetQRCodeResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *GetQRCodeResponse) GetImage() []byte {
+	if x != nil {
+		return x.Image
+	}
+	return nil
+}
+
+func (x *GetQRCodeResponse) GetContentType() string {
+	if x != nil {
+		return x.ContentType
+	}
+	return ""
+}
+
 var File_skiff_v1_links_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_links_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa0\x03\n" +
+	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x03\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1b\n" +
@@ -432,7 +1323,10 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	" \x01(\bR\bdisabled\x12\x14\n" +
 	"\x05title\x18\v \x01(\tR\x05title\x12\x12\n" +
 	"\x04tags\x18\f \x03(\tR\x04tags\x12'\n" +
-	"\x0fredirect_status\x18\r \x01(\x05R\x0eredirectStatus\"\xea\x01\n" +
+	"\x0fredirect_status\x18\r \x01(\x05R\x0eredirectStatus\x12\x1e\n" +
+	"\n" +
+	"moderation\x18\x0e \x01(\tR\n" +
+	"moderation\"\xea\x01\n" +
 	"\x11CreateLinkRequest\x12\x19\n" +
 	"\blong_url\x18\x01 \x01(\tR\alongUrl\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\tR\x05alias\x129\n" +
@@ -449,11 +1343,82 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\"5\n" +
 	"\x0fGetLinkResponse\x12\"\n" +
-	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link2\x96\x01\n" +
+	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\"L\n" +
+	"\x17BatchCreateLinksRequest\x121\n" +
+	"\x05links\x18\x01 \x03(\v2\x1b.skiff.v1.CreateLinkRequestR\x05links\"a\n" +
+	"\vBatchResult\x12\"\n" +
+	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x12\x14\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"g\n" +
+	"\x18BatchCreateLinksResponse\x12/\n" +
+	"\aresults\x18\x01 \x03(\v2\x15.skiff.v1.BatchResultR\aresults\x12\x1a\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\"\x92\x01\n" +
+	"\x10ListLinksRequest\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
+	"\x03tag\x18\x03 \x01(\tR\x03tag\x12\f\n" +
+	"\x01q\x18\x04 \x01(\tR\x01q\x12\x18\n" +
+	"\aaccount\x18\x05 \x01(\tR\aaccount\x12\x16\n" +
+	"\x06domain\x18\x06 \x01(\tR\x06domain\"Z\n" +
+	"\x11ListLinksResponse\x12$\n" +
+	"\x05links\x18\x01 \x03(\v2\x0e.skiff.v1.LinkR\x05links\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\x9d\x02\n" +
+	"\x11UpdateLinkRequest\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\x12;\n" +
+	"\vupdate_mask\x18\x03 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
+	"updateMask\x129\n" +
+	"\n" +
+	"expires_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x1a\n" +
+	"\bdisabled\x18\x05 \x01(\bR\bdisabled\x12\x14\n" +
+	"\x05title\x18\x06 \x01(\tR\x05title\x12\x12\n" +
+	"\x04tags\x18\a \x03(\tR\x04tags\x12\x1e\n" +
+	"\n" +
+	"moderation\x18\b \x01(\tR\n" +
+	"moderation\"e\n" +
+	"\x12UpdateLinkResponse\x12\"\n" +
+	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"?\n" +
+	"\x11DeleteLinkRequest\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\"A\n" +
+	"\x12DeleteLinkResponse\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"l\n" +
+	"\x10UpdateTagRequest\x12\x10\n" +
+	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x1f\n" +
+	"\bdisabled\x18\x02 \x01(\bH\x00R\bdisabled\x88\x01\x01\x12\x18\n" +
+	"\aaccount\x18\x03 \x01(\tR\aaccountB\v\n" +
+	"\t_disabled\"Z\n" +
+	"\x11UpdateTagResponse\x12\x18\n" +
+	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"&\n" +
+	"\x12ResolveLinkRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"\\\n" +
+	"\x13ResolveLinkResponse\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x19\n" +
+	"\blong_url\x18\x02 \x01(\tR\alongUrl\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\"V\n" +
+	"\x10GetQRCodeRequest\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x16\n" +
+	"\x06format\x18\x03 \x01(\tR\x06format\"L\n" +
+	"\x11GetQRCodeResponse\x12\x14\n" +
+	"\x05image\x18\x01 \x01(\fR\x05image\x12!\n" +
+	"\fcontent_type\x18\x02 \x01(\tR\vcontentType2\xa1\x05\n" +
 	"\vLinkService\x12G\n" +
 	"\n" +
 	"CreateLink\x12\x1b.skiff.v1.CreateLinkRequest\x1a\x1c.skiff.v1.CreateLinkResponse\x12>\n" +
-	"\aGetLink\x12\x18.skiff.v1.GetLinkRequest\x1a\x19.skiff.v1.GetLinkResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
+	"\aGetLink\x12\x18.skiff.v1.GetLinkRequest\x1a\x19.skiff.v1.GetLinkResponse\x12Y\n" +
+	"\x10BatchCreateLinks\x12!.skiff.v1.BatchCreateLinksRequest\x1a\".skiff.v1.BatchCreateLinksResponse\x12D\n" +
+	"\tListLinks\x12\x1a.skiff.v1.ListLinksRequest\x1a\x1b.skiff.v1.ListLinksResponse\x12G\n" +
+	"\n" +
+	"UpdateLink\x12\x1b.skiff.v1.UpdateLinkRequest\x1a\x1c.skiff.v1.UpdateLinkResponse\x12G\n" +
+	"\n" +
+	"DeleteLink\x12\x1b.skiff.v1.DeleteLinkRequest\x1a\x1c.skiff.v1.DeleteLinkResponse\x12D\n" +
+	"\tUpdateTag\x12\x1a.skiff.v1.UpdateTagRequest\x1a\x1b.skiff.v1.UpdateTagResponse\x12J\n" +
+	"\vResolveLink\x12\x1c.skiff.v1.ResolveLinkRequest\x1a\x1d.skiff.v1.ResolveLinkResponse\x12D\n" +
+	"\tGetQRCode\x12\x1a.skiff.v1.GetQRCodeRequest\x1a\x1b.skiff.v1.GetQRCodeResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
 
 var (
 	file_skiff_v1_links_proto_rawDescOnce sync.Once
@@ -467,30 +1432,67 @@ func file_skiff_v1_links_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_links_proto_rawDescData
 }
 
-var file_skiff_v1_links_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_skiff_v1_links_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_skiff_v1_links_proto_goTypes = []any{
-	(*Link)(nil),                  // 0: skiff.v1.Link
-	(*CreateLinkRequest)(nil),     // 1: skiff.v1.CreateLinkRequest
-	(*CreateLinkResponse)(nil),    // 2: skiff.v1.CreateLinkResponse
-	(*GetLinkRequest)(nil),        // 3: skiff.v1.GetLinkRequest
-	(*GetLinkResponse)(nil),       // 4: skiff.v1.GetLinkResponse
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(*Link)(nil),                     // 0: skiff.v1.Link
+	(*CreateLinkRequest)(nil),        // 1: skiff.v1.CreateLinkRequest
+	(*CreateLinkResponse)(nil),       // 2: skiff.v1.CreateLinkResponse
+	(*GetLinkRequest)(nil),           // 3: skiff.v1.GetLinkRequest
+	(*GetLinkResponse)(nil),          // 4: skiff.v1.GetLinkResponse
+	(*BatchCreateLinksRequest)(nil),  // 5: skiff.v1.BatchCreateLinksRequest
+	(*BatchResult)(nil),              // 6: skiff.v1.BatchResult
+	(*BatchCreateLinksResponse)(nil), // 7: skiff.v1.BatchCreateLinksResponse
+	(*ListLinksRequest)(nil),         // 8: skiff.v1.ListLinksRequest
+	(*ListLinksResponse)(nil),        // 9: skiff.v1.ListLinksResponse
+	(*UpdateLinkRequest)(nil),        // 10: skiff.v1.UpdateLinkRequest
+	(*UpdateLinkResponse)(nil),       // 11: skiff.v1.UpdateLinkResponse
+	(*DeleteLinkRequest)(nil),        // 12: skiff.v1.DeleteLinkRequest
+	(*DeleteLinkResponse)(nil),       // 13: skiff.v1.DeleteLinkResponse
+	(*UpdateTagRequest)(nil),         // 14: skiff.v1.UpdateTagRequest
+	(*UpdateTagResponse)(nil),        // 15: skiff.v1.UpdateTagResponse
+	(*ResolveLinkRequest)(nil),       // 16: skiff.v1.ResolveLinkRequest
+	(*ResolveLinkResponse)(nil),      // 17: skiff.v1.ResolveLinkResponse
+	(*GetQRCodeRequest)(nil),         // 18: skiff.v1.GetQRCodeRequest
+	(*GetQRCodeResponse)(nil),        // 19: skiff.v1.GetQRCodeResponse
+	(*timestamppb.Timestamp)(nil),    // 20: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),    // 21: google.protobuf.FieldMask
 }
 var file_skiff_v1_links_proto_depIdxs = []int32{
-	5, // 0: skiff.v1.Link.created_at:type_name -> google.protobuf.Timestamp
-	5, // 1: skiff.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
-	5, // 2: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	0, // 3: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
-	0, // 4: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
-	1, // 5: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
-	3, // 6: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
-	2, // 7: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
-	4, // 8: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
-	7, // [7:9] is the sub-list for method output_type
-	5, // [5:7] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	20, // 0: skiff.v1.Link.created_at:type_name -> google.protobuf.Timestamp
+	20, // 1: skiff.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
+	20, // 2: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 3: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
+	0,  // 4: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
+	1,  // 5: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
+	0,  // 6: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
+	6,  // 7: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
+	0,  // 8: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
+	21, // 9: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
+	20, // 10: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 11: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
+	1,  // 12: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
+	3,  // 13: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
+	5,  // 14: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
+	8,  // 15: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
+	10, // 16: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
+	12, // 17: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
+	14, // 18: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
+	16, // 19: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
+	18, // 20: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
+	2,  // 21: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
+	4,  // 22: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
+	7,  // 23: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
+	9,  // 24: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
+	11, // 25: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
+	13, // 26: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
+	15, // 27: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
+	17, // 28: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
+	19, // 29: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
+	21, // [21:30] is the sub-list for method output_type
+	12, // [12:21] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_links_proto_init() }
@@ -498,13 +1500,14 @@ func file_skiff_v1_links_proto_init() {
 	if File_skiff_v1_links_proto != nil {
 		return
 	}
+	file_skiff_v1_links_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_links_proto_rawDesc), len(file_skiff_v1_links_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,0 +1,100 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+func accountPath(name string) string { return "accounts/" + url.PathEscape(name) }
+
+// CreateAccount makes an account, without a key.
+func (c *Client) CreateAccount(ctx context.Context, name string, with link.AccountPatch) (link.Account, link.Unconfirmed, error) {
+	body := encode(struct {
+		Name string `json:"name"`
+		link.AccountPatch
+	}{name, with})
+	return change[link.Account](ctx, c, request{method: http.MethodPost, path: "accounts", body: body, once: true})
+}
+
+// GetAccount returns one account.
+func (c *Client) GetAccount(ctx context.Context, name string) (link.Account, error) {
+	return fetch[link.Account](ctx, c, request{method: http.MethodGet, path: accountPath(name)})
+}
+
+// ListAccounts returns every account.
+func (c *Client) ListAccounts(ctx context.Context) ([]link.Account, error) {
+	reply, err := fetch[struct {
+		Accounts []link.Account `json:"accounts"`
+	}](ctx, c, request{method: http.MethodGet, path: "accounts"})
+	return reply.Accounts, err
+}
+
+// UpdateAccount changes an account, and returns it.
+func (c *Client) UpdateAccount(ctx context.Context, name string, patch link.AccountPatch) (link.Account, link.Unconfirmed, error) {
+	return change[link.Account](ctx, c, request{method: http.MethodPatch, path: accountPath(name), body: encode(patch)})
+}
+
+// CreateKey makes a key, whose secret cannot be asked for again.
+func (c *Client) CreateKey(ctx context.Context, account, name string, readOnly bool) (link.Key, link.Unconfirmed, error) {
+	body := encode(struct {
+		Name     string `json:"name"`
+		ReadOnly bool   `json:"read_only"`
+	}{name, readOnly})
+	return change[link.Key](ctx, c, request{method: http.MethodPost, path: accountPath(account) + "/keys", body: body, once: true})
+}
+
+// ListKeys returns an account's keys.
+func (c *Client) ListKeys(ctx context.Context, account string) ([]link.Key, error) {
+	reply, err := fetch[struct {
+		Keys []link.Key `json:"keys"`
+	}](ctx, c, request{method: http.MethodGet, path: accountPath(account) + "/keys"})
+	return reply.Keys, err
+}
+
+// RevokeKey deletes a key. After a lost answer it may report NotFound for its own success.
+func (c *Client) RevokeKey(ctx context.Context, account, id string) (link.Unconfirmed, error) {
+	return c.remove(ctx, accountPath(account)+"/keys/"+url.PathEscape(id))
+}
+
+// RecoverAdmin returns a new admin key. The client's own key must be a ticket, as skiff key recover issues them.
+func (c *Client) RecoverAdmin(ctx context.Context) (link.Key, link.Unconfirmed, error) {
+	return change[link.Key](ctx, c, request{method: http.MethodPost, path: "recovery", once: true})
+}
+
+// AddToBlocklist blocks domains and URL prefixes, up to link.MaxBlocklistEntries, and counts the new ones.
+func (c *Client) AddToBlocklist(ctx context.Context, entries []string) (int, link.Unconfirmed, error) {
+	return c.changeBlocklist(ctx, http.MethodPost, entries)
+}
+
+// RemoveFromBlocklist undoes AddToBlocklist.
+func (c *Client) RemoveFromBlocklist(ctx context.Context, entries []string) (int, link.Unconfirmed, error) {
+	return c.changeBlocklist(ctx, http.MethodDelete, entries)
+}
+
+func (c *Client) changeBlocklist(ctx context.Context, method string, entries []string) (int, link.Unconfirmed, error) {
+	reply, unconfirmed, err := change[counted](ctx, c, request{method: method, path: "blocklist", body: encode(link.BlocklistPage{Entries: entries})})
+	return reply.Changed, unconfirmed, err
+}
+
+// ListBlocklist returns a page of the blocklist.
+func (c *Client) ListBlocklist(ctx context.Context, paging link.Paging) (link.BlocklistPage, error) {
+	return fetch[link.BlocklistPage](ctx, c, paged("blocklist", paging, url.Values{}))
+}
+
+// Settings returns the cluster's settings.
+func (c *Client) Settings(ctx context.Context) (link.Settings, error) {
+	return fetch[link.Settings](ctx, c, request{method: http.MethodGet, path: "settings"})
+}
+
+// UpdateSettings changes the settings, and returns them.
+func (c *Client) UpdateSettings(ctx context.Context, patch link.SettingsPatch) (link.Settings, link.Unconfirmed, error) {
+	return change[link.Settings](ctx, c, request{method: http.MethodPatch, path: "settings", body: encode(patch)})
+}
+
+// ListAudit returns a page of the audit trail, newest first.
+func (c *Client) ListAudit(ctx context.Context, paging link.Paging) (link.AuditPage, error) {
+	return fetch[link.AuditPage](ctx, c, paged("audit", paging, url.Values{}))
+}

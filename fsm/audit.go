@@ -1,0 +1,39 @@
+package fsm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/skifflinks/skiff/internal/pb"
+)
+
+// audit adds to the trail. An event's wording is state, so it changes only with the format level.
+func (a *applier) audit(event *pb.Event) {
+	a.progress.LastEvent++
+	event.Id, event.Time, event.Actor = a.progress.LastEvent, a.progress.Time, a.actor
+	a.tx.PutEvent(event)
+	if a.settings.PurgeUrl == "" {
+		a.progress.LastPurged = event.Id
+	}
+}
+
+// changes describes a change for the audit trail.
+type changes []string
+
+// note quotes with fixed rules, since strconv's depend on the Unicode version of the build.
+func (c *changes) note(field, value string) {
+	if value == "" || strings.ContainsAny(value, ` "`) {
+		value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
+	}
+	*c = append(*c, field+"="+value)
+}
+
+func (c changes) String() string { return strings.Join(c, " ") }
+
+// assign sets a field to a value if there is one, and notes that.
+func assign[T bool | int64 | string](c *changes, name string, field, value *T) {
+	if value != nil {
+		*field = *value
+		c.note(name, fmt.Sprint(*value))
+	}
+}

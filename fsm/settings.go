@@ -1,0 +1,68 @@
+package fsm
+
+import (
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+// auditedEntries is how many entries of a change to the blocklist the audit trail names.
+const auditedEntries = 5
+
+func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
+	next := proto.CloneOf(a.settings)
+	var changes changes
+	assign(&changes, "base_url", &next.BaseUrl, command.BaseUrl)
+	assign(&changes, "default_lifetime_seconds", &next.DefaultLifetime, command.DefaultLifetime)
+	assign(&changes, "max_lifetime_seconds", &next.MaxLifetime, command.MaxLifetime)
+	assign(&changes, "edge_ttl_seconds", &next.EdgeTtl, command.EdgeTtl)
+	assign(&changes, "purge_url", &next.PurgeUrl, command.PurgeUrl)
+	if command.PurgeSecret != nil {
+		next.PurgeSecret = *command.PurgeSecret
+		changes.note("purge_secret", "changed")
+	}
+	if command.ReservedWords != nil {
+		next.ReservedWords = command.ReservedWords.Words
+		changes.note("reserved_words", strings.Join(next.ReservedWords, ","))
+	}
+	switch {
+	case next.MaxLifetime != 0 && next.DefaultLifetime > next.MaxLifetime:
+		return refuse(link.InvalidRequest, "default_lifetime_seconds would be above max_lifetime_seconds; change both together")
+	case next.PurgeUrl != "" && next.PurgeSecret == "":
+		return refuse(link.InvalidRequest, "purge_url needs a purge_secret to sign its calls; set both")
+	}
+	shortened := next.EdgeTtl < a.settings.EdgeTtl
+	a.settings = next
+	a.tx.PutSettings(next)
+	a.audit(&pb.Event{Action: "settings.change", Detail: changes.String(), PurgeAll: shortened})
+	return &pb.Result{}
+}
+
+func (a *applier) changeBlocklist(command *pb.ChangeBlocklist) *pb.Result {
+	var changed []string
+	for _, entry := range command.Entries {
+		if entry != "" && a.tx.SetBlocked(entry, !command.Remove) {
+			changed = append(changed, entry)
+		}
+	}
+	count := uint64(len(changed))
+	if count == 0 {
+		return &pb.Result{}
+	}
+	event := &pb.Event{Action: "blocklist.add", Target: strings.Join(changed[:min(count, auditedEntries)], " "), Detail: fmt.Sprint("entries=", count), PurgeAll: true}
+	a.changeSettings(func(settings *pb.Settings) {
+		if command.Remove {
+			event.Action, event.PurgeAll = "blocklist.remove", false
+			settings.BlocklistEntries -= count
+		} else {
+			settings.BlocklistEntries += count
+		}
+	})
+	a.changedAll = true
+	a.audit(event)
+	return &pb.Result{Changed: count}
+}

@@ -1,0 +1,85 @@
+// Package blocklist gives entries and destinations one spelling, so that they
+// can be compared, and reads the files in which lists are published.
+package blocklist
+
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+// Locate returns the host of a stored destination, and its path with the
+// query, without what makes no difference to where it leads. It is part of the
+// stored format.
+func Locate(destination string) (host, path string) {
+	_, rest, _ := strings.Cut(destination, "://")
+	rest, _, _ = strings.Cut(rest, "#")
+	host, path, _ = strings.Cut(rest, "/")
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		host = host[:colon]
+	}
+	if strings.HasPrefix(host, "[") {
+		if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil && address.Is4In6() {
+			host = address.Unmap().String()
+		}
+	}
+	return strings.TrimRight(host, "."), plainPath("/" + path)
+}
+
+// plainPath undoes the escapes that mean the same as their character, spells
+// the others in capitals, and merges slashes as most servers do.
+func plainPath(path string) string {
+	plain := make([]byte, 0, len(path))
+	for i := 0; i < len(path); i++ {
+		c := path[i]
+		if c == '%' && i+2 < len(path) {
+			if value, err := strconv.ParseUint(path[i+1:i+3], 16, 8); err == nil {
+				if c = byte(value); !isUnreserved(c) {
+					plain = append(plain, strings.ToUpper(path[i:i+3])...)
+					i += 2
+					continue
+				}
+				i += 2
+			}
+		}
+		if c != '/' || len(plain) == 0 || plain[len(plain)-1] != '/' {
+			plain = append(plain, c)
+		}
+	}
+	return string(plain)
+}
+
+func isUnreserved(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || strings.IndexByte("-._~", c) >= 0
+}
+
+// ParseEntry returns the canonical form of a domain, which blocks its
+// subdomains too, or of a URL, which blocks all that starts with it on its host.
+func ParseEntry(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	url, isURL := text, strings.Contains(text, "/")
+	switch address, err := netip.ParseAddr(text); {
+	case err == nil && address.Is6():
+		url = "https://[" + text + "]/"
+	case !isURL:
+		url = "https://" + strings.TrimLeft(text, "*.") + "/"
+	case !strings.Contains(text, "://"):
+		url = "https://" + text
+	}
+	destination, err := link.ParseDestination(url)
+	if err != nil {
+		return "", link.Errorf(link.InvalidRequest, "%.80q is not a domain or an http or https URL", text)
+	}
+	host, path := Locate(destination.URL)
+	// A single word is far more often a heading or a slip than a whole top-level domain.
+	unlikely := func(r rune) bool { return r > '~' || !isUnreserved(byte(r)) && !strings.ContainsRune("[:]", r) }
+	if !strings.ContainsAny(host, ".:") || strings.ContainsFunc(host, unlikely) || !isURL && path != "/" {
+		return "", link.Errorf(link.InvalidRequest, "%.80q is not a domain such as bad.example", text)
+	}
+	if isURL {
+		return host + path, nil
+	}
+	return host, nil
+}

@@ -1,0 +1,126 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/secret"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/link"
+)
+
+const maxCachedKeys = 10_000
+
+// Caller is who makes a request. Only Authenticate makes one.
+type Caller struct {
+	account             string
+	keyName             string
+	admin               bool
+	readOnly, suspended bool
+}
+
+// Authenticate takes the value of an Authorization header. A key that this
+// node holds needs no leader.
+func (s *Service) Authenticate(ctx context.Context, authorization string) (Caller, error) {
+	key := bearer(authorization)
+	if key == "" {
+		return Caller{}, link.Errorf(link.Unauthenticated, "send an API key, as Authorization: Bearer KEY")
+	}
+	hash := secret.HashAPIKey(key)
+	caller, err := s.callerWithKey(hash)
+	if err == nil && caller.account == "" {
+		if err = s.config.Cluster.Barrier(ctx); err == nil {
+			caller, err = s.callerWithKey(hash)
+		}
+	}
+	switch {
+	case err != nil:
+		return Caller{}, err
+	case caller.account == "" && s.config.State.Settings() == nil:
+		return Caller{}, link.Errorf(link.Unavailable, "the cluster is still starting; nothing was written, try again")
+	case caller.account == "":
+		return Caller{}, link.Errorf(link.Unauthenticated, "the API key is unknown or revoked; check it, or ask an admin for a new one")
+	case caller.suspended:
+		return Caller{}, link.Errorf(link.Forbidden, "the account is suspended; ask an admin")
+	default:
+		return caller, nil
+	}
+}
+
+// Recognises reports whether this node holds the key in an Authorization header. It never waits.
+func (s *Service) Recognises(authorization string) bool {
+	caller, err := s.callerWithKey(secret.HashAPIKey(bearer(authorization)))
+	return err == nil && caller.account != ""
+}
+
+func bearer(authorization string) string {
+	if scheme, key, _ := strings.Cut(strings.TrimSpace(authorization), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(key)
+	}
+	return ""
+}
+
+// callerWithKey returns the zero Caller if this node does not hold the key.
+func (s *Service) callerWithKey(hash []byte) (Caller, error) {
+	if s.config.State.Settings() == nil {
+		return Caller{}, nil
+	}
+	at, err := s.currentSite()
+	if err != nil {
+		return Caller{}, err
+	}
+	at.mu.RLock()
+	caller, cached := at.callers[string(hash)]
+	at.mu.RUnlock()
+	if cached {
+		return caller, nil
+	}
+	err = s.config.State.Read(func(view *store.View) {
+		if key := view.Key(hash); key != nil {
+			account := view.Account(key.Account)
+			caller = Caller{account: key.Account, keyName: key.Name, admin: account.GetAdmin(), readOnly: key.ReadOnly, suspended: account.GetSuspended()}
+		}
+	})
+	if err == nil && caller.account != "" {
+		at.mu.Lock()
+		defer at.mu.Unlock()
+		if len(at.callers) < maxCachedKeys {
+			at.callers[string(hash)] = caller
+		}
+	}
+	return caller, err
+}
+
+func (c Caller) actor() *pb.Actor {
+	return &pb.Actor{Account: c.account, Key: c.keyName, Admin: c.admin}
+}
+
+func (c Caller) requireAdmin() error {
+	if !c.admin {
+		return link.Errorf(link.Forbidden, "only a key of an admin account may do this")
+	}
+	return nil
+}
+
+func (c Caller) requireWriter() error {
+	if c.readOnly {
+		return link.Errorf(link.Forbidden, "this key is read-only; ask an admin for one that can write")
+	}
+	return nil
+}
+
+// scope returns the account that a request is about: the one named, or the caller's.
+func (c Caller) scope(account string) (string, error) {
+	if account == "" || account == c.account {
+		return c.account, nil
+	}
+	if err := c.requireAdmin(); err != nil {
+		return "", err
+	}
+	return account, checkAccountName(account)
+}
+
+func (c Caller) sees(stored *pb.Link) bool {
+	return stored != nil && (c.admin || stored.Account == c.account)
+}

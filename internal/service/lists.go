@@ -1,0 +1,135 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/link"
+)
+
+const defaultPageSize = 50
+
+// pager reads and writes the cursors of one list. A cursor is a place in the
+// list with a checksum, so one that is cut short, or is another list's, is refused.
+type pager struct {
+	list  string
+	place string
+	limit int
+}
+
+func newPager(list string, paging link.Paging) (pager, error) {
+	p := pager{list: list, limit: cmp.Or(paging.Limit, defaultPageSize)}
+	if p.limit < 1 || p.limit > link.MaxPageSize {
+		return p, link.Errorf(link.InvalidRequest, "limit is %d; use 1 to %d", p.limit, link.MaxPageSize)
+	}
+	if paging.Cursor != "" {
+		decoded, _ := base64.RawURLEncoding.DecodeString(paging.Cursor) // what does not decode fails the comparison
+		if p.place = string(decoded[min(len(decoded), crc32.Size):]); p.cursorAt(p.place) != paging.Cursor {
+			return p, link.Errorf(link.InvalidRequest, "the cursor is not one of this list's; send next_cursor as it came")
+		}
+	}
+	return p, nil
+}
+
+func (p pager) cursorAt(place string) string {
+	checksum := binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(p.list+place)))
+	return base64.RawURLEncoding.EncodeToString(append(checksum, place...))
+}
+
+// number is the place in a numbered list, or zero at its start.
+func (p pager) number() uint64 {
+	number, _ := strconv.ParseUint(p.place, 10, 64)
+	return number
+}
+
+func (p pager) cursorAtNumber(number uint64) string {
+	return p.cursorAt(strconv.FormatUint(number, 10))
+}
+
+// ListLinks returns a page of links. A cursor is a position in the order of
+// creation, so no link is repeated or skipped while others come and go.
+func (s *Service) ListLinks(ctx context.Context, caller Caller, domain string, query link.Query) (link.Page, error) {
+	page, text := link.Page{Links: []link.Link{}}, strings.ToLower(strings.TrimSpace(query.Text))
+	account, scopeErr := caller.scope(query.Account)
+	pages, pagerErr := newPager("links", query.Paging)
+	if err := cmp.Or(scopeErr, pagerErr); err != nil {
+		return page, err
+	}
+	if query.Tag != "" {
+		tags, err := link.CleanTags([]string{query.Tag})
+		if err != nil {
+			return page, err
+		}
+		query.Tag = tags[0]
+	}
+	err := s.read(ctx, func(at *site, view *store.View) error {
+		if view.Account(account) == nil {
+			return pb.NoSuchAccount(account)
+		}
+		searched := 0
+		for stored := range view.Links(account, query.Tag, pages.number()) {
+			matches := text == "" || strings.Contains(strings.ToLower(stored.Code+"\n"+stored.Title+"\n"+stored.LongUrl), text)
+			if searched++; matches && len(page.Links) == pages.limit || searched > link.MaxSearchedLinks {
+				page.NextCursor = pages.cursorAtNumber(stored.Position + 1)
+				break
+			}
+			if matches {
+				page.Links = append(page.Links, s.describe(at, view, stored))
+			}
+		}
+		return at.checkDomain(domain)
+	})
+	return page, err
+}
+
+// ListAudit returns a page of the audit trail.
+func (s *Service) ListAudit(ctx context.Context, caller Caller, paging link.Paging) (link.AuditPage, error) {
+	page := link.AuditPage{Events: []link.Event{}}
+	pages, err := newPager("audit", paging)
+	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
+		return page, err
+	}
+	err = s.read(ctx, func(_ *site, view *store.View) error {
+		last := s.config.State.Progress().LastEvent
+		for id := min(cmp.Or(pages.number(), last), last); id > 0; id-- {
+			if len(page.Events) == pages.limit {
+				page.NextCursor = pages.cursorAtNumber(id)
+				break
+			}
+			event := view.Event(id)
+			page.Events = append(page.Events, link.Event{
+				Time: timeOf(event.GetTime()), Account: event.GetActor().GetAccount(), Key: event.GetActor().GetKey(),
+				Action: event.GetAction(), Target: event.GetTarget(), Detail: event.GetDetail(),
+			})
+		}
+		return nil
+	})
+	return page, err
+}
+
+// ListBlocklist returns a page of the blocklist.
+func (s *Service) ListBlocklist(ctx context.Context, caller Caller, paging link.Paging) (link.BlocklistPage, error) {
+	page := link.BlocklistPage{Entries: []string{}}
+	pages, err := newPager("blocklist", paging)
+	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
+		return page, err
+	}
+	err = s.read(ctx, func(_ *site, view *store.View) error {
+		for entry := range view.Blocklist(pages.place) {
+			if len(page.Entries) == pages.limit {
+				page.NextCursor = pages.cursorAt(page.Entries[pages.limit-1])
+				break
+			}
+			page.Entries = append(page.Entries, entry)
+		}
+		return nil
+	})
+	return page, err
+}

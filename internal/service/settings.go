@@ -1,0 +1,111 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/skifflinks/skiff/internal/blocklist"
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/secret"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/link"
+)
+
+var reservedWord = regexp.MustCompile(fmt.Sprintf(`^[A-Za-z0-9_-]{1,%d}$`, link.MaxAliasLength))
+
+// GetSettings returns the cluster's settings.
+func (s *Service) GetSettings(ctx context.Context, caller Caller) (settings link.Settings, err error) {
+	err = s.readAsAdmin(ctx, caller, func(at *site, _ *store.View) error {
+		stored := at.settings
+		settings = link.Settings{
+			BaseURL: stored.BaseUrl, CodeLength: int32(stored.CodeLength), CodeAlphabet: fmt.Sprint("base", len(stored.CodeAlphabet)),
+			ReservedWords: append([]string{}, stored.ReservedWords...), PurgeURL: stored.PurgeUrl, EdgeTTLSeconds: int32(stored.EdgeTtl),
+			DefaultLifetimeSeconds: int32(stored.DefaultLifetime), MaxLifetimeSeconds: int32(stored.MaxLifetime),
+		}
+		return nil
+	})
+	return settings, err
+}
+
+// UpdateSettings changes the settings, and returns them. Links that exist keep their alias and their expiry.
+func (s *Service) UpdateSettings(ctx context.Context, caller Caller, patch link.SettingsPatch) (link.Settings, link.Unconfirmed, error) {
+	command, err := prepareSettings(patch)
+	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
+		return link.Settings{}, nil, err
+	}
+	_, unconfirmed, err := s.change(ctx, caller, &pb.Command{Kind: &pb.Command_ChangeSettings{ChangeSettings: command}})
+	if err != nil {
+		return link.Settings{}, nil, err
+	}
+	settings, err := s.GetSettings(ctx, caller)
+	return settings, unconfirmed, err
+}
+
+func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err error) {
+	seconds := func(field string, change link.Change[int32]) *int64 {
+		if change.Value < 0 {
+			err = link.Errorf(link.InvalidRequest, "%s is negative; use 0 for none", field)
+		}
+		return optional(link.Change[int64]{Set: change.Set, Value: int64(change.Value)})
+	}
+	address := func(field string, change link.Change[string], parse func(string) (link.Destination, error)) *string {
+		parsed, parseErr := parse(change.Value)
+		if change.Value != "" && parseErr != nil {
+			err = link.Errorf(link.InvalidURL, "%s: %v", field, parseErr)
+		}
+		return optional(link.Change[string]{Set: change.Set, Value: parsed.URL})
+	}
+	command = &pb.ChangeSettings{
+		BaseUrl: address("base_url", patch.BaseURL, link.ParseBaseURL), PurgeUrl: address("purge_url", patch.PurgeURL, link.ParseDestination),
+		DefaultLifetime: seconds("default_lifetime_seconds", patch.DefaultLifetimeSeconds), MaxLifetime: seconds("max_lifetime_seconds", patch.MaxLifetimeSeconds),
+		EdgeTtl: seconds("edge_ttl_seconds", patch.EdgeTTLSeconds), PurgeSecret: optional(patch.PurgeSecret),
+	}
+	words := patch.ReservedWords.Value
+	switch {
+	case patch.BaseURL == link.To(""):
+		return nil, link.Errorf(link.InvalidURL, "base_url cannot be cleared; send one such as https://sk.example")
+	case patch.PurgeSecret.Value != "" && len(patch.PurgeSecret.Value) < secret.MinLength:
+		return nil, link.Errorf(link.InvalidRequest, "purge_secret needs %d or more characters", secret.MinLength)
+	case len(words) > link.MaxReservedWords:
+		return nil, link.Errorf(link.InvalidRequest, "there are %d reserved words; the limit is %d", len(words), link.MaxReservedWords)
+	case patch.ReservedWords.Set:
+		command.ReservedWords = &pb.Words{Words: words}
+	}
+	for _, word := range words {
+		if !reservedWord.MatchString(word) {
+			return nil, link.Errorf(link.InvalidRequest, "the reserved word %.40q could not be an alias; use up to %d of A-Z, a-z, 0-9, _ and -", word, link.MaxAliasLength)
+		}
+	}
+	return command, err
+}
+
+// ChangeBlocklist adds entries or removes them, and counts those that made a
+// difference. If any entry is not valid, nothing is changed.
+func (s *Service) ChangeBlocklist(ctx context.Context, caller Caller, entries []string, remove bool) (changed int, unconfirmed link.Unconfirmed, err error) {
+	switch err := caller.requireAdmin(); {
+	case err != nil:
+		return 0, nil, err
+	case len(entries) == 0:
+		return 0, nil, link.Errorf(link.InvalidRequest, "entries is empty; send domains or URL prefixes")
+	case len(entries) > link.MaxBlocklistEntries:
+		return 0, nil, link.Errorf(link.TooLarge, "there are %d entries; the limit is %d in one call", len(entries), link.MaxBlocklistEntries)
+	}
+	left := make([]string, len(entries))
+	for i, entry := range entries {
+		if left[i], err = blocklist.ParseEntry(entry); err != nil {
+			return 0, nil, err
+		}
+	}
+	unconfirmed, err = s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {
+		if changed += int(last.GetChanged()); len(left) == 0 {
+			return nil
+		}
+		// Each entry costs a seek, however short it is.
+		step := left[:fitting(left, func(entry string) int { return len(entry) + 32 })]
+		left = left[len(step):]
+		return &pb.Command{Kind: &pb.Command_ChangeBlocklist{ChangeBlocklist: &pb.ChangeBlocklist{Entries: step, Remove: remove}}}
+	})
+	return changed, unconfirmed, err
+}

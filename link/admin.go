@@ -1,0 +1,108 @@
+package link
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Change is a field of a patch. In JSON, an absent field is not set, and null sets the zero value.
+type Change[T any] struct {
+	Set   bool
+	Value T
+}
+
+// To returns a Change that sets a value.
+func To[T any](value T) Change[T] { return Change[T]{Set: true, Value: value} }
+
+// MarshalJSON writes the value. Tag the field omitzero to leave out one that is not set.
+func (c Change[T]) MarshalJSON() ([]byte, error) { return json.Marshal(c.Value) }
+
+// UnmarshalJSON sets the value.
+func (c *Change[T]) UnmarshalJSON(data []byte) error {
+	*c = Change[T]{Set: true}
+	return json.Unmarshal(data, &c.Value)
+}
+
+// Unconfirmed names the nodes that had not applied a change a second after it
+// was made. The change stands, and holds on them once they catch up.
+type Unconfirmed []string
+
+// Account is a team that owns links.
+type Account struct {
+	Name  string `json:"name"`
+	Admin bool   `json:"admin"`
+	// Suspended stops the account's keys and all its links.
+	Suspended bool `json:"suspended"`
+	// CreatesPerMinute and MaxAliases are nil for no limit.
+	CreatesPerMinute *int32 `json:"creates_per_minute"`
+	MaxAliases       *int32 `json:"max_aliases"`
+	// Aliases counts every alias that the account has made, since a deleted one stays taken.
+	Aliases   int32     `json:"aliases"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// AccountPatch changes an account, or sets what a new one does not take by default.
+type AccountPatch struct {
+	Admin            Change[bool]   `json:"admin,omitzero"`
+	Suspended        Change[bool]   `json:"suspended,omitzero"`
+	CreatesPerMinute Change[*int32] `json:"creates_per_minute,omitzero"`
+	MaxAliases       Change[*int32] `json:"max_aliases,omitzero"`
+}
+
+// Key is an API key: a person or a program within an account.
+type Key struct {
+	ID        string    `json:"id"`
+	Account   string    `json:"account"`
+	Name      string    `json:"name"`
+	ReadOnly  bool      `json:"read_only"`
+	CreatedAt time.Time `json:"created_at"`
+	// Secret is shown once, when the key is made.
+	Secret string `json:"key,omitempty"`
+}
+
+// Settings are the same for the whole cluster. A duration of zero is none.
+type Settings struct {
+	BaseURL                string   `json:"base_url"`
+	CodeLength             int32    `json:"code_length"`
+	CodeAlphabet           string   `json:"code_alphabet"`
+	ReservedWords          []string `json:"reserved_words"`
+	DefaultLifetimeSeconds int32    `json:"default_lifetime_seconds"`
+	MaxLifetimeSeconds     int32    `json:"max_lifetime_seconds"`
+	EdgeTTLSeconds         int32    `json:"edge_ttl_seconds"`
+	PurgeURL               string   `json:"purge_url"`
+}
+
+// SettingsPatch changes the settings.
+type SettingsPatch struct {
+	BaseURL                Change[string]   `json:"base_url,omitzero"`
+	ReservedWords          Change[[]string] `json:"reserved_words,omitzero"`
+	DefaultLifetimeSeconds Change[int32]    `json:"default_lifetime_seconds,omitzero"`
+	MaxLifetimeSeconds     Change[int32]    `json:"max_lifetime_seconds,omitzero"`
+	EdgeTTLSeconds         Change[int32]    `json:"edge_ttl_seconds,omitzero"`
+	PurgeURL               Change[string]   `json:"purge_url,omitzero"`
+	// PurgeSecret signs the webhook's calls, and is never shown.
+	PurgeSecret Change[string] `json:"purge_secret,omitzero"`
+}
+
+// BlocklistPage is part of the blocklist, in order.
+type BlocklistPage struct {
+	Entries    []string `json:"entries"`
+	NextCursor string   `json:"next_cursor,omitempty"`
+}
+
+// Event says who changed what.
+type Event struct {
+	Time time.Time `json:"time"`
+	// Account and Key are who made the change.
+	Account string `json:"account"`
+	Key     string `json:"key"`
+	Action  string `json:"action"`
+	Target  string `json:"target"`
+	Detail  string `json:"detail"`
+}
+
+// AuditPage is part of the audit trail, newest first.
+type AuditPage struct {
+	Events     []Event `json:"events"`
+	NextCursor string  `json:"next_cursor,omitempty"`
+}
