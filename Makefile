@@ -14,7 +14,7 @@ run: build
 RACE := $(if $(shell command -v $$(go env CC)),-race)
 
 # One package at a time, since many tests start clusters of their own.
-test:
+test: $(TOOLS)/grpcurl
 	go test $(RACE) -p 1 -timeout 12m ./...
 
 lint: $(TOOLS)/golangci-lint $(TOOLS)/buf
@@ -45,6 +45,9 @@ $(TOOLS)/golangci-lint: tools/lint/go.mod
 
 $(TOOLS)/buf: tools/proto/go.mod
 	cd tools/proto && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
+
+$(TOOLS)/grpcurl: tools/grpcurl/go.mod
+	cd tools/grpcurl && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
 
 # From the main module, so that the generator matches the runtime.
 $(TOOLS)/protoc-gen-go: go.mod

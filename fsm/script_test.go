@@ -65,6 +65,9 @@ func (r *replica) step(step string) string {
 	if verb == "restore" {
 		return ""
 	}
+	if created := proposal.Commands[0].GetCreateLink(); created != nil {
+		created.Link.Account = firstAccount
+	}
 	results := r.propose(proposal).Results
 	switch {
 	case results == nil:

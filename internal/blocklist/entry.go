@@ -3,8 +3,9 @@
 package blocklist
 
 import (
+	"encoding/hex"
+	"fmt"
 	"net/netip"
-	"strconv"
 	"strings"
 
 	"github.com/skifflinks/skiff/link"
@@ -34,14 +35,14 @@ func plainPath(path string) string {
 	plain := make([]byte, 0, len(path))
 	for i := 0; i < len(path); i++ {
 		c := path[i]
-		if c == '%' && i+2 < len(path) {
-			if value, err := strconv.ParseUint(path[i+1:i+3], 16, 8); err == nil {
-				if c = byte(value); !isUnreserved(c) {
-					plain = append(plain, strings.ToUpper(path[i:i+3])...)
-					i += 2
-					continue
-				}
-				i += 2
+		if c == '%' {
+			// One that starts no escape stands for itself, and must not start one with what follows.
+			if decoded, err := hex.DecodeString(path[i+1 : min(i+3, len(path))]); err == nil && len(decoded) == 1 {
+				c, i = decoded[0], i+2
+			}
+			if !isUnreserved(c) {
+				plain = fmt.Appendf(plain, "%%%02X", c)
+				continue
 			}
 		}
 		if c != '/' || len(plain) == 0 || plain[len(plain)-1] != '/' {
@@ -65,7 +66,7 @@ func ParseEntry(text string) (string, error) {
 		url = "https://[" + text + "]/"
 	case !isURL:
 		url = "https://" + strings.TrimLeft(text, "*.") + "/"
-	case !strings.Contains(text, "://"):
+	case !strings.HasSuffix(text[:strings.IndexByte(text, '/')], ":"):
 		url = "https://" + text
 	}
 	destination, err := link.ParseDestination(url)

@@ -118,7 +118,7 @@ func (n *Node) start() (err error) {
 	}
 	n.onClose(n.cluster.Close)
 	n.serve(cache)
-	n.log.Info("listening", "url", n.ports.httpURL, "api", n.ports.apiURL, "grpc", n.GRPCAddr(), "cluster", n.ports.clusterAddr,
+	n.log.Info("listening", "url", n.ports.httpURL, "api", n.APIURL(), "grpc", n.GRPCAddr(), "cluster", n.ports.clusterAddr,
 		"gossip", n.ports.gossipAddr.String(), "data_dir", config.DataDir, "id", identity.NodeID, "version", version.String())
 	n.workers.Go(func() { n.compareSeed(n.lifetime, seed.Settings) })
 	return nil
@@ -208,6 +208,9 @@ func (n *Node) Ready() error {
 
 // URL is where the node serves links.
 func (n *Node) URL() string { return n.ports.httpURL }
+
+// APIURL is where the node serves REST.
+func (n *Node) APIURL() string { return n.ports.apiURL }
 
 // GRPCAddr is where the node serves gRPC.
 func (n *Node) GRPCAddr() string { return n.ports.grpc.Addr().String() }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"pgregory.net/rapid"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
@@ -217,5 +219,24 @@ func FuzzArchive(f *testing.F) {
 		if files, _ := listFiles(dir); err == nil && archiveSize(files) > int64(len(archive)) {
 			t.Fatal("an archive was accepted that holds less than it unpacked")
 		}
+	})
+}
+
+func TestTheBlocklistFindsAnyStartOfAPath(t *testing.T) {
+	s, paths := newStore(t), rapid.StringMatching(`/[ab]{0,4}`)
+	host := 0
+	rapid.Check(t, func(t *rapid.T) {
+		host++
+		name, entries, path := fmt.Sprint(host, ".test"), rapid.SliceOfN(paths, 0, 6).Draw(t, "entries"), paths.Draw(t, "path")
+		_ = s.Update(func(tx *Tx) error {
+			for _, entry := range entries {
+				tx.SetBlocked(name+entry, true)
+			}
+			want := slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(path, entry) })
+			if got := tx.BlockedBy(name, path); (got != "") != want || !strings.HasPrefix(name+path, got) || tx.BlockedBy("www."+name, path) != "" {
+				t.Fatalf("blocked by %q", got)
+			}
+			return nil
+		})
 	})
 }

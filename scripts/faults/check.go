@@ -30,6 +30,7 @@ func checkers() []checker {
 		{"no acknowledged link is lost", checkFinalReads},
 		{"no 404 for an acknowledged link", checkNotFound},
 		{"a running node redirects what it holds", checkHeld},
+		{"a takedown holds on each node that confirmed it", checkTakedowns},
 		{"the history is linearizable", checkLinearizable},
 	}
 }
@@ -51,6 +52,11 @@ func (op operation) found() bool {
 	return op.Kind == kindGet && op.Status == http.StatusOK || op.Kind == kindVisit && op.Status == http.StatusFound
 }
 
+// served reports whether a visit met its link, up or taken down.
+func (op operation) served() bool { return op.found() || op.Status == http.StatusGone }
+
+func (op operation) isTakedown() bool { return op.Kind == kindDisable || op.Kind == kindDelete }
+
 // undecided reports whether a write may or may not have happened. A node that
 // says that nothing was written is taken at its word, and so held to it.
 func (op operation) undecided() bool {
@@ -70,9 +76,11 @@ func acknowledged(operations []operation) map[string]operation {
 
 func checkAnswers(operations []operation) (violations []string) {
 	allowed := map[kind][]int{
-		kindCreate: {http.StatusCreated, http.StatusConflict},
-		kindGet:    {http.StatusOK, http.StatusNotFound},
-		kindVisit:  {http.StatusFound, http.StatusNotFound},
+		kindCreate:  {http.StatusCreated, http.StatusConflict},
+		kindGet:     {http.StatusOK, http.StatusNotFound},
+		kindVisit:   {http.StatusFound, http.StatusNotFound, http.StatusGone},
+		kindDisable: {http.StatusOK, http.StatusNotFound},
+		kindDelete:  {http.StatusNoContent, http.StatusNotFound},
 	}
 	for _, op := range operations {
 		failed := op.Status == 0 || op.Status == http.StatusServiceUnavailable
@@ -117,9 +125,12 @@ func checkRequests(operations []operation) (violations []string) {
 }
 
 func checkFinalReads(operations []operation) (violations []string) {
+	if !slices.ContainsFunc(operations, func(op operation) bool { return op.Final }) {
+		return []string{"the run ended before its final reads, so this is unknown"}
+	}
 	unread := acknowledged(operations)
 	for _, op := range operations {
-		if op.Final && op.found() {
+		if op.Final && op.served() {
 			delete(unread, op.Code)
 		}
 	}
@@ -132,7 +143,7 @@ func checkFinalReads(operations []operation) (violations []string) {
 func checkNotFound(operations []operation) (violations []string) {
 	links := acknowledged(operations)
 	for _, op := range operations {
-		if create, exists := links[op.Code]; exists && op.Status == http.StatusNotFound && create.End < op.Start {
+		if create, exists := links[op.Code]; exists && op.Kind == kindVisit && op.Status == http.StatusNotFound && create.End < op.Start {
 			violations = append(violations, fmt.Sprintf("%+v, after %+v", op, create))
 		}
 	}
@@ -142,23 +153,52 @@ func checkNotFound(operations []operation) (violations []string) {
 func checkHeld(operations []operation) (violations []string) {
 	links := acknowledged(operations)
 	for _, op := range operations {
-		if create, exists := links[op.Code]; exists && op.Kind == kindVisit && create.End < op.HeldBefore && !op.found() {
+		if create, exists := links[op.Code]; exists && op.Kind == kindVisit && create.End < op.HeldBefore && !op.served() {
 			violations = append(violations, fmt.Sprintf("%+v, after %+v", op, create))
 		}
 	}
 	return violations
 }
 
+func checkTakedowns(operations []operation) (violations []string) {
+	takedowns := map[string][]operation{}
+	for _, op := range operations {
+		if op.isTakedown() && op.Status/100 == 2 {
+			takedowns[op.Code] = append(takedowns[op.Code], op)
+		}
+	}
+	for _, op := range operations {
+		for _, takedown := range takedowns[op.Code] {
+			// HeldBefore also tells a member from a node that is still joining.
+			confirmed := takedown.End < op.HeldBefore || op.HeldBefore > 0 && !slices.Contains(strings.Split(takedown.Unconfirmed, ", "), op.Node)
+			if op.Kind == kindVisit && op.found() && takedown.End < op.Start && confirmed {
+				violations = append(violations, fmt.Sprintf("%+v, after %+v", op, takedown))
+			}
+		}
+	}
+	return violations
+}
+
 // register is the model of one code: it is empty until one create fills it, for good.
-type register struct{ url, key string }
+type register struct {
+	url, key          string
+	disabled, deleted bool
+}
 
 func (r register) step(op operation) (bool, register) {
-	repeats := r.key != "" && r.key == op.Key
+	repeats, live := r.key != "" && r.key == op.Key, r.url != "" && !r.deleted
 	switch {
-	case op.Kind != kindCreate:
-		return r.url == op.URL, r
+	case op.Status == http.StatusGone:
+		return r.disabled || r.deleted, r
+	case op.Kind == kindVisit:
+		return r.url == op.URL, r // checkTakedowns judges a redirect that comes too late
+	case op.Kind == kindGet:
+		return live == op.found() && (!live || r.url == op.URL && r.disabled == op.Disabled), r
+	case op.isTakedown():
+		r.disabled, r.deleted = r.disabled || live && op.Kind == kindDisable, r.deleted || live && op.Kind == kindDelete
+		return op.undecided() || live == (op.Status != http.StatusNotFound), r
 	case r.url == "":
-		return op.undecided() || op.created() && !op.Replayed, register{op.URL, op.Key}
+		return op.undecided() || op.created() && !op.Replayed, register{url: op.URL, key: op.Key}
 	case op.created():
 		return op.Replayed && repeats, r
 	default:
@@ -167,25 +207,33 @@ func (r register) step(op operation) (bool, register) {
 }
 
 func checkLinearizable(operations []operation) (violations []string) {
-	seen, codeOfKey := map[string]bool{}, map[string]string{}
+	seen, codeOfURL := map[string]bool{}, map[string]string{}
 	for _, op := range operations {
 		if op.created() || op.found() {
-			seen[op.URL], codeOfKey[op.Key] = true, op.Code
+			seen[op.URL], codeOfURL[op.URL] = true, op.Code
 		}
 	}
+	pending := map[string]bool{}
 	byCode := map[string][]porcupine.Operation{}
 	for _, op := range slices.SortedFunc(slices.Values(operations), func(a, b operation) int { return cmp.Compare(a.Start, b.Start) }) {
 		end := int64(op.End)
 		if op.Kind == kindCreate && op.undecided() {
-			// It may take effect at any later time. If nobody ever saw its destination, that can be never.
-			if end = math.MaxInt64; !seen[op.URL] {
+			// It may take effect at any later time. Each such attempt doubles the search, so the first
+			// stands for its retries, and for all attempts at its code whose destination nobody ever saw.
+			stands := op.URL
+			if op.Code = cmp.Or(op.Code, codeOfURL[op.URL]); !seen[op.URL] {
+				stands, op.Key = "unseen "+op.Code, ""
+			}
+			if end = math.MaxInt64; pending[stands] || op.Code == "" {
 				continue
 			}
-			// The first such attempt stands for its retries, each of which would double the search.
-			seen[op.URL] = false
-			if op.Code == "" {
-				op.Code = codeOfKey[op.Key]
+			pending[stands] = true
+		} else if op.isTakedown() && op.undecided() {
+			// The same goes for the first undecided takedown of each kind.
+			if end = math.MaxInt64; pending[string(op.Kind)+op.Code] {
+				continue
 			}
+			pending[string(op.Kind)+op.Code] = true
 		} else if op.Status == 0 || op.Status == http.StatusServiceUnavailable {
 			continue
 		}

@@ -190,6 +190,7 @@ func (r *run) growOrShrink() error {
 	if i := slices.IndexFunc(r.members, func(m *member) bool { return m.replica }); i >= 0 {
 		leaving = r.members[i]
 	}
+	leaving.excuse()
 	return errors.Join(r.command("cluster", "remove", leaving.Name), r.retire(leaving))
 }
 

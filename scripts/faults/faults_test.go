@@ -48,16 +48,24 @@ func TestEachCheckerCatchesItsViolation(t *testing.T) {
 	unserved := visit("a", "", http.StatusServiceUnavailable)
 	unserved.HeldBefore = 3
 
+	deleted, late := at(3, 4, operation{Kind: kindDelete, Code: "a", Status: http.StatusNoContent}), at(5, 6, visit("a", one, http.StatusFound))
+	late.Node, late.HeldBefore = "n1", 1
+	excused := deleted
+	excused.Unconfirmed = "n1, n2"
+
 	cases := []struct {
 		checker string
 		history []operation
 	}{
 		{"", []operation{made, at(1, 3, visit("a", "", http.StatusNotFound)), at(3, 4, create("a", two, http.StatusConflict)), final}},
 		{"", []operation{at(1, 2, create("a", one, 0)), at(3, 4, visit("a", "", http.StatusNotFound)), final}},
+		{"", []operation{made, excused, late, final}},
+		{"takedown holds", []operation{made, deleted, late, final}},
+		{"linearizable", []operation{made, at(3, 4, visit("a", "", http.StatusGone)), final}},
 		{"contract allows", []operation{made, at(3, 4, visit("a", "", http.StatusInternalServerError)), final}},
 		{"two destinations", []operation{made, at(3, 4, visit("a", two, http.StatusFound)), final}},
 		{"one link", []operation{made, at(3, 4, create("b", one, http.StatusCreated)), final}},
-		{"is lost", []operation{made}},
+		{"is lost", []operation{made, at(3, 4, create("b", two, http.StatusCreated)), final}},
 		{"no 404", []operation{made, at(3, 4, visit("a", "", http.StatusNotFound)), final}},
 		{"what it holds", []operation{made, at(4, 5, unserved), final}},
 		{"linearizable", []operation{at(1, 2, create("a", one, http.StatusConflict)), final}},

@@ -12,9 +12,11 @@ import (
 type kind string
 
 const (
-	kindCreate kind = "create"
-	kindGet    kind = "get"
-	kindVisit  kind = "visit"
+	kindCreate  kind = "create"
+	kindGet     kind = "get"
+	kindVisit   kind = "visit"
+	kindDisable kind = "disable"
+	kindDelete  kind = "delete"
 )
 
 // operation is one request and its answer: all that the checkers know.
@@ -34,6 +36,9 @@ type operation struct {
 	Status   int
 	Message  string `json:",omitempty"`
 	Replayed bool   `json:",omitempty"`
+	// Disabled is what a get was told, and Unconfirmed the header of a change.
+	Disabled    bool   `json:",omitempty"`
+	Unconfirmed string `json:",omitempty"`
 	// HeldBefore is set if the node ran undisturbed throughout. It had on disk
 	// every link that was acknowledged before this time.
 	HeldBefore time.Duration `json:",omitempty"`

@@ -39,10 +39,13 @@ func main() {
 		err = runCampaign(work, *seed, *faults, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
 	}
 	if err == nil && *kills > 0 {
-		err = onRelease(filepath.Join(work, "recovery"), func(c *testbed.Cluster) error { return timeRecovery(c, *kills) })
+		err = onThreeNodes(filepath.Join(work, "recovery"), func(c *testbed.Cluster) error { return timeRecovery(c, *kills) })
 	}
 	if err == nil && *flooding {
-		err = onRelease(filepath.Join(work, "overload"), overload)
+		err = onThreeNodes(filepath.Join(work, "overload"), func(c *testbed.Cluster) error { return overload(c, floods()...) })
+	}
+	if err == nil && *flooding {
+		err = onThreeNodes(filepath.Join(work, "tenfold"), overloadTenfold, "-tags", "faults")
 	}
 	if err != nil {
 		log.Fatalf("FAILED with seed %d; history and logs are in %s\n%v", *seed, work, err)

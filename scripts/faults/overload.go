@@ -9,7 +9,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/skifflinks/skiff/internal/fault"
 	"github.com/skifflinks/skiff/internal/testbed"
 	"github.com/skifflinks/skiff/link"
 )
@@ -39,19 +42,22 @@ type flood struct {
 	allowed []int
 }
 
+func post(size int, body string) string {
+	return fmt.Sprintf("POST /v1/links HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", testbed.AdminKey, size, body)
+}
+
+func create(path string) string {
+	body := `{"long_url":"https://example.com/overload/` + path + `"}`
+	return post(len(body), body)
+}
+
 func floods() []flood {
-	post := func(size int, body string) string {
-		return fmt.Sprintf("POST /v1/links HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", testbed.AdminKey, size, body)
-	}
-	create := func(serial uint64) string {
-		body := fmt.Sprintf(`{"long_url":"https://example.com/overload/%d"}`, serial)
-		return post(len(body), body)
-	}
+	short := func(serial uint64) string { return create(fmt.Sprint(serial)) }
 	unfinished := []string{"", "GET /abc HTTP/1.1\r\nCookie: " + strings.Repeat("c", 16<<10), post(link.MaxBodyBytes, strings.Repeat(" ", link.MaxBodyBytes/2))}
 	oversized := []string{post(1<<30, ""), "GET /abc HTTP/1.1\r\nCookie: " + strings.Repeat("c", link.MaxHeaderBytes) + "\r\n\r\n"}
 	return []flood{
-		{name: "creates, sustainable", connections: 256, request: create, allowed: []int{http.StatusCreated}},
-		{name: "creates, overload", connections: 10_000, request: create, allowed: []int{http.StatusCreated, http.StatusServiceUnavailable}},
+		{name: "creates, sustainable", connections: 256, request: short, allowed: []int{http.StatusCreated}},
+		{name: "creates, overload", connections: 10_000, request: short, allowed: []int{http.StatusCreated, http.StatusServiceUnavailable}},
 		{name: "unknown codes", connections: 2000, allowed: []int{http.StatusNotFound, http.StatusServiceUnavailable},
 			request: func(serial uint64) string { return fmt.Sprintf("GET /unknown-%d HTTP/1.1\r\nHost: x\r\n\r\n", serial) }},
 		{name: "idle and slow connections", connections: 10_000, stalls: true, request: func(serial uint64) string { return unfinished[serial%3] }},
@@ -60,9 +66,28 @@ func floods() []flood {
 	}
 }
 
+// overloadTenfold needs the build with faults. One machine cannot send ten
+// times what it can store, so slow links and long URLs lower what is sustainable.
+func overloadTenfold(cluster *testbed.Cluster) error {
+	plan := filepath.Join(cluster.Dir, "plan")
+	if err := os.WriteFile(plan, fmt.Appendf(nil, `{"Delay": %d}`, 10*time.Millisecond), 0o600); err != nil {
+		return err
+	}
+	for _, n := range cluster.Nodes() {
+		n.Env = []string{fault.PlanVariable + "=" + plan}
+		if err := cmp.Or(n.Stop(), n.Start(), cluster.Settle()); err != nil {
+			return err
+		}
+	}
+	long := func(serial uint64) string { return create(fmt.Sprint(serial, strings.Repeat("a", 4000))) }
+	return overload(cluster,
+		flood{name: "long creates over slow links, sustainable", connections: 256, request: long, allowed: []int{http.StatusCreated}},
+		flood{name: "long creates over slow links, overload", connections: 1000, request: long, allowed: []int{http.StatusCreated, http.StatusServiceUnavailable}})
+}
+
 // overload aims each flood at the leader, whose trouble would be everyone's.
-func overload(cluster *testbed.Cluster) error {
-	for _, f := range floods() {
+func overload(cluster *testbed.Cluster, floods ...flood) error {
+	for _, f := range floods {
 		leader, err := cluster.Leader()
 		if err != nil {
 			return err

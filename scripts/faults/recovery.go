@@ -17,11 +17,11 @@ import (
 
 const absence = time.Minute
 
-// onRelease runs a stage on three nodes of the released build, with its default settings.
-func onRelease(dir string, stage func(*testbed.Cluster) error) (err error) {
+// onThreeNodes runs a stage with default settings, and without build flags on the released build.
+func onThreeNodes(dir string, stage func(*testbed.Cluster) error, buildFlags ...string) (err error) {
 	cluster := &testbed.Cluster{Binary: filepath.Join(dir, "skiff"), Dir: dir}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
-	if err := cmp.Or(os.Mkdir(dir, 0o700), testbed.Build(cluster.Binary)); err != nil {
+	if err := cmp.Or(os.Mkdir(dir, 0o700), testbed.Build(cluster.Binary, buildFlags...)); err != nil {
 		return err
 	}
 	if err := cluster.Form(3); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -39,7 +40,9 @@ func (w *workload) drive(target *member, seed uint64, clients *sync.WaitGroup) {
 		clients.Go(func() {
 			for !target.retired.Load() {
 				time.Sleep(time.Duration(random.Int64N(int64(thinkTime))))
-				if i < writersPerNode {
+				if i < writersPerNode && random.IntN(20) == 0 {
+					w.performBatch(target, random)
+				} else if i < writersPerNode {
 					w.perform(target, w.nextWrite(random))
 				} else {
 					w.perform(target, w.nextRead(random, i == writersPerNode))
@@ -54,7 +57,7 @@ func (w *workload) window() int64 { return int64(w.history.now() / raceWindow) }
 func (w *workload) nextWrite(random *rand.Rand) operation {
 	serial := w.serial.Add(1)
 	op := operation{Kind: kindCreate, URL: fmt.Sprint("https://example.com/", serial)}
-	switch random.IntN(7) {
+	switch random.IntN(9) {
 	case 0:
 		op.Code, op.Alias = fmt.Sprint("race-", w.window()), true
 	case 1:
@@ -72,6 +75,9 @@ func (w *workload) nextWrite(random *rand.Rand) operation {
 		if last := len(w.retries) - 1; last >= 0 {
 			op, w.retries = w.retries[last], w.retries[:last]
 		}
+	case 6, 7:
+		// Readers ask for the same few links, so a takedown meets them in the cache.
+		op = operation{Kind: []kind{kindDisable, kindDelete}[random.IntN(2)], Code: w.nextRead(random, false).Code}
 	}
 	return op
 }
@@ -104,7 +110,11 @@ func (w *workload) perform(target *member, op operation) {
 		answer, err = testbed.Create(target.URL(), link.Draft{LongURL: op.URL, Alias: op.Code}, keyHeader(op.Key)...)
 	case kindGet:
 		answer, err = testbed.Call(http.MethodGet, target.URL(), "/v1/links/"+op.Code, "")
-		op.URL = answer.Link().LongURL
+		op.URL, op.Disabled = answer.Link().LongURL, answer.Link().Disabled
+	case kindDisable:
+		answer, err = testbed.Call(http.MethodPatch, target.URL(), "/v1/links/"+op.Code, `{"disabled": true}`)
+	case kindDelete:
+		answer, err = testbed.Call(http.MethodDelete, target.URL(), "/v1/links/"+op.Code, "")
 	case kindVisit:
 		answer, err = testbed.Visit(target.URL(), op.Code)
 		op.URL = answer.Location()
@@ -119,14 +129,49 @@ func (w *workload) perform(target *member, op operation) {
 	if op.created() {
 		op.Code, op.Replayed = answer.Link().Code, answer.Header.Get("Idempotent-Replayed") == "true"
 	}
-	w.history.record(op)
-
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if op.created() {
-		w.codes = append(w.codes, op.Code)
-	} else if op.Key != "" && op.undecided() {
+	op.Unconfirmed = answer.Header.Get("Skiff-Unconfirmed")
+	w.record(op)
+	if op.Key != "" && op.undecided() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
 		w.retries = append(w.retries, asked)
+	}
+}
+
+func (w *workload) record(op operation) {
+	if w.history.record(op); op.created() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.codes = append(w.codes, op.Code)
+	}
+}
+
+// performBatch records a batch as one create for each of its links.
+func (w *workload) performBatch(target *member, random *rand.Rand) {
+	var batch struct {
+		Links []link.Draft `json:"links"`
+	}
+	for range 2 + random.IntN(4) {
+		serial := w.serial.Add(1)
+		alias := []string{"", fmt.Sprint("own-", serial), fmt.Sprint("race-", w.window())}[random.IntN(3)]
+		batch.Links = append(batch.Links, link.Draft{LongURL: fmt.Sprint("https://example.com/", serial), Alias: alias})
+	}
+	body, _ := json.Marshal(batch)
+	start := w.history.now()
+	answer, _ := testbed.Call(http.MethodPost, target.URL(), "/v1/links/batch", string(body)) // no answer is status zero
+	var reply struct{ Results []link.BatchResult }
+	_ = json.Unmarshal([]byte(answer.Body), &reply) // a 200 without results is left for the checkers
+	for i, draft := range batch.Links {
+		op := operation{
+			Kind: kindCreate, Node: target.Name, Start: start, End: w.history.now(), Code: draft.Alias, Alias: draft.Alias != "",
+			URL: draft.LongURL, Status: answer.Status, Message: answer.Refusal().Message,
+		}
+		if i < len(reply.Results) && reply.Results[i].Link != nil {
+			op.Status, op.Code = http.StatusCreated, reply.Results[i].Link.Code
+		} else if i < len(reply.Results) {
+			op.Status, op.Message = reply.Results[i].Reason.HTTPStatus(), reply.Results[i].Message
+		}
+		w.record(op)
 	}
 }
 
