@@ -1,11 +1,12 @@
 # Everything here needs only Go and make. Tools are pinned in tools/ and built on first use.
 
 TOOLS := bin/tools
+export CGO_ENABLED := 0
 
 .PHONY: build run test lint proto bench faults fuzz clean
 
 build:
-	CGO_ENABLED=0 go build -o bin/skiff ./cmd/skiff
+	go build -o bin/skiff ./cmd/skiff
 
 run: build
 	bin/skiff dev
@@ -13,11 +14,12 @@ run: build
 # The race detector needs a C compiler; without one the tests run plain.
 RACE := $(if $(shell command -v $$(go env CC)),-race)
 
-# One package at a time, since many tests start clusters of their own.
+# Two packages at a time, since many tests start clusters of their own.
 test: $(TOOLS)/grpcurl
-	go test $(RACE) -p 1 -timeout 12m ./...
+	CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) -p 2 -timeout 12m ./...
 
 lint: $(TOOLS)/golangci-lint $(TOOLS)/buf
+	go build ./...
 	go vet ./...
 	go vet -tags faults,nextlevel ./internal/fault ./internal/store ./internal/version
 	$(TOOLS)/golangci-lint run
@@ -41,14 +43,14 @@ clean:
 	rm -rf bin
 
 $(TOOLS)/golangci-lint: tools/lint/go.mod
-	cd tools/lint && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
+	cd tools/lint && GOBIN=$(abspath $(TOOLS)) go install tool
 
 $(TOOLS)/buf: tools/proto/go.mod
-	cd tools/proto && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
+	cd tools/proto && GOBIN=$(abspath $(TOOLS)) go install tool
 
 $(TOOLS)/grpcurl: tools/grpcurl/go.mod
-	cd tools/grpcurl && CGO_ENABLED=0 GOBIN=$(abspath $(TOOLS)) go install tool
+	cd tools/grpcurl && GOBIN=$(abspath $(TOOLS)) go install tool
 
 # From the main module, so that the generator matches the runtime.
 $(TOOLS)/protoc-gen-go: go.mod
-	CGO_ENABLED=0 go build -o $@ google.golang.org/protobuf/cmd/protoc-gen-go
+	go build -o $@ google.golang.org/protobuf/cmd/protoc-gen-go

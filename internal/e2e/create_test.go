@@ -74,8 +74,9 @@ func (nodes trio) testDestinations(t *testing.T) {
 	} {
 		check(t, nodes.createAndFollow(0, site+unchanged, site+unchanged))
 	}
+	check(t, nodes.createAndFollow(1, " https://example.com/menu \n", site+"/menu"))
 	for input, path := range map[string]string{
-		" https://example.com/menu \n": "/menu", site + "/team photo 2.jpg": "/team%20photo%202.jpg",
+		site + "/team photo 2.jpg":   "/team%20photo%202.jpg",
 		"Https://Example.com/ReadMe": "/ReadMe", site + "/باب": "/%D8%A8%D8%A7%D8%A8", "example.com/page": "/page",
 	} {
 		check(t, nodes.createAndFollow(1, input, site+path))
@@ -89,7 +90,7 @@ func (nodes trio) testPaths(t *testing.T) {
 			t.Errorf("the alias %s became %s", alias, created.ShortURL)
 		}
 	}
-	for _, path := range strings.Fields("menu menu/ menu. menu) menu, menu?fbclid=abc123 menu?u=http://a/b menu%E2%80%8B open-day metrics healthz") {
+	for path := range strings.FieldsSeq("menu menu/ menu. menu) menu, menu?fbclid=abc123 menu?u=http://a/b menu%E2%80%8B open-day metrics healthz") {
 		check(t, testbed.Follow(nodes.url(1), path, destination))
 	}
 	for _, c := range []struct {

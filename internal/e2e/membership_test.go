@@ -90,10 +90,10 @@ func TestGrowShrinkAndReplaceUnderLoad(t *testing.T) {
 }
 
 // operate runs a command that needs healthy nodes, once they are.
-func operate(t *testing.T, cluster *testbed.Cluster, args ...string) string {
+func operate(t *testing.T, cluster *testbed.Cluster, args ...string) {
 	t.Helper()
 	check(t, cluster.Settle())
-	return expect(t, cluster.Command(args...), 0, "")
+	expect(t, cluster.Command(args...), 0, "")
 }
 
 func TestAReplicaServesAndNeverVotes(t *testing.T) {

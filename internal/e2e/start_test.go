@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"net/http"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/skifflinks/skiff/internal/fault"
 	"github.com/skifflinks/skiff/internal/testbed"
 	"github.com/skifflinks/skiff/link"
 )
@@ -73,7 +75,7 @@ func TestOneNodeAndDevNeedNoSetUp(t *testing.T) {
 	ports := reservePorts(t)
 	for ready, start := range map[string]func(shell) *exec.Cmd{
 		"msg=ready": func(s shell) *exec.Cmd { return s.serve(ports) },
-		"curl ": func(s shell) *exec.Cmd {
+		"curl": func(s shell) *exec.Cmd {
 			return s.command("dev", "--http-port", fmt.Sprint(ports.Port(0)), "--cluster-port", fmt.Sprint(ports.Port(3)))
 		},
 	} {
@@ -102,6 +104,12 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 		expect(t, s.command(args...), 2, text)
 	}
 	expect(t, s.command("version"), 0, "format level 1")
+}
+
+func TestTheReleasedBinaryHasNoFaultHooks(t *testing.T) {
+	if bytes.Contains(must(os.ReadFile(binary(t, ""))), []byte(fault.PlanVariable)) {
+		t.Error("the binary reads a fault plan")
+	}
 }
 
 func TestMistakesAtStartGetOneClearLine(t *testing.T) {

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// Enabled reports whether this build can inject faults.
-const Enabled = false
-
 // Reach marks a point at which a fault run may kill the process.
 func Reach(Point) {}
 

@@ -14,9 +14,6 @@ import (
 	"time"
 )
 
-// Enabled reports whether this build can inject faults.
-const Enabled = true
-
 const pollInterval = 10 * time.Millisecond
 
 // plan returns the plan in force. Faults belong to the process, so this is global.

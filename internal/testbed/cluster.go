@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// Secret and AdminKey are those of every cluster in the testbed.
-	Secret   = "testbed-cluster-secret"
+	// Secret is that of every cluster in the testbed.
+	Secret = "testbed-cluster-secret"
+	// AdminKey is their first API key.
 	AdminKey = "skiff_testbed_admin_key"
 	// BaseURL is never requested.
 	BaseURL = "https://sk.test"

@@ -217,7 +217,8 @@ func checkLinearizable(operations []operation) (violations []string) {
 	byCode := map[string][]porcupine.Operation{}
 	for _, op := range slices.SortedFunc(slices.Values(operations), func(a, b operation) int { return cmp.Compare(a.Start, b.Start) }) {
 		end := int64(op.End)
-		if op.Kind == kindCreate && op.undecided() {
+		switch {
+		case op.Kind == kindCreate && op.undecided():
 			// It may take effect at any later time. Each such attempt doubles the search, so the first
 			// stands for its retries, and for all attempts at its code whose destination nobody ever saw.
 			stands := op.URL
@@ -228,13 +229,13 @@ func checkLinearizable(operations []operation) (violations []string) {
 				continue
 			}
 			pending[stands] = true
-		} else if op.isTakedown() && op.undecided() {
+		case op.isTakedown() && op.undecided():
 			// The same goes for the first undecided takedown of each kind.
 			if end = math.MaxInt64; pending[string(op.Kind)+op.Code] {
 				continue
 			}
 			pending[string(op.Kind)+op.Code] = true
-		} else if op.Status == 0 || op.Status == http.StatusServiceUnavailable {
+		case op.Status == 0 || op.Status == http.StatusServiceUnavailable:
 			continue
 		}
 		byCode[op.Code] = append(byCode[op.Code], porcupine.Operation{Input: op, Call: int64(op.Start), Return: end})

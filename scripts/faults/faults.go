@@ -177,14 +177,12 @@ func (r *run) wipe() error {
 	if lost.replica {
 		flags = append(flags, "--read-replica")
 	}
-	_, err := r.add(flags...)
-	return err
+	return r.add(flags...)
 }
 
 func (r *run) growOrShrink() error {
 	if len(r.members) == r.size {
-		_, err := r.add([][]string{nil, {"--read-replica"}}[r.random.IntN(2)]...)
-		return err
+		return r.add([][]string{nil, {"--read-replica"}}[r.random.IntN(2)]...)
 	}
 	leaving := r.victim()
 	if i := slices.IndexFunc(r.members, func(m *member) bool { return m.replica }); i >= 0 {

@@ -75,7 +75,7 @@ func (r *run) form() error {
 		return err
 	}
 	for range r.size {
-		if _, err := r.add("--bootstrap-expect", fmt.Sprint(r.size)); err != nil {
+		if err := r.add("--bootstrap-expect", fmt.Sprint(r.size)); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (r *run) form() error {
 }
 
 // add describes a node and aims clients at it. It starts when the cluster is next healed.
-func (r *run) add(flags ...string) (*member, error) {
+func (r *run) add(flags ...string) error {
 	m := &member{replica: slices.Contains(flags, "--read-replica")}
 	if m.slowClock = !m.replica && !slices.ContainsFunc(r.members, func(m *member) bool { return m.slowClock }); m.slowClock {
 		// As leader it goes on believing that it leads well after the others have replaced it.
@@ -93,13 +93,13 @@ func (r *run) add(flags ...string) (*member, error) {
 	}
 	var err error
 	if m.Node, err = r.cluster.Add(flags...); err != nil {
-		return nil, err
+		return err
 	}
 	m.Env = []string{fault.PlanVariable + "=" + m.planPath()}
 	m.condition.Store(&condition{})
 	r.members = append(r.members, m)
 	r.workload.drive(m, r.random.Uint64(), &r.clients)
-	return m, nil
+	return nil
 }
 
 func (r *run) retire(m *member) error {

@@ -40,12 +40,13 @@ func (w *workload) drive(target *member, seed uint64, clients *sync.WaitGroup) {
 		clients.Go(func() {
 			for !target.retired.Load() {
 				time.Sleep(time.Duration(random.Int64N(int64(thinkTime))))
-				if i < writersPerNode && random.IntN(20) == 0 {
-					w.performBatch(target, random)
-				} else if i < writersPerNode {
-					w.perform(target, w.nextWrite(random))
-				} else {
+				switch {
+				case i >= writersPerNode:
 					w.perform(target, w.nextRead(random, i == writersPerNode))
+				case random.IntN(20) == 0:
+					w.performBatch(target, random)
+				default:
+					w.perform(target, w.nextWrite(random))
 				}
 			}
 		})
