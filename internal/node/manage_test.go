@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/client"
+	"github.com/skifflinks/skiff/internal/node"
 	"github.com/skifflinks/skiff/internal/testbed"
 	"github.com/skifflinks/skiff/link"
 )
@@ -123,15 +124,16 @@ func TestASearchPageDoesBoundedWork(t *testing.T) {
 
 func BenchmarkListPage(b *testing.B) {
 	const pages, size = 10_000, 50
-	nodes := startTrio(b)
+	nodes := startTrio(b, func(c *node.Config) { c.CacheSize = node.DefaultConfig().CacheSize })
 	api := nodes[0].client(b)
 	for range pages * size / link.MaxBatchLinks {
 		nodes.advance(time.Second)
 		createMany(b, api, link.MaxBatchLinks)
 	}
 	deep := link.Query{Paging: link.Paging{Limit: size}}
-	for range pages - 1 {
-		deep.Cursor = must(api.ListLinks(b.Context(), deep)).NextCursor
+	for left := (pages - 1) * size; left > 0; left -= link.MaxPageSize {
+		skip := link.Paging{Cursor: deep.Cursor, Limit: min(left, link.MaxPageSize)}
+		deep.Cursor = must(api.ListLinks(b.Context(), link.Query{Paging: skip})).NextCursor
 	}
 	for name, query := range map[string]link.Query{"1": {}, "10000": deep} {
 		b.Run(name, func(b *testing.B) {

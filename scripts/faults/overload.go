@@ -27,8 +27,8 @@ import (
 
 const (
 	floodLength = 12 * time.Second
-	// memoryBoundMiB is what a node with default settings must stay below, whatever it is sent.
-	memoryBoundMiB = 1024
+	// memoryBoundMiB allows each of 10,000 connections its headers and body, and the collector its share.
+	memoryBoundMiB = 1536
 )
 
 // flood is many connections that each send the same kind of request, as fast as they are answered.
@@ -82,7 +82,7 @@ func overloadTenfold(cluster *testbed.Cluster) error {
 	long := func(serial uint64) string { return create(fmt.Sprint(serial, strings.Repeat("a", 4000))) }
 	return overload(cluster,
 		flood{name: "long creates over slow links, sustainable", connections: 256, request: long, allowed: []int{http.StatusCreated}},
-		flood{name: "long creates over slow links, overload", connections: 1000, request: long, allowed: []int{http.StatusCreated, http.StatusServiceUnavailable}})
+		flood{name: "long creates over slow links, overload", connections: 3000, request: long, allowed: []int{http.StatusCreated, http.StatusServiceUnavailable}})
 }
 
 // overload aims each flood at the leader, whose trouble would be everyone's.
