@@ -75,7 +75,11 @@ func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Out
 		return nil, err
 	}
 	w := &write{encoded: encoded, commands: len(commands), deadline: deadline, done: make(chan struct{})}
-	if !c.writes.queue.Push(w, len(encoded)+len(commands)*commandWeight) {
+	weight := len(encoded) + len(commands)*commandWeight
+	// A node asks for one lease at a time. Behind a flood of creates, it would hold up even those that are to be refused.
+	if len(commands) == 1 && commands[0].GetLeaseRange() != nil {
+		c.writes.queue.PushUrgent(w, weight)
+	} else if !c.writes.queue.Push(w, weight) {
 		return nil, link.Errorf(link.Unavailable, "this node has too many writes waiting; %s", notWritten)
 	}
 	select {

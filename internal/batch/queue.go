@@ -4,6 +4,7 @@ package batch
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -36,6 +37,14 @@ func (q *Queue[T]) Push(item T, weight int) bool {
 		q.signal()
 	}
 	return true
+}
+
+// PushUrgent puts an item first, even in a full queue. The caller must bound how many it has waiting.
+func (q *Queue[T]) PushUrgent(item T, weight int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.items, q.weights, q.total = slices.Insert(q.items, 0, item), slices.Insert(q.weights, 0, weight), q.total+weight
+	q.signal()
 }
 
 // Take waits for an item, and returns it with as many of those behind it as

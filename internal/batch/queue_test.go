@@ -14,8 +14,9 @@ func TestAQueueIsBoundedAndEmptiedInBatches(t *testing.T) {
 			refused = append(refused, weight)
 		}
 	}
-	got := fmt.Sprint(refused, queue.Take(t.Context()), queue.Take(t.Context()), queue.Take(t.Context()))
-	if want := "[3] [1 2] [6] [1]"; got != want {
+	queue.PushUrgent(4, 4)
+	got := fmt.Sprint(refused, queue.Take(t.Context()), queue.Take(t.Context()), queue.Take(t.Context()), queue.Take(t.Context()))
+	if want := "[3] [4] [1 2] [6] [1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
