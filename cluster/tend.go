@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 
 	"github.com/hashicorp/raft"
@@ -11,8 +10,6 @@ import (
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
-
-const codeKeySize = 16
 
 // tendMembers is the leader's standing work: it initialises a new cluster,
 // records what members say of themselves, and finishes joins and removals,
@@ -51,8 +48,6 @@ func (r *reign) initialize(ctx context.Context) error {
 	for _, beacon := range c.gossip.Alive() {
 		seed.Settings.FormatLevel = min(seed.Settings.FormatLevel, beacon.Member.MaxFormatLevel)
 	}
-	seed.Settings.CodeKey = make([]byte, codeKeySize)
-	_, _ = rand.Read(seed.Settings.CodeKey) // never fails
 	_, err := c.propose(ctx, &pb.Command{Kind: &pb.Command_Initialize{Initialize: seed}})
 	return err
 }

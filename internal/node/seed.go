@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/internal/textfile"
 	"github.com/skifflinks/skiff/link"
+	"github.com/skifflinks/skiff/rangealloc"
 )
 
 // loadSecrets uses the secret that was given, or else the data directory's,
@@ -53,9 +55,11 @@ func (n *Node) seed() (*pb.Initialize, error) {
 		return nil, fmt.Errorf("--base-url: %w", err)
 	}
 	alphabet, _ := alphabetNamed(n.config.CodeAlphabet)
+	codeKey := make([]byte, rangealloc.KeySize)
+	_, _ = rand.Read(codeKey) // never fails
 	return &pb.Initialize{
 		AdminKeyHash: secret.HashAPIKey(n.adminKey),
-		Settings:     &pb.Settings{BaseUrl: base.URL, CodeAlphabet: alphabet, CodeLength: uint32(cmp.Or(n.config.CodeLength, defaultCodeLength))},
+		Settings:     &pb.Settings{BaseUrl: base.URL, CodeKey: codeKey, CodeAlphabet: alphabet, CodeLength: uint32(cmp.Or(n.config.CodeLength, defaultCodeLength))},
 	}, nil
 }
 
