@@ -149,6 +149,8 @@ linters:
           files: ["**/internal/rest/*.go", "**/internal/rpc/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/exporter
+            - github.com/skifflinks/skiff/internal/importer
             - github.com/skifflinks/skiff/internal/logging
             - github.com/skifflinks/skiff/internal/service
             - github.com/skifflinks/skiff/link

@@ -70,6 +70,9 @@ type Settings struct {
 	MaxLifetimeSeconds     int32    `json:"max_lifetime_seconds"`
 	EdgeTTLSeconds         int32    `json:"edge_ttl_seconds"`
 	PurgeURL               string   `json:"purge_url"`
+	CountClicks            bool     `json:"count_clicks"`
+	// ClickDetailDays is for how long clicks keep their minute and their breakdowns. Daily totals stay for good.
+	ClickDetailDays int32 `json:"click_detail_days"`
 }
 
 // SettingsPatch changes the settings.
@@ -82,6 +85,52 @@ type SettingsPatch struct {
 	PurgeURL               Change[string]   `json:"purge_url,omitzero"`
 	// PurgeSecret signs the webhook's calls, and is never shown.
 	PurgeSecret Change[string] `json:"purge_secret,omitzero"`
+	CountClicks Change[bool]   `json:"count_clicks,omitzero"`
+	// ClickDetailDays goes back to its default with zero.
+	ClickDetailDays Change[int32] `json:"click_detail_days,omitzero"`
+}
+
+// Domain is a host with codes of its own. It is never removed, since its links may be in print.
+type Domain struct {
+	// Name is the host, with its port if it has one, and is what calls give as their domain.
+	Name    string `json:"name"`
+	BaseURL string `json:"base_url"`
+	Default bool   `json:"default"`
+	// RootURL and NotFoundURL are where / and unknown codes lead, or "".
+	RootURL     string `json:"root_url"`
+	NotFoundURL string `json:"not_found_url"`
+}
+
+// DomainPatch makes a domain or changes one. A change of BaseURL must keep the host.
+type DomainPatch struct {
+	BaseURL     Change[string] `json:"base_url,omitzero"`
+	RootURL     Change[string] `json:"root_url,omitzero"`
+	NotFoundURL Change[string] `json:"not_found_url,omitzero"`
+}
+
+// Invitation asks for a sign-in link. With an Account, which only an admin may
+// give, it makes a key there whose secret nobody sees. Without, the link is for the caller's own key.
+type Invitation struct {
+	Account  string `json:"account,omitempty"`
+	Name     string `json:"name,omitempty"`
+	ReadOnly bool   `json:"read_only,omitempty"`
+}
+
+// SignInLink signs one browser in to the console, once.
+type SignInLink struct {
+	// Path follows the address at which the console is reached: /-/console/#sign-in=TOKEN.
+	Path string `json:"path"`
+	// KeyID names the key to revoke in order to end the link and its session.
+	KeyID     string    `json:"key_id"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Identity is who a key belongs to.
+type Identity struct {
+	Account  string `json:"account"`
+	KeyName  string `json:"key_name"`
+	Admin    bool   `json:"admin"`
+	ReadOnly bool   `json:"read_only"`
 }
 
 // BlocklistPage is part of the blocklist, in order.

@@ -22,7 +22,16 @@ type Link struct {
 	Tags           []string   `json:"tags"`
 	RedirectStatus int        `json:"redirect_status"`
 	// Moderation is an admin's verdict: StatusFlagged, StatusBlocked or "".
-	Moderation Status `json:"moderation"`
+	Moderation   Status     `json:"moderation"`
+	ForwardQuery bool       `json:"forward_query"`
+	StartsAt     *time.Time `json:"starts_at"`
+	HasPassword  bool       `json:"has_password"`
+	// MaxClicks is nil for no limit. ClicksUsed counts against it, and is exact.
+	MaxClicks  *int32 `json:"max_clicks"`
+	ClicksUsed int32  `json:"clicks_used"`
+	// ClicksTotal and Clicks24h count people, and not bots.
+	ClicksTotal int64 `json:"clicks_total"`
+	Clicks24h   int64 `json:"clicks_24h"`
 }
 
 // Draft asks for a new link. Only LongURL is required, and a zero value means
@@ -36,16 +45,29 @@ type Draft struct {
 	Tags           []string `json:"tags,omitempty"`
 	RedirectStatus int      `json:"redirect_status,omitempty"`
 	Domain         string   `json:"domain,omitempty"`
+	// ForwardQuery merges the visitor's query into the destination's.
+	ForwardQuery bool `json:"forward_query,omitempty"`
+	// StartsAt is an RFC 3339 time, before which the link answers 404.
+	StartsAt string `json:"starts_at,omitempty"`
+	// Password is asked of each visitor.
+	Password string `json:"password,omitempty"`
+	// MaxClicks is how many visitors the link lets through, on all nodes together.
+	MaxClicks int32 `json:"max_clicks,omitempty"`
 }
 
 // Patch changes a link. Nothing can change its destination.
 type Patch struct {
 	// ExpiresAt is an RFC 3339 time, or "" for never.
-	ExpiresAt  Change[string]   `json:"expires_at,omitzero"`
-	Disabled   Change[bool]     `json:"disabled,omitzero"`
-	Title      Change[string]   `json:"title,omitzero"`
-	Tags       Change[[]string] `json:"tags,omitzero"`
-	Moderation Change[Status]   `json:"moderation,omitzero"`
+	ExpiresAt    Change[string]   `json:"expires_at,omitzero"`
+	Disabled     Change[bool]     `json:"disabled,omitzero"`
+	Title        Change[string]   `json:"title,omitzero"`
+	Tags         Change[[]string] `json:"tags,omitzero"`
+	Moderation   Change[Status]   `json:"moderation,omitzero"`
+	ForwardQuery Change[bool]     `json:"forward_query,omitzero"`
+	// StartsAt, Password and MaxClicks are cleared by their zero value.
+	StartsAt  Change[string] `json:"starts_at,omitzero"`
+	Password  Change[string] `json:"password,omitzero"`
+	MaxClicks Change[int32]  `json:"max_clicks,omitzero"`
 }
 
 // Query selects a page of an account's links.
@@ -55,6 +77,10 @@ type Query struct {
 	Tag     string
 	// Text is looked for in code, title and destination, in any letter case.
 	Text string
+	// Domain is a host; by default the links of every domain are selected.
+	Domain string
+	// Status selects only the links that have it now.
+	Status Status
 	Paging
 }
 
@@ -78,7 +104,9 @@ type BatchResult struct {
 
 // Resolution says where a short link leads.
 type Resolution struct {
-	Code    string `json:"code"`
+	Code   string `json:"code"`
+	Domain string `json:"domain"`
+	// LongURL is "" for a link with a password or a click limit.
 	LongURL string `json:"long_url"`
 	Status  Status `json:"status"`
 }
@@ -88,9 +116,11 @@ type Status string
 
 // A link has the first of these statuses that applies to it.
 const (
-	StatusBlocked  Status = "blocked"
-	StatusDisabled Status = "disabled"
-	StatusExpired  Status = "expired"
-	StatusFlagged  Status = "flagged"
-	StatusActive   Status = "active"
+	StatusBlocked   Status = "blocked"
+	StatusDisabled  Status = "disabled"
+	StatusExpired   Status = "expired"
+	StatusExhausted Status = "exhausted"
+	StatusScheduled Status = "scheduled"
+	StatusFlagged   Status = "flagged"
+	StatusActive    Status = "active"
 )

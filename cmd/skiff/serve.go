@@ -80,6 +80,8 @@ func (o *serveOptions) addFlags(command *cobra.Command) {
 	flags.StringVar(&o.CodeAlphabet, "code-alphabet", "", "alphabet of a new cluster's codes: base62, or base58 without 0, O, I and l (default base62)")
 	flags.Var(&listValue{items: &o.TrustedProxies}, "trusted-proxies", "addresses or networks whose headers are believed; replaces the default")
 	flags.StringVar(&o.ClientIPHeader, "client-ip-header", o.ClientIPHeader, "header in which trusted proxies name the visitor")
+	flags.StringVar(&o.CountryHeader, "country-header", "", "header in which trusted proxies name the visitor's country, such as CF-IPCountry")
+	flags.StringVar(&o.CountryDatabase, "country-database", "", "MMDB file that gives the country of an address")
 	flags.IntVar(&o.UnknownCodeLimit, "unknown-code-limit", o.UnknownCodeLimit, "unknown codes that one client may try in a minute; 0 is no limit")
 	flags.Var(&listValue{items: &o.CORSOrigins}, "cors-origins", "origins whose pages may call the API, or *")
 	flags.Var((*sizeValue)(&o.CacheSize), "cache-size", "memory for all caches together")

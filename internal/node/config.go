@@ -50,6 +50,8 @@ type Config struct {
 
 	TrustedProxies   []string
 	ClientIPHeader   string
+	CountryHeader    string
+	CountryDatabase  string
 	UnknownCodeLimit int
 	CORSOrigins      []string
 
@@ -123,6 +125,8 @@ func (c Config) Check() error {
 		return errors.New("--unknown-code-limit is negative; use 0 to turn it off")
 	case !nodeName.MatchString(c.ClientIPHeader):
 		return fmt.Errorf("--client-ip-header %q is not the name of a header", c.ClientIPHeader)
+	case c.CountryHeader != "" && !nodeName.MatchString(c.CountryHeader):
+		return fmt.Errorf("--country-header %q is not the name of a header", c.CountryHeader)
 	}
 	if _, err := c.trustedProxies(); err != nil {
 		return err

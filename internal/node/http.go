@@ -13,13 +13,7 @@ import (
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/rest"
 	"github.com/skifflinks/skiff/link"
-	"github.com/skifflinks/skiff/redirect"
 )
-
-type handlers struct {
-	visitors *redirect.Handler
-	api      *rest.API
-}
 
 // portRole says what a port serves, beside health and readiness.
 type portRole struct{ links, api bool }

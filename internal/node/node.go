@@ -19,18 +19,12 @@ import (
 
 	"github.com/skifflinks/skiff/cluster"
 	"github.com/skifflinks/skiff/fsm"
-	"github.com/skifflinks/skiff/internal/backup"
 	"github.com/skifflinks/skiff/internal/datadir"
-	"github.com/skifflinks/skiff/internal/jobs"
-	"github.com/skifflinks/skiff/internal/limiter"
 	"github.com/skifflinks/skiff/internal/resolve"
-	"github.com/skifflinks/skiff/internal/rest"
 	"github.com/skifflinks/skiff/internal/rpc"
-	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/internal/version"
 	"github.com/skifflinks/skiff/link"
-	"github.com/skifflinks/skiff/redirect"
 )
 
 // finishTimeout is how long requests have to finish at a stop.
@@ -117,7 +111,11 @@ func (n *Node) start() (err error) {
 		return err
 	}
 	n.onClose(n.cluster.Close)
-	n.serve(cache)
+	site, err := n.assemble(cache, secrets)
+	if err != nil {
+		return err
+	}
+	n.serve(site)
 	n.log.Info("listening", "url", n.ports.httpURL, "api", n.APIURL(), "grpc", n.GRPCAddr(), "cluster", n.ports.clusterAddr,
 		"gossip", n.ports.gossipAddr.String(), "data_dir", config.DataDir, "id", identity.NodeID, "version", version.String())
 	n.workers.Go(func() { n.compareSeed(n.lifetime, seed.Settings) })
@@ -151,29 +149,12 @@ func (n *Node) openState(identity datadir.Identity) (*resolve.Cache, error) {
 	return cache, nil
 }
 
-func (n *Node) serve(cache *resolve.Cache) {
-	uses := service.New(service.Config{
-		Cluster: n.cluster, State: n.machine, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
-		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
-	})
-	n.onClose(uses.Close)
-	visiting := redirect.Config{
-		Resolver: &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}, Ready: n.Ready, Now: n.config.Now,
-		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
-	}
-	if limit := n.config.UnknownCodeLimit; limit > 0 {
-		proxies, _ := n.config.trustedProxies() // Check has read them
-		visiting.Limiter = limiter.New(limiter.Config{PerMinute: limit, Header: n.config.ClientIPHeader, TrustedProxies: proxies})
-	}
-	site := handlers{visitors: redirect.New(visiting), api: rest.New(n.lifetime, uses, n.config.CORSOrigins, n.log)}
+func (n *Node) serve(site handlers) {
 	n.serveHTTP(n.ports.http, site, portRole{links: true, api: n.ports.api == nil})
 	if n.ports.api != nil {
 		n.serveHTTP(n.ports.api, site, portRole{api: true})
 	}
-	n.workers.Go(func() {
-		jobs.Jobs{Cluster: n.cluster, Machine: n.machine, Now: n.config.Now, Log: n.log}.Run(n.lifetime)
-	})
-	n.grpcServer = rpc.NewServer(uses, n.Ready, n.log)
+	n.grpcServer = rpc.NewServer(site.service, n.Ready, n.log)
 	n.workers.Go(func() {
 		if err := n.grpcServer.Serve(netutil.LimitListener(n.ports.grpc, link.MaxConnections)); err != nil && !n.draining.Load() {
 			n.fail(fmt.Errorf("serve gRPC: %w", err))

@@ -77,7 +77,7 @@ func (a *API) listLinks(c call) error {
 	if err != nil {
 		return err
 	}
-	page, err := a.service.ListLinks(c.ctx, c.caller, c.query("domain"), link.Query{Account: c.query("account"), Tag: c.query("tag"), Text: c.query("q"), Paging: paging})
+	page, err := a.service.ListLinks(c.ctx, c.caller, link.Query{Domain: c.query("domain"), Account: c.query("account"), Tag: c.query("tag"), Text: c.query("q"), Paging: paging})
 	return answer(c, page, err)
 }
 

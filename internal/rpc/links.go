@@ -39,8 +39,8 @@ func (s *linkServer) BatchCreateLinks(ctx context.Context, request *skiffv1.Batc
 
 func (s *linkServer) ListLinks(ctx context.Context, request *skiffv1.ListLinksRequest) (*skiffv1.ListLinksResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListLinksResponse, error) {
-		query := link.Query{Account: request.Account, Tag: request.Tag, Text: request.Q, Paging: pagingOf(request)}
-		page, err := s.service.ListLinks(ctx, caller, request.Domain, query)
+		query := link.Query{Domain: request.Domain, Account: request.Account, Tag: request.Tag, Text: request.Q, Paging: pagingOf(request)}
+		page, err := s.service.ListLinks(ctx, caller, query)
 		return &skiffv1.ListLinksResponse{Links: each(page.Links, linkMessage), NextCursor: page.NextCursor}, err
 	})
 }

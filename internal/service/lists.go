@@ -55,7 +55,7 @@ func (p pager) cursorAtNumber(number uint64) string {
 
 // ListLinks returns a page of links. A cursor is a position in the order of
 // creation, so no link is repeated or skipped while others come and go.
-func (s *Service) ListLinks(ctx context.Context, caller Caller, domain string, query link.Query) (link.Page, error) {
+func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query) (link.Page, error) {
 	page, text := link.Page{Links: []link.Link{}}, strings.ToLower(strings.TrimSpace(query.Text))
 	account, scopeErr := caller.scope(query.Account)
 	pages, pagerErr := newPager("links", query.Paging)
@@ -84,7 +84,7 @@ func (s *Service) ListLinks(ctx context.Context, caller Caller, domain string, q
 				page.Links = append(page.Links, s.describe(at, view, stored))
 			}
 		}
-		return at.checkDomain(domain)
+		return at.checkDomain(query.Domain)
 	})
 	return page, err
 }

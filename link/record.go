@@ -1,0 +1,68 @@
+package link
+
+import "time"
+
+// Record is all that is needed to make a link again: what an export gives and
+// an import takes. Only LongURL is required, and a zero value means that a field is absent.
+type Record struct {
+	// Code is kept as it is. Without one, an import draws a new one.
+	Code string `json:"code,omitempty"`
+	// Domain is a host, or "" for the default domain, whatever that is called.
+	Domain string `json:"domain,omitempty"`
+	// ShortURL is for the reader of an export. An import ignores it.
+	ShortURL string `json:"short_url,omitempty"`
+	LongURL  string `json:"long_url,omitempty"`
+	// AnyCase makes the code match in any letter case.
+	AnyCase bool `json:"any_case,omitempty"`
+	// Deleted marks a code that answers 410 for good. It has no destination and no owner.
+	Deleted bool `json:"deleted,omitempty"`
+	// Account is the owner, by default the caller's. Only an admin may name another.
+	Account        string    `json:"account,omitempty"`
+	CreatedBy      string    `json:"created_by,omitempty"`
+	CreatedAt      time.Time `json:"created_at,omitzero"`
+	StartsAt       time.Time `json:"starts_at,omitzero"`
+	ExpiresAt      time.Time `json:"expires_at,omitzero"`
+	Disabled       bool      `json:"disabled,omitempty"`
+	Moderation     Status    `json:"moderation,omitempty"`
+	Title          string    `json:"title,omitempty"`
+	Tags           []string  `json:"tags,omitempty"`
+	RedirectStatus int       `json:"redirect_status,omitempty"`
+	ForwardQuery   bool      `json:"forward_query,omitempty"`
+	// PasswordHash is as Skiff exported it.
+	PasswordHash string `json:"password_hash,omitempty"`
+	MaxClicks    int32  `json:"max_clicks,omitempty"`
+	// ClicksUsed is how many of MaxClicks are gone.
+	ClicksUsed     int32 `json:"clicks_used,omitempty"`
+	ClicksTotal    int64 `json:"clicks_total,omitempty"`
+	BotClicksTotal int64 `json:"bot_clicks_total,omitempty"`
+	// ImportID identifies a record that has no code: for good, the same id, account and domain give the same link.
+	ImportID string `json:"import_id,omitempty"`
+}
+
+// ImportResult says what became of one record.
+type ImportResult struct {
+	// Outcome is "" if the record was refused.
+	Outcome ImportOutcome `json:"outcome,omitempty"`
+	// Code and ShortURL are "" where a dry run would draw a code.
+	Code     string `json:"code,omitempty"`
+	ShortURL string `json:"short_url,omitempty"`
+	*Error
+}
+
+// ImportOutcome tells a new link from one that an earlier import made.
+type ImportOutcome string
+
+// A record exists if its code, or its ImportID, has a link with the same destination and owner. That link is left as it is.
+const (
+	ImportCreated ImportOutcome = "created"
+	ImportExists  ImportOutcome = "exists"
+)
+
+// RecordPage is part of an export, oldest first. Only the last has no NextCursor; a page may be empty.
+type RecordPage struct {
+	Records    []Record `json:"records"`
+	NextCursor string   `json:"next_cursor,omitempty"`
+}
+
+// AllAccounts, as the account of an admin's export, selects the links of every account and the deleted codes.
+const AllAccounts = "*"
