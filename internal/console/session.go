@@ -1,0 +1,101 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+const cookieName = "skiff_session"
+
+// serveSession says who is signed in (GET), signs in (POST) or signs out (DELETE).
+func (c *Console) serveSession(http *fasthttp.RequestCtx) error {
+	ctx, cancel := context.WithTimeout(context.Background(), link.RequestTimeout)
+	defer cancel()
+	token := string(http.Request.Header.Cookie(cookieName))
+	switch {
+	case http.IsGet():
+		return c.identify(ctx, http, token)
+	case http.IsPost():
+		return c.signIn(ctx, http)
+	case http.IsDelete():
+		return c.signOut(ctx, http, token)
+	default:
+		http.Response.Header.Set(fasthttp.HeaderAllow, "GET, POST, DELETE")
+		return link.Errorf(link.MethodNotAllowed, "this path takes GET, POST or DELETE")
+	}
+}
+
+// identify answers null for nobody, which is how every first visit starts and so no error.
+func (c *Console) identify(ctx context.Context, http *fasthttp.RequestCtx, token string) error {
+	if token == "" {
+		return sendIdentity(http, nil)
+	}
+	caller, err := c.sessions.Authenticate(ctx, "Bearer "+token)
+	switch {
+	case link.ReasonOf(err) == link.Unauthenticated:
+		setCookie(http, "", 0)
+		return sendIdentity(http, nil)
+	case err != nil:
+		return err
+	default:
+		return sendIdentity(http, new(caller.Identity()))
+	}
+}
+
+func (c *Console) signIn(ctx context.Context, http *fasthttp.RequestCtx) error {
+	var body struct {
+		Credential string `json:"credential"`
+	}
+	if err := json.Unmarshal(http.PostBody(), &body); err != nil || strings.TrimSpace(body.Credential) == "" {
+		return link.Errorf(link.InvalidRequest, "enter an API key, or open a sign-in link")
+	}
+	session, err := c.sessions.SignIn(ctx, strings.TrimSpace(body.Credential))
+	if err != nil {
+		return err
+	}
+	setCookie(http, session.Token, session.Lifetime)
+	return sendIdentity(http, &session.Identity)
+}
+
+// signOut drops the cookie even when the cluster cannot end the session, so
+// that nobody has to leave a shared computer signed in.
+func (c *Console) signOut(ctx context.Context, http *fasthttp.RequestCtx, token string) error {
+	setCookie(http, "", 0)
+	if token != "" {
+		if err := c.sessions.SignOut(ctx, token); err != nil && link.ReasonOf(err) != link.Unauthenticated {
+			return err
+		}
+	}
+	return sendIdentity(http, nil)
+}
+
+func sendIdentity(http *fasthttp.RequestCtx, identity *link.Identity) error {
+	http.SetContentType("application/json")
+	http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	return json.NewEncoder(http).Encode(identity)
+}
+
+// setCookie removes the cookie when the token is "". Its path keeps it out of visits to short links.
+func setCookie(http *fasthttp.RequestCtx, token string, lifetime time.Duration) {
+	var cookie fasthttp.Cookie
+	cookie.SetKey(cookieName)
+	cookie.SetValue(token)
+	cookie.SetPath(Path)
+	cookie.SetHTTPOnly(true)
+	cookie.SetSameSite(fasthttp.CookieSameSiteStrictMode)
+	// Any sender is believed here: a false claim only withholds the cookie from that sender.
+	cookie.SetSecure(http.IsTLS() || bytes.EqualFold(firstValue(&http.Request.Header, fasthttp.HeaderXForwardedProto), []byte("https")))
+	if token == "" {
+		cookie.SetExpire(fasthttp.CookieExpireDelete)
+	} else {
+		cookie.SetMaxAge(int(lifetime.Seconds()))
+	}
+	http.Response.Header.SetCookie(&cookie)
+}
