@@ -32,6 +32,10 @@ func (n *Node) serveHTTP(listener net.Listener, site handlers, role portRole) {
 			}()
 			path := ctx.URI().PathOriginal()
 			switch isAPI := rest.Owns(path); {
+			case role.api && bytes.HasPrefix(path, []byte(profilesPath)):
+				if err := n.serveProfile(ctx, site.service); err != nil {
+					rest.SendError(ctx, err)
+				}
 			case !isAPI && (role.links || bytes.HasPrefix(path, []byte("/-/"))):
 				site.visitors.Serve(ctx)
 			case isAPI && role.api:
