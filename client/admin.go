@@ -98,3 +98,14 @@ func (c *Client) UpdateSettings(ctx context.Context, patch link.SettingsPatch) (
 func (c *Client) ListAudit(ctx context.Context, paging link.Paging) (link.AuditPage, error) {
 	return fetch[link.AuditPage](ctx, c, paged("audit", paging, url.Values{}))
 }
+
+// Me says whose key the client has.
+func (c *Client) Me(ctx context.Context) (link.Identity, error) {
+	return fetch[link.Identity](ctx, c, request{method: http.MethodGet, path: "me"})
+}
+
+// CreateSignInLink makes a link that signs one browser in to the console.
+func (c *Client) CreateSignInLink(ctx context.Context, invitation link.Invitation) (link.SignInLink, link.Unconfirmed, error) {
+	// An invitation to an account makes a key, and a repeat would make another.
+	return change[link.SignInLink](ctx, c, request{method: http.MethodPost, path: "sign-in-links", body: encode(invitation), once: invitation.Account != ""})
+}

@@ -4,11 +4,13 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -35,8 +37,9 @@ type Client struct {
 	servers []string
 	key     string
 	http    *http.Client
-	// preferred is the node that answered last.
-	preferred atomic.Int64
+	// preferred is the node that answered last. The views that In returns share it.
+	preferred *atomic.Int64
+	domain    string
 }
 
 // New returns a client for the nodes at the given URLs, such as http://127.0.0.1:8080.
@@ -44,7 +47,7 @@ func New(servers []string, key string) (*Client, error) {
 	if len(servers) == 0 {
 		return nil, errors.New("no server was given")
 	}
-	c := &Client{key: strings.TrimSpace(key), http: &http.Client{
+	c := &Client{key: strings.TrimSpace(key), preferred: new(atomic.Int64), http: &http.Client{
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
 			MaxIdleConnsPerHost: 256, IdleConnTimeout: link.IdleTimeout / 2, TLSHandshakeTimeout: attemptTimeout,
@@ -60,6 +63,15 @@ func New(servers []string, key string) (*Client, error) {
 		c.servers = append(c.servers, server)
 	}
 	return c, nil
+}
+
+// In returns a view of the client whose calls on links name a domain, unless a
+// draft, a record or a query names its own. With "" they name none: a code is
+// then the default domain's, and a list has every domain. Views share their connections.
+func (c *Client) In(domain string) *Client {
+	view := *c
+	view.domain = domain
+	return &view
 }
 
 // Close closes the connections that are idle.
@@ -174,7 +186,39 @@ func paged(path string, paging link.Paging, values url.Values) request {
 	if values.Set("cursor", paging.Cursor); paging.Limit != 0 {
 		values.Set("limit", strconv.Itoa(paging.Limit))
 	}
-	return request{method: http.MethodGet, path: path + "?" + values.Encode()}
+	return request{method: http.MethodGet, path: withQuery(path, values)}
+}
+
+// withQuery leaves out the values that are empty.
+func withQuery(path string, values url.Values) string {
+	maps.DeleteFunc(values, func(name string, _ []string) bool { return values.Get(name) == "" })
+	if len(values) == 0 {
+		return path
+	}
+	return path + "?" + values.Encode()
+}
+
+// inDomain is withQuery for a call that acts in the client's domain.
+func (c *Client) inDomain(path string, values url.Values) string {
+	values.Set("domain", c.domain)
+	return withQuery(path, values)
+}
+
+// selecting asks for a page of a list or of an export.
+func (c *Client) selecting(path string, query link.Query) request {
+	return paged(path, query.Paging, url.Values{
+		"account": {query.Account}, "tag": {query.Tag}, "q": {query.Text},
+		"domain": {cmp.Or(query.Domain, c.domain)}, "status": {string(query.Status)},
+	})
+}
+
+// download returns the body of a GET as it is.
+func (c *Client) download(ctx context.Context, path string) (body []byte, err error) {
+	err = c.send(ctx, request{method: http.MethodGet, path: path}, func(response *http.Response) (err error) {
+		body, err = io.ReadAll(response.Body)
+		return err
+	})
+	return body, err
 }
 
 type counted struct {

@@ -3,13 +3,14 @@ package client
 import (
 	"context"
 	"crypto/rand"
-	"io"
 	"net/http"
 	"net/url"
 	"unicode/utf8"
 
 	"github.com/skifflinks/skiff/link"
 )
+
+func linkPath(code string) string { return "links/" + url.PathEscape(code) }
 
 // CreateLink makes one link, however many nodes it has to try.
 func (c *Client) CreateLink(ctx context.Context, draft link.Draft) (link.Link, error) {
@@ -22,22 +23,29 @@ func (c *Client) CreateLinkOnce(ctx context.Context, draft link.Draft, idempoten
 	if err := checkEncoding(draft); err != nil {
 		return link.Link{}, err
 	}
-	return fetch[link.Link](ctx, c, request{method: http.MethodPost, path: "links", body: encode(draft), idempotencyKey: idempotencyKey})
+	return fetch[link.Link](ctx, c, request{method: http.MethodPost, path: c.inDomain("links", url.Values{}), body: encode(draft), idempotencyKey: idempotencyKey})
 }
 
 // GetLink returns the link with a code.
 func (c *Client) GetLink(ctx context.Context, code string) (link.Link, error) {
-	return fetch[link.Link](ctx, c, request{method: http.MethodGet, path: "links/" + url.PathEscape(code)})
+	return fetch[link.Link](ctx, c, request{method: http.MethodGet, path: c.inDomain(linkPath(code), url.Values{})})
 }
 
 // checkEncoding refuses bytes that JSON would replace, so that the link would lead elsewhere.
 func checkEncoding(drafts ...link.Draft) error {
 	for _, draft := range drafts {
+		if !utf8.ValidString(draft.Password) {
+			return errPasswordEncoding()
+		}
 		if !utf8.ValidString(draft.LongURL) {
 			return link.Errorf(link.InvalidURL, "the URL %.80q is not UTF-8; convert it, or write the other bytes as %%XX", draft.LongURL)
 		}
 	}
 	return nil
+}
+
+func errPasswordEncoding() error {
+	return link.Errorf(link.InvalidRequest, "the password is not UTF-8, so no visitor could type it; convert it")
 }
 
 // CreateLinks makes a link of each draft that it can, up to link.MaxBatchLinks, and each at most once.
@@ -50,23 +58,26 @@ func (c *Client) CreateLinks(ctx context.Context, drafts []link.Draft) ([]link.B
 	}{drafts})
 	reply, err := fetch[struct {
 		Results []link.BatchResult `json:"results"`
-	}](ctx, c, request{method: http.MethodPost, path: "links/batch", body: body, idempotencyKey: rand.Text()})
+	}](ctx, c, request{method: http.MethodPost, path: c.inDomain("links/batch", url.Values{}), body: body, idempotencyKey: rand.Text()})
 	return reply.Results, err
 }
 
 // ListLinks returns a page of links, newest first.
 func (c *Client) ListLinks(ctx context.Context, query link.Query) (link.Page, error) {
-	return fetch[link.Page](ctx, c, paged("links", query.Paging, url.Values{"account": {query.Account}, "tag": {query.Tag}, "q": {query.Text}}))
+	return fetch[link.Page](ctx, c, c.selecting("links", query))
 }
 
 // UpdateLink changes a link, and returns it.
 func (c *Client) UpdateLink(ctx context.Context, code string, patch link.Patch) (link.Link, link.Unconfirmed, error) {
-	return change[link.Link](ctx, c, request{method: http.MethodPatch, path: "links/" + url.PathEscape(code), body: encode(patch)})
+	if !utf8.ValidString(patch.Password.Value) {
+		return link.Link{}, nil, errPasswordEncoding()
+	}
+	return change[link.Link](ctx, c, request{method: http.MethodPatch, path: c.inDomain(linkPath(code), url.Values{}), body: encode(patch)})
 }
 
 // DeleteLink removes a link for good. After a lost answer it may report NotFound for its own success.
 func (c *Client) DeleteLink(ctx context.Context, code string) (link.Unconfirmed, error) {
-	return c.remove(ctx, "links/"+url.PathEscape(code))
+	return c.remove(ctx, c.inDomain(linkPath(code), url.Values{}))
 }
 
 // UpdateTag turns all links with a tag off or on, and counts those that changed. The account "" is the caller's.
@@ -83,10 +94,5 @@ func (c *Client) Resolve(ctx context.Context, shortURL string) (link.Resolution,
 
 // QRCode draws a link's short URL, as "png" or "svg".
 func (c *Client) QRCode(ctx context.Context, code, format string) (image []byte, err error) {
-	path := "links/" + url.PathEscape(code) + "/qr?format=" + url.QueryEscape(format)
-	err = c.send(ctx, request{method: http.MethodGet, path: path}, func(response *http.Response) (err error) {
-		image, err = io.ReadAll(response.Body)
-		return err
-	})
-	return image, err
+	return c.download(ctx, c.inDomain(linkPath(code)+"/qr", url.Values{"format": {format}}))
 }

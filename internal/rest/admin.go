@@ -110,3 +110,14 @@ func (a *API) updateSettings(c call) error {
 	settings, unconfirmed, err := a.service.UpdateSettings(c.ctx, c.caller, patch)
 	return answerChange(c, fasthttp.StatusOK, settings, unconfirmed, err)
 }
+
+func (a *API) identity(c call) error { return answer(c, c.caller.Identity(), nil) }
+
+func (a *API) createSignInLink(c call) error {
+	invitation, err := readOptionalJSON[link.Invitation](c)
+	if err != nil {
+		return err
+	}
+	signIn, unconfirmed, err := a.service.CreateSignInLink(c.ctx, c.caller, invitation)
+	return answerChange(c, fasthttp.StatusCreated, signIn, unconfirmed, err)
+}

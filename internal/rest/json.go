@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/valyala/fasthttp"
@@ -51,13 +52,19 @@ func explainJSON(err error) error {
 		}
 		return link.Errorf(link.InvalidRequest, "%s has a JSON %.40s where %s belongs", field, wrong.Value, jsonKind(wrong.Type))
 	}
+	if wrong, ok := errors.AsType[*time.ParseError](err); ok {
+		return link.Errorf(link.InvalidRequest, "%.40q is not an RFC 3339 time with an offset, such as 2031-03-01T12:00:00+05:30", wrong.Value)
+	}
 	if errors.Is(err, io.EOF) {
 		return link.Errorf(link.InvalidRequest, "the body is empty; send a JSON object")
 	}
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok || errors.Is(err, io.ErrUnexpectedEOF) {
 		return link.Errorf(link.InvalidRequest, "the body is not valid JSON: %v", err)
 	}
-	return link.Errorf(link.InvalidRequest, "the body has an %.200s; remove it, or check its spelling", strings.TrimPrefix(err.Error(), "json: "))
+	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
+		return link.Errorf(link.InvalidRequest, "the body has an unknown field %.200s; remove it, or check its spelling", field)
+	}
+	return link.Errorf(link.InvalidRequest, "the body has a value that does not suit its field: %.200s", err)
 }
 
 func jsonKind(t reflect.Type) string {

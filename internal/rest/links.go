@@ -73,11 +73,11 @@ func (a *API) getLink(c call) error {
 }
 
 func (a *API) listLinks(c call) error {
-	paging, err := c.paging()
+	query, err := c.selection()
 	if err != nil {
 		return err
 	}
-	page, err := a.service.ListLinks(c.ctx, c.caller, link.Query{Domain: c.query("domain"), Account: c.query("account"), Tag: c.query("tag"), Text: c.query("q"), Paging: paging})
+	page, err := a.service.ListLinks(c.ctx, c.caller, query)
 	return answer(c, page, err)
 }
 

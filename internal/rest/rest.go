@@ -63,8 +63,17 @@ func New(lifetime context.Context, to *service.Service, origins []string, log *s
 	add("PATCH", "links/*", a.updateLink)
 	add("DELETE", "links/*", a.deleteLink)
 	add("GET", "links/*/qr", a.qrCode)
+	add("GET", "links/*/stats", a.stats)
+	add("GET", "stats/top", a.topLinks)
 	add("PATCH", "tags/*", a.updateTag)
 	add("GET", "resolve", a.resolve)
+	add("POST", "import", a.importRecords)
+	add("GET", "export", a.exportRecords)
+	add("POST", "domains", a.createDomain)
+	add("GET", "domains", a.listDomains)
+	add("PATCH", "domains/*", a.updateDomain)
+	add("GET", "me", a.identity)
+	add("POST", "sign-in-links", a.createSignInLink)
 	add("POST", "accounts", a.createAccount)
 	add("GET", "accounts", a.listAccounts)
 	add("GET", "accounts/*", a.getAccount)
@@ -101,12 +110,15 @@ func (a *API) BodyLimit(header *fasthttp.RequestHeader) int {
 		return link.MaxBodyBytes
 	}
 	path, _, _ := strings.Cut(string(header.RequestURI()), "?")
-	path = strings.TrimSuffix(path, "/")
-	isBulk := strings.HasSuffix(path, "/v1/links/batch") || strings.HasSuffix(path, "/v1/blocklist")
-	if isBulk && a.service.Recognises(string(header.Peek(fasthttp.HeaderAuthorization))) {
+	_, path, _ = strings.Cut(strings.TrimSuffix(path, "/"), "/v1/")
+	if isBulk(path) && a.service.Recognises(string(header.Peek(fasthttp.HeaderAuthorization))) {
 		return link.MaxBulkBodyBytes
 	}
 	return link.MaxBodyBytes
+}
+
+func isBulk(path string) bool {
+	return path == "links/batch" || path == "blocklist" || path == "import" || path == "import/file"
 }
 
 // Serve answers a request whose path the API owns.
@@ -171,12 +183,29 @@ func (c call) query(name string) string { return string(c.http.QueryArgs().Peek(
 
 func (c call) header(name string) string { return string(c.http.Request.Header.Peek(name)) }
 
-func (c call) paging() (paging link.Paging, err error) {
-	paging.Cursor = c.query("cursor")
-	if text := c.query("limit"); text != "" {
-		if paging.Limit, err = strconv.Atoi(text); err != nil || paging.Limit == 0 {
-			return paging, link.Errorf(link.InvalidRequest, "limit is %.20q; use 1 to %d", text, link.MaxPageSize)
-		}
+// limit is 0 if the call gives none.
+func (c call) limit() (int, error) {
+	text := c.query("limit")
+	if text == "" {
+		return 0, nil
 	}
-	return paging, nil
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit == 0 {
+		return 0, link.Errorf(link.InvalidRequest, "limit is %.20q; use a whole number from 1 up, or leave it out", text)
+	}
+	return limit, nil
+}
+
+func (c call) paging() (link.Paging, error) {
+	limit, err := c.limit()
+	return link.Paging{Cursor: c.query("cursor"), Limit: limit}, err
+}
+
+// selection reads the filters that lists and exports share.
+func (c call) selection() (link.Query, error) {
+	paging, err := c.paging()
+	return link.Query{
+		Account: c.query("account"), Tag: c.query("tag"), Text: c.query("q"),
+		Domain: c.query("domain"), Status: link.Status(c.query("status")), Paging: paging,
+	}, err
 }

@@ -1,0 +1,27 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+// ListDomains returns every short domain, the default one first.
+func (c *Client) ListDomains(ctx context.Context) ([]link.Domain, error) {
+	reply, err := fetch[struct {
+		Domains []link.Domain `json:"domains"`
+	}](ctx, c, request{method: http.MethodGet, path: "domains"})
+	return reply.Domains, err
+}
+
+// CreateDomain adds a short domain for good. The patch must set BaseURL.
+func (c *Client) CreateDomain(ctx context.Context, with link.DomainPatch) (link.Domain, link.Unconfirmed, error) {
+	return change[link.Domain](ctx, c, request{method: http.MethodPost, path: "domains", body: encode(with), once: true})
+}
+
+// UpdateDomain changes a domain, and returns it.
+func (c *Client) UpdateDomain(ctx context.Context, name string, patch link.DomainPatch) (link.Domain, link.Unconfirmed, error) {
+	return change[link.Domain](ctx, c, request{method: http.MethodPatch, path: "domains/" + url.PathEscape(name), body: encode(patch)})
+}
