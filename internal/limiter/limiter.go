@@ -2,14 +2,14 @@
 package limiter
 
 import (
-	"bytes"
 	"hash/maphash"
 	"net/netip"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/skifflinks/skiff/internal/visitor"
 )
 
 // The table holds sets × ways clients, in about a megabyte.
@@ -19,7 +19,9 @@ const sets, ways = 1 << 13, 8
 type Config struct {
 	// PerMinute is how many unknown codes a client may try in a minute, and also at once.
 	PerMinute int
-	// Header names the client, and is believed only from TrustedProxies.
+	// Client returns the address of a request's sender, behind any proxies.
+	Client func(*fasthttp.RequestCtx) netip.Addr
+	// Header and TrustedProxies stand in for a nil Client.
 	Header         string
 	TrustedProxies []netip.Prefix
 }
@@ -46,6 +48,10 @@ type client struct {
 
 // New returns a Limiter. PerMinute must be above zero.
 func New(config Config) *Limiter {
+	if config.Client == nil {
+		reader, _ := visitor.NewReader(visitor.Config{ClientIPHeader: config.Header, TrustedProxies: config.TrustedProxies}) // only a database can fail
+		config.Client = reader.Address
+	}
 	return &Limiter{config: config, seed: maphash.MakeSeed(), began: time.Now()}
 }
 
@@ -89,7 +95,7 @@ func (l *Limiter) Missed(ctx *fasthttp.RequestCtx) {
 
 // setOf returns nil for a client that is never limited, since it may be a proxy.
 func (l *Limiter) setOf(ctx *fasthttp.RequestCtx) (*set, uint64) {
-	address := l.clientOf(ctx)
+	address := l.config.Client(ctx)
 	if !address.IsGlobalUnicast() || address.IsPrivate() {
 		return nil, 0
 	}
@@ -99,26 +105,4 @@ func (l *Limiter) setOf(ctx *fasthttp.RequestCtx) (*set, uint64) {
 	}
 	hash := maphash.Bytes(l.seed, name[:])
 	return &l.table[hash%sets], hash
-}
-
-// clientOf goes back along the proxies, from the nearest, for as long as they are trusted.
-func (l *Limiter) clientOf(ctx *fasthttp.RequestCtx) netip.Addr {
-	address, _ := netip.AddrFromSlice(ctx.RemoteIP())
-	address = address.Unmap()
-	trusts := func(proxy netip.Prefix) bool { return proxy.Contains(address) }
-	for _, line := range slices.Backward(ctx.Request.Header.PeekAll(l.config.Header)) {
-		for len(line) > 0 && slices.ContainsFunc(l.config.TrustedProxies, trusts) {
-			comma := bytes.LastIndexByte(line, ',')
-			text := string(bytes.TrimSpace(line[comma+1:]))
-			line = line[:max(comma, 0)]
-			if forwarded, err := netip.ParseAddr(text); err == nil {
-				address = forwarded.Unmap()
-			} else if withPort, err := netip.ParseAddrPort(text); err == nil {
-				address = withPort.Addr().Unmap()
-			} else {
-				return address
-			}
-		}
-	}
-	return address
 }

@@ -12,34 +12,16 @@ import (
 )
 
 func newLimiter() *Limiter {
-	return New(Config{PerMinute: 6, Header: "X-Forwarded-For", TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("198.51.100.0/24")}})
+	return New(Config{PerMinute: 6, Client: func(ctx *fasthttp.RequestCtx) netip.Addr {
+		address, _ := netip.AddrFromSlice(ctx.RemoteIP())
+		return address.Unmap()
+	}})
 }
 
-func request(peer string, forwarded ...string) *fasthttp.RequestCtx {
+func request(peer string) *fasthttp.RequestCtx {
 	var ctx fasthttp.RequestCtx
 	ctx.SetRemoteAddr(&net.TCPAddr{IP: net.ParseIP(peer)})
-	for _, line := range forwarded {
-		ctx.Request.Header.Add("X-Forwarded-For", line)
-	}
 	return &ctx
-}
-
-func TestOnlyTrustedProxiesAreBelieved(t *testing.T) {
-	for i, c := range []struct {
-		ctx  *fasthttp.RequestCtx
-		want string
-	}{
-		{request("192.0.2.1", "203.0.113.9"), "192.0.2.1"},
-		{request("127.0.0.1", "203.0.113.9, 198.51.100.2"), "203.0.113.9"},
-		{request("127.0.0.1", "192.0.2.7, 203.0.113.9"), "203.0.113.9"},
-		{request("127.0.0.1", "192.0.2.7", "203.0.113.9:443"), "203.0.113.9"},
-		{request("127.0.0.1", "::ffff:203.0.113.9"), "203.0.113.9"},
-		{request("127.0.0.1", "192.0.2.7, unknown"), "127.0.0.1"},
-	} {
-		if got := newLimiter().clientOf(c.ctx).String(); got != c.want {
-			t.Errorf("case %d: got %s, want %s", i, got, c.want)
-		}
-	}
 }
 
 func TestAClientIsLimitedUntilItsMissesAreForgiven(t *testing.T) {

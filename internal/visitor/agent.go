@@ -1,0 +1,104 @@
+package visitor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mileusna/useragent"
+)
+
+const (
+	// maxAgent is how much of a user agent is read. Those of in-app browsers, the longest, are shorter.
+	maxAgent = 512
+	// maxParsed is how much of it the slower parser gets, which is enough for the platform and the engine.
+	maxParsed = 256
+)
+
+// Device is a class of machine. Its numbers may change between releases: store its name.
+type Device uint8
+
+const (
+	unknownDevice Device = iota
+	desktop
+	mobile
+	tablet
+	tv
+	gameConsole
+)
+
+// String returns "" for an unknown device.
+func (d Device) String() string {
+	return [...]string{desktop: "desktop", mobile: "mobile", tablet: "tablet", tv: "tv", gameConsole: "console"}[d]
+}
+
+// Browser is a browser, or an app that has one inside. Its numbers may change between releases: store its name.
+type Browser uint8
+
+// String returns "" for an unknown browser.
+func (b Browser) String() string { return browsers[b].name }
+
+// browsers is indexed by Browser. A mark is looked for in the lower-case agent, for those
+// that the parser takes for the browser that they are built on. The first match wins.
+var browsers = [...]struct {
+	name          string
+	marks, parsed []string
+}{
+	{},
+	{name: "Instagram", marks: []string{"instagram"}},
+	{name: "Facebook", marks: []string{"fban/", "fb_iab/"}},
+	{name: "TikTok", marks: []string{"bytedancewebview", "musical_ly"}},
+	{name: "LinkedIn", marks: []string{"linkedinapp"}},
+	{name: "Snapchat", marks: []string{"snapchat"}},
+	{name: "WeChat", marks: []string{"micromessenger"}},
+	{name: "LINE", marks: []string{" line/"}},
+	{name: "Google app", marks: []string{" gsa/"}},
+	{name: "DuckDuckGo", marks: []string{"duckduckgo/", " ddg/"}},
+	{name: "Yandex", marks: []string{"yabrowser/"}},
+	{name: "UC Browser", marks: []string{"ucbrowser/"}},
+	{name: "Internet Explorer", marks: []string{"trident/"}, parsed: []string{useragent.InternetExplorer}},
+	{name: "Chrome", parsed: []string{useragent.Chrome}},
+	{name: "Safari", parsed: []string{useragent.Safari}},
+	{name: "Firefox", parsed: []string{useragent.Firefox}},
+	{name: "Edge", parsed: []string{useragent.Edge}},
+	{name: "Opera", parsed: []string{useragent.Opera, useragent.OperaMini, useragent.OperaTouch}},
+	{name: "Samsung Internet", parsed: []string{useragent.SamsungBrowser}},
+	{name: "Vivaldi", parsed: []string{useragent.Vivaldi}},
+	{name: "Huawei Browser", parsed: []string{"Huawei Browser"}},
+	{name: "Mi Browser", parsed: []string{"Miui Browser"}},
+}
+
+func describe(agent string) Traits {
+	lower := strings.ToLower(agent)
+	found := words.scan(lower)
+	if kind := kindOf(lower, found); kind != Person {
+		return Traits{Kind: kind}
+	}
+	parsed := useragent.Parse(agent[:min(len(agent), maxParsed)])
+	return Traits{Device: deviceOf(found, &parsed), Browser: browserOf(found, parsed.Name)}
+}
+
+func deviceOf(found mentions, parsed *useragent.UserAgent) Device {
+	switch {
+	case found.has(gameMachine):
+		return gameConsole
+	case found.has(television):
+		return tv
+	// Android's browsers say "Mobile" on phones only.
+	case parsed.Tablet, parsed.IsAndroid() && strings.Contains(parsed.String, "Safari") && !found.has(phone):
+		return tablet
+	case parsed.Mobile:
+		return mobile
+	case parsed.Desktop:
+		return desktop
+	}
+	return unknownDevice
+}
+
+func browserOf(found mentions, parsedName string) Browser {
+	for i := range browsers {
+		if found.has(firstBrowser<<i) || slices.Contains(browsers[i].parsed, parsedName) {
+			return Browser(i)
+		}
+	}
+	return 0
+}
