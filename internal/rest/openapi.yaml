@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Skiff
   version: "1"
-  description: Any node takes any call. Everything but links, tags and resolve is for admins. In a patch, null clears a field.
+  description: Any node takes any call. Accounts, keys, the blocklist, settings, the audit trail, the cluster, backups and changes to domains are for admins. In a patch, null clears a field.
 servers: [{url: /v1}, {url: /api/v1}]
 security: [{key: []}]
 paths:
@@ -21,7 +21,7 @@ paths:
     get:
       operationId: ListLinks
       summary: List links, newest first.
-      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/q"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/domain"}]
+      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/q"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/status"}]
       responses:
         "200":
           description: Done.
@@ -79,6 +79,26 @@ paths:
           description: Done.
           content: {image/png: {}, image/svg+xml: {}}
         default: {$ref: "#/components/responses/Error"}
+  /links/{code}/stats:
+    get:
+      operationId: GetLinkStats
+      summary: Say how often a link was followed.
+      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/to"}, {$ref: "#/components/parameters/bucket"}, {$ref: "#/components/parameters/tz"}, {$ref: "#/components/parameters/statsFormat"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}, text/csv: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /stats/top:
+    get:
+      operationId: ListTopLinks
+      summary: List an account's most clicked links, most first.
+      parameters: [{$ref: "#/components/parameters/topLimit"}, {$ref: "#/components/parameters/account"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
+        default: {$ref: "#/components/responses/Error"}
   /tags/{tag}:
     patch:
       operationId: UpdateTag
@@ -100,6 +120,78 @@ paths:
         "200":
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Resolution"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /import:
+    post:
+      operationId: ImportLinks
+      summary: Make links from up to 1,000 records, keeping their codes. It never changes a link that exists.
+      parameters: [{$ref: "#/components/parameters/domain"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Import"}}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ImportResults"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /export:
+    get:
+      operationId: ExportLinks
+      summary: List the records that an import takes, oldest first. A page may be empty.
+      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/exportLimit"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/q"}, {$ref: "#/components/parameters/exportAccount"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/status"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RecordPage"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /domains:
+    get:
+      operationId: ListDomains
+      summary: List the short domains, the default one first.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Domains"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: CreateDomain
+      summary: Add a short domain for good.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewDomain"}}}}
+      responses:
+        "201":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Domain"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /domains/{name}:
+    patch:
+      operationId: UpdateDomain
+      summary: Change a domain, but never its host.
+      parameters: [{$ref: "#/components/parameters/domainName"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/DomainPatch"}}}}
+      responses:
+        "200":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Domain"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /me:
+    get:
+      operationId: GetIdentity
+      summary: Say whose key the caller has.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Identity"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /sign-in-links:
+    post:
+      operationId: CreateSignInLink
+      summary: Make a link that signs one browser in to the console, once.
+      requestBody: {required: false, content: {application/json: {schema: {$ref: "#/components/schemas/Invitation"}}}}
+      responses:
+        "201":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/SignInLink"}}}
         default: {$ref: "#/components/responses/Error"}
   /accounts:
     post:
@@ -332,7 +424,19 @@ components:
     account: {name: account, in: query, schema: {type: string}, description: "For admins; by default the caller's."}
     format: {name: format, in: query, schema: {type: string, enum: [png, svg], default: png}, description: "The kind of image."}
     url: {name: url, in: query, required: true, schema: {type: string}, description: "A short URL or a code."}
+    domainName: {name: name, in: path, required: true, schema: {type: string}, description: "A domain's host, with its port if it has one."}
+    onlyDomain: {name: domain, in: query, schema: {type: string}, description: "Only links on this domain."}
+    status: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}, description: "Only links that have this status now."}
+    from: {name: from, in: query, schema: {type: string}, description: "An RFC 3339 time, or a date in tz. By default the span is the last seven days."}
+    to: {name: to, in: query, schema: {type: string}, description: "As from. It is not included."}
+    bucket: {name: bucket, in: query, schema: {type: string, enum: [minute, hour, day], default: day}, description: "The step of the series."}
+    tz: {name: tz, in: query, schema: {type: string, default: UTC}, description: "An IANA time zone, in which days and hours begin."}
+    statsFormat: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}, description: "csv gives the series alone."}
+    topLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}, description: "How many links."}
+    exportLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000}, description: "Records on a page."}
+    exportAccount: {name: account, in: query, schema: {type: string}, description: "For admins; by default the caller's. * is every account, and the deleted codes."}
   schemas:
+    Status: {type: string, enum: [blocked, disabled, expired, exhausted, scheduled, flagged, active], description: The first of these that applies.}
     Error:
       type: object
       additionalProperties: false
@@ -344,13 +448,13 @@ components:
     Link:
       type: object
       additionalProperties: false
-      required: [code, domain, short_url, long_url, status, account, created_by, created_at, expires_at, disabled, title, tags, redirect_status, moderation]
+      required: [code, domain, short_url, long_url, status, account, created_by, created_at, expires_at, disabled, title, tags, redirect_status, moderation, forward_query, starts_at, has_password, max_clicks, clicks_used, clicks_total, clicks_24h]
       properties:
         code: {type: string}
         domain: {type: string}
         short_url: {type: string}
         long_url: {type: string}
-        status: {type: string, enum: [blocked, disabled, expired, flagged, active]}
+        status: {$ref: "#/components/schemas/Status"}
         account: {type: string}
         created_by: {type: string}
         created_at: {type: string, format: date-time}
@@ -360,6 +464,13 @@ components:
         tags: {type: array, items: {type: string}}
         redirect_status: {type: integer}
         moderation: {type: string}
+        forward_query: {type: boolean}
+        starts_at: {type: string, format: date-time, nullable: true}
+        has_password: {type: boolean}
+        max_clicks: {type: integer, nullable: true}
+        clicks_used: {type: integer, description: How many of max_clicks are gone.}
+        clicks_total: {type: integer, format: int64, description: "Clicks by people, and not by bots."}
+        clicks_24h: {type: integer, format: int64}
     Draft:
       type: object
       additionalProperties: false
@@ -373,6 +484,10 @@ components:
         tags: {type: array, items: {type: string}, nullable: true}
         redirect_status: {type: integer, nullable: true}
         domain: {type: string, nullable: true}
+        forward_query: {type: boolean, nullable: true, description: Merge the visitor's query into the destination's.}
+        starts_at: {type: string, format: date-time, nullable: true, description: Before this time the link answers 404.}
+        password: {type: string, format: password, nullable: true, description: Asked of each visitor.}
+        max_clicks: {type: integer, nullable: true, description: How many visitors the link lets through.}
     Patch:
       type: object
       additionalProperties: false
@@ -382,6 +497,10 @@ components:
         title: {type: string, nullable: true}
         tags: {type: array, items: {type: string}, nullable: true}
         moderation: {type: string, nullable: true}
+        forward_query: {type: boolean, nullable: true, description: Merge the visitor's query into the destination's.}
+        starts_at: {type: string, format: date-time, nullable: true, description: Before this time the link answers 404.}
+        password: {type: string, format: password, nullable: true, description: Asked of each visitor.}
+        max_clicks: {type: integer, nullable: true, description: How many visitors the link lets through.}
     Page:
       type: object
       additionalProperties: false
@@ -423,11 +542,155 @@ components:
     Resolution:
       type: object
       additionalProperties: false
-      required: [code, long_url, status]
+      required: [code, domain, long_url, status]
       properties:
         code: {type: string}
-        long_url: {type: string}
-        status: {type: string, enum: [blocked, disabled, expired, flagged, active]}
+        domain: {type: string}
+        long_url: {type: string, description: Empty for a link with a password or a click limit.}
+        status: {$ref: "#/components/schemas/Status"}
+    Stats:
+      type: object
+      additionalProperties: false
+      required: [clicks, bot_clicks, last_7_days, tz, from, to, bucket, series, referrers, countries, devices, browsers]
+      properties:
+        clicks: {type: integer, format: int64, description: "Lifetime clicks by people."}
+        bot_clicks: {type: integer, format: int64, description: "Lifetime clicks by bots, which no other figure includes."}
+        last_7_days: {type: array, items: {type: integer, format: int64}, description: "The days in tz up to today, oldest first."}
+        tz: {type: string}
+        from: {type: string, format: date-time}
+        to: {type: string, format: date-time}
+        bucket: {type: string, enum: [minute, hour, day]}
+        series: {type: array, items: {$ref: "#/components/schemas/Bucket"}}
+        referrers: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        countries: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        devices: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        browsers: {type: array, items: {$ref: "#/components/schemas/Share"}}
+    Bucket:
+      type: object
+      additionalProperties: false
+      required: [t, clicks, top_referrers]
+      properties:
+        t: {type: string, format: date-time, description: "When it starts."}
+        clicks: {type: integer, format: int64}
+        top_referrers: {type: array, items: {$ref: "#/components/schemas/Share"}}
+    Share:
+      type: object
+      additionalProperties: false
+      required: [name, clicks]
+      properties:
+        name: {type: string, description: "Beside real names there are direct, unknown and other."}
+        clicks: {type: integer, format: int64}
+    Record:
+      type: object
+      additionalProperties: false
+      properties:
+        code: {type: string, description: "Kept as it is. Without one, an import draws a new one."}
+        domain: {type: string, description: "Absent for the default domain."}
+        short_url: {type: string, description: "An import ignores it."}
+        long_url: {type: string, description: "Required unless the code is deleted."}
+        any_case: {type: boolean, description: "The code matches in any letter case."}
+        deleted: {type: boolean, description: "The code answers 410 for good."}
+        account: {type: string, description: "By default the caller's. Only an admin may name another."}
+        created_by: {type: string}
+        created_at: {type: string, format: date-time}
+        starts_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time}
+        disabled: {type: boolean}
+        moderation: {type: string, enum: [flagged, blocked]}
+        title: {type: string}
+        tags: {type: array, items: {type: string}}
+        redirect_status: {type: integer}
+        forward_query: {type: boolean}
+        password_hash: {type: string, description: "As Skiff exported it."}
+        max_clicks: {type: integer}
+        clicks_used: {type: integer}
+        clicks_total: {type: integer, format: int64}
+        bot_clicks_total: {type: integer, format: int64}
+        import_id: {type: string, description: "Makes a record without a code safe to import again."}
+    RecordPage:
+      type: object
+      additionalProperties: false
+      required: [records]
+      properties:
+        records: {type: array, items: {$ref: "#/components/schemas/Record"}}
+        next_cursor: {type: string}
+    Import:
+      type: object
+      additionalProperties: false
+      required: [records]
+      properties:
+        records: {type: array, items: {$ref: "#/components/schemas/Record"}}
+        dry_run: {type: boolean, description: "Answer, but store nothing."}
+    ImportResult:
+      type: object
+      additionalProperties: false
+      properties:
+        outcome: {type: string, enum: [created, exists], description: Absent if the record was refused.}
+        code: {type: string}
+        short_url: {type: string}
+        error: {type: string}
+        message: {type: string}
+    ImportResults:
+      type: object
+      additionalProperties: false
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: "#/components/schemas/ImportResult"}}
+    Domain:
+      type: object
+      additionalProperties: false
+      required: [name, base_url, default, root_url, not_found_url]
+      properties:
+        name: {type: string, description: "What calls give as their domain."}
+        base_url: {type: string}
+        default: {type: boolean}
+        root_url: {type: string, description: "Where / leads, or empty."}
+        not_found_url: {type: string, description: "Where unknown codes lead, or empty."}
+    Domains:
+      type: object
+      additionalProperties: false
+      required: [domains]
+      properties:
+        domains: {type: array, items: {$ref: "#/components/schemas/Domain"}}
+    NewDomain:
+      type: object
+      additionalProperties: false
+      required: [base_url]
+      properties:
+        base_url: {type: string}
+        root_url: {type: string, nullable: true}
+        not_found_url: {type: string, nullable: true}
+    DomainPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        base_url: {type: string, description: "It must keep the host."}
+        root_url: {type: string, nullable: true}
+        not_found_url: {type: string, nullable: true}
+    Identity:
+      type: object
+      additionalProperties: false
+      required: [account, key_name, admin, read_only]
+      properties:
+        account: {type: string}
+        key_name: {type: string}
+        admin: {type: boolean}
+        read_only: {type: boolean}
+    Invitation:
+      type: object
+      additionalProperties: false
+      properties:
+        account: {type: string, description: "For admins: makes a key there, whose secret nobody sees. Without it, the link is for the caller's own key."}
+        name: {type: string}
+        read_only: {type: boolean}
+    SignInLink:
+      type: object
+      additionalProperties: false
+      required: [path, key_id, expires_at]
+      properties:
+        path: {type: string, description: "It follows the address at which the console is reached."}
+        key_id: {type: string, description: "The key to revoke in order to end the link and its session."}
+        expires_at: {type: string, format: date-time}
     Account:
       type: object
       additionalProperties: false
@@ -497,7 +760,7 @@ components:
     Settings:
       type: object
       additionalProperties: false
-      required: [base_url, code_length, code_alphabet, reserved_words, default_lifetime_seconds, max_lifetime_seconds, edge_ttl_seconds, purge_url]
+      required: [base_url, code_length, code_alphabet, reserved_words, default_lifetime_seconds, max_lifetime_seconds, edge_ttl_seconds, purge_url, count_clicks, click_detail_days]
       properties:
         base_url: {type: string}
         code_length: {type: integer}
@@ -507,6 +770,8 @@ components:
         max_lifetime_seconds: {type: integer}
         edge_ttl_seconds: {type: integer}
         purge_url: {type: string}
+        count_clicks: {type: boolean}
+        click_detail_days: {type: integer, description: For how long clicks keep their minute and their breakdowns.}
     SettingsPatch:
       type: object
       additionalProperties: false
@@ -518,6 +783,8 @@ components:
         edge_ttl_seconds: {type: integer, nullable: true}
         purge_url: {type: string, nullable: true}
         purge_secret: {type: string, nullable: true}
+        count_clicks: {type: boolean}
+        click_detail_days: {type: integer, nullable: true}
     Event:
       type: object
       additionalProperties: false

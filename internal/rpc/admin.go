@@ -108,6 +108,8 @@ func (s *adminServer) UpdateSettings(ctx context.Context, request *skiffv1.Updat
 			EdgeTTLSeconds:         change(fields, "edge_ttl_seconds", request.EdgeTtlSeconds),
 			PurgeURL:               change(fields, "purge_url", request.PurgeUrl),
 			PurgeSecret:            change(fields, "purge_secret", request.PurgeSecret),
+			CountClicks:            change(fields, "count_clicks", request.CountClicks),
+			ClickDetailDays:        change(fields, "click_detail_days", request.ClickDetailDays),
 		}
 		if err := fields.check(); err != nil {
 			return nil, err
@@ -139,6 +141,7 @@ func settingsMessage(s link.Settings) *skiffv1.Settings {
 	return &skiffv1.Settings{
 		BaseUrl: s.BaseURL, CodeLength: s.CodeLength, CodeAlphabet: s.CodeAlphabet, ReservedWords: s.ReservedWords, PurgeUrl: s.PurgeURL,
 		DefaultLifetimeSeconds: s.DefaultLifetimeSeconds, MaxLifetimeSeconds: s.MaxLifetimeSeconds, EdgeTtlSeconds: s.EdgeTTLSeconds,
+		CountClicks: s.CountClicks, ClickDetailDays: s.ClickDetailDays,
 	}
 }
 

@@ -44,12 +44,30 @@ func change[T any](m *mask, field string, value T) link.Change[T] {
 	return link.Change[T]{}
 }
 
-func pagingOf(request interface {
+type pagedRequest interface {
 	GetCursor() string
 	GetLimit() int32
-},
-) link.Paging {
+}
+
+func pagingOf(request pagedRequest) link.Paging {
 	return link.Paging{Cursor: request.GetCursor(), Limit: int(request.GetLimit())}
+}
+
+// selectingRequest has the filters that lists and exports share.
+type selectingRequest interface {
+	pagedRequest
+	GetAccount() string
+	GetTag() string
+	GetQ() string
+	GetDomain() string
+	GetStatus() string
+}
+
+func queryOf(request selectingRequest) link.Query {
+	return link.Query{
+		Account: request.GetAccount(), Tag: request.GetTag(), Text: request.GetQ(),
+		Domain: request.GetDomain(), Status: link.Status(request.GetStatus()), Paging: pagingOf(request),
+	}
 }
 
 func each[From, To any](items []From, convert func(From) To) []To {

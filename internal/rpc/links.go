@@ -39,8 +39,7 @@ func (s *linkServer) BatchCreateLinks(ctx context.Context, request *skiffv1.Batc
 
 func (s *linkServer) ListLinks(ctx context.Context, request *skiffv1.ListLinksRequest) (*skiffv1.ListLinksResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListLinksResponse, error) {
-		query := link.Query{Domain: request.Domain, Account: request.Account, Tag: request.Tag, Text: request.Q, Paging: pagingOf(request)}
-		page, err := s.service.ListLinks(ctx, caller, query)
+		page, err := s.service.ListLinks(ctx, caller, queryOf(request))
 		return &skiffv1.ListLinksResponse{Links: each(page.Links, linkMessage), NextCursor: page.NextCursor}, err
 	})
 }
@@ -54,7 +53,9 @@ func (s *linkServer) UpdateLink(ctx context.Context, request *skiffv1.UpdateLink
 		patch := link.Patch{
 			ExpiresAt: change(fields, "expires_at", timeText(request.ExpiresAt)), Disabled: change(fields, "disabled", request.Disabled),
 			Title: change(fields, "title", request.Title), Tags: change(fields, "tags", request.Tags),
-			Moderation: change(fields, "moderation", link.Status(request.Moderation)),
+			Moderation: change(fields, "moderation", link.Status(request.Moderation)), ForwardQuery: change(fields, "forward_query", request.ForwardQuery),
+			StartsAt: change(fields, "starts_at", timeText(request.StartsAt)), Password: change(fields, "password", request.Password),
+			MaxClicks: change(fields, "max_clicks", request.MaxClicks),
 		}
 		if err := fields.check(); err != nil {
 			return nil, err
@@ -82,7 +83,7 @@ func (s *linkServer) UpdateTag(ctx context.Context, request *skiffv1.UpdateTagRe
 func (s *linkServer) ResolveLink(ctx context.Context, request *skiffv1.ResolveLinkRequest) (*skiffv1.ResolveLinkResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ResolveLinkResponse, error) {
 		found, err := s.service.Resolve(ctx, caller, request.Url)
-		return &skiffv1.ResolveLinkResponse{Code: found.Code, LongUrl: found.LongURL, Status: string(found.Status)}, err
+		return &skiffv1.ResolveLinkResponse{Code: found.Code, Domain: found.Domain, LongUrl: found.LongURL, Status: string(found.Status)}, err
 	})
 }
 
@@ -104,6 +105,7 @@ func draftOf(request *skiffv1.CreateLinkRequest) link.Draft {
 	return link.Draft{
 		LongURL: request.GetLongUrl(), Alias: request.GetAlias(), ExpiresAt: timeText(request.GetExpiresAt()), Title: request.GetTitle(),
 		Tags: request.GetTags(), RedirectStatus: int(request.GetRedirectStatus()), Domain: request.GetDomain(),
+		ForwardQuery: request.GetForwardQuery(), StartsAt: timeText(request.GetStartsAt()), Password: request.GetPassword(), MaxClicks: request.GetMaxClicks(),
 	}
 }
 
@@ -119,5 +121,7 @@ func linkMessage(l link.Link) *skiffv1.Link {
 		Code: l.Code, Domain: l.Domain, ShortUrl: l.ShortURL, LongUrl: l.LongURL, Status: string(l.Status),
 		Account: l.Account, CreatedBy: l.CreatedBy, CreatedAt: timestampOf(&l.CreatedAt), ExpiresAt: timestampOf(l.ExpiresAt),
 		Disabled: l.Disabled, Title: l.Title, Tags: l.Tags, RedirectStatus: int32(l.RedirectStatus), Moderation: string(l.Moderation),
+		ForwardQuery: l.ForwardQuery, StartsAt: timestampOf(l.StartsAt), HasPassword: l.HasPassword, MaxClicks: l.MaxClicks,
+		ClicksUsed: l.ClicksUsed, ClicksTotal: l.ClicksTotal, Clicks_24H: l.Clicks24h,
 	}
 }

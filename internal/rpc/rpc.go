@@ -37,12 +37,14 @@ type front struct {
 
 // NewServer returns a server with Skiff's services, health and reflection.
 // Its health is "serving" while ready returns nil.
-func NewServer(to *service.Service, ready func() error, log *slog.Logger) *grpc.Server {
-	server := grpc.NewServer(
+func NewServer(to *service.Service, ready func() error, log *slog.Logger, extra ...grpc.ServerOption) *grpc.Server {
+	options := []grpc.ServerOption{
 		grpc.MaxRecvMsgSize(link.MaxBulkBodyBytes), grpc.MaxHeaderListSize(link.MaxHeaderBytes),
 		grpc.MaxConcurrentStreams(maxStreamsPerConnection), grpc.ConnectionTimeout(link.ReadTimeout), grpc.WaitForHandlers(true),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: link.IdleTimeout, Timeout: link.ReadTimeout}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}))
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+	}
+	server := grpc.NewServer(append(options, extra...)...)
 	shared := front{service: to, log: logging.Throttled(log)}
 	skiffv1.RegisterLinkServiceServer(server, &linkServer{front: shared})
 	skiffv1.RegisterAdminServiceServer(server, &adminServer{front: shared})

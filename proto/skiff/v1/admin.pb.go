@@ -1102,8 +1102,11 @@ type Settings struct {
 	MaxLifetimeSeconds     int32                  `protobuf:"varint,6,opt,name=max_lifetime_seconds,json=maxLifetimeSeconds,proto3" json:"max_lifetime_seconds,omitempty"`
 	EdgeTtlSeconds         int32                  `protobuf:"varint,7,opt,name=edge_ttl_seconds,json=edgeTtlSeconds,proto3" json:"edge_ttl_seconds,omitempty"`
 	PurgeUrl               string                 `protobuf:"bytes,8,opt,name=purge_url,json=purgeUrl,proto3" json:"purge_url,omitempty"`
-	unknownFields          protoimpl.UnknownFields
-	sizeCache              protoimpl.SizeCache
+	CountClicks            bool                   `protobuf:"varint,9,opt,name=count_clicks,json=countClicks,proto3" json:"count_clicks,omitempty"`
+	// For how long clicks keep their minute and their breakdowns. Daily totals stay for good.
+	ClickDetailDays int32 `protobuf:"varint,10,opt,name=click_detail_days,json=clickDetailDays,proto3" json:"click_detail_days,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -1190,6 +1193,20 @@ func (x *Settings) GetPurgeUrl() string {
 		return x.PurgeUrl
 	}
 	return ""
+}
+
+func (x *Settings) GetCountClicks() bool {
+	if x != nil {
+		return x.CountClicks
+	}
+	return false
+}
+
+func (x *Settings) GetClickDetailDays() int32 {
+	if x != nil {
+		return x.ClickDetailDays
+	}
+	return 0
 }
 
 // Event says who changed what.
@@ -2395,8 +2412,11 @@ type UpdateSettingsRequest struct {
 	EdgeTtlSeconds         int32                  `protobuf:"varint,6,opt,name=edge_ttl_seconds,json=edgeTtlSeconds,proto3" json:"edge_ttl_seconds,omitempty"`
 	PurgeUrl               string                 `protobuf:"bytes,7,opt,name=purge_url,json=purgeUrl,proto3" json:"purge_url,omitempty"`
 	PurgeSecret            string                 `protobuf:"bytes,8,opt,name=purge_secret,json=purgeSecret,proto3" json:"purge_secret,omitempty"`
-	unknownFields          protoimpl.UnknownFields
-	sizeCache              protoimpl.SizeCache
+	CountClicks            bool                   `protobuf:"varint,9,opt,name=count_clicks,json=countClicks,proto3" json:"count_clicks,omitempty"`
+	// Cleared, it goes back to its default.
+	ClickDetailDays int32 `protobuf:"varint,10,opt,name=click_detail_days,json=clickDetailDays,proto3" json:"click_detail_days,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *UpdateSettingsRequest) Reset() {
@@ -2483,6 +2503,20 @@ func (x *UpdateSettingsRequest) GetPurgeSecret() string {
 		return x.PurgeSecret
 	}
 	return ""
+}
+
+func (x *UpdateSettingsRequest) GetCountClicks() bool {
+	if x != nil {
+		return x.CountClicks
+	}
+	return false
+}
+
+func (x *UpdateSettingsRequest) GetClickDetailDays() int32 {
+	if x != nil {
+		return x.ClickDetailDays
+	}
+	return 0
 }
 
 type UpdateSettingsResponse struct {
@@ -2649,7 +2683,7 @@ var File_skiff_v1_admin_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/admin.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x01\n" +
+	"\x14skiff/v1/admin.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16skiff/v1/domains.proto\"\xce\x01\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06leader\x18\x02 \x01(\tR\x06leader\x12+\n" +
@@ -2720,7 +2754,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\tread_only\x18\x04 \x01(\bR\breadOnly\x129\n" +
 	"\n" +
 	"created_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x10\n" +
-	"\x03key\x18\x06 \x01(\tR\x03key\"\xc5\x02\n" +
+	"\x03key\x18\x06 \x01(\tR\x03key\"\x94\x03\n" +
 	"\bSettings\x12\x19\n" +
 	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12\x1f\n" +
 	"\vcode_length\x18\x02 \x01(\x05R\n" +
@@ -2730,7 +2764,10 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x18default_lifetime_seconds\x18\x05 \x01(\x05R\x16defaultLifetimeSeconds\x120\n" +
 	"\x14max_lifetime_seconds\x18\x06 \x01(\x05R\x12maxLifetimeSeconds\x12(\n" +
 	"\x10edge_ttl_seconds\x18\a \x01(\x05R\x0eedgeTtlSeconds\x12\x1b\n" +
-	"\tpurge_url\x18\b \x01(\tR\bpurgeUrl\"\xab\x01\n" +
+	"\tpurge_url\x18\b \x01(\tR\bpurgeUrl\x12!\n" +
+	"\fcount_clicks\x18\t \x01(\bR\vcountClicks\x12*\n" +
+	"\x11click_detail_days\x18\n" +
+	" \x01(\x05R\x0fclickDetailDays\"\xab\x01\n" +
 	"\x05Event\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
 	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x10\n" +
@@ -2805,7 +2842,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"nextCursor\"\x14\n" +
 	"\x12GetSettingsRequest\"E\n" +
 	"\x13GetSettingsResponse\x12.\n" +
-	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\"\xec\x02\n" +
+	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\"\xbb\x03\n" +
 	"\x15UpdateSettingsRequest\x12;\n" +
 	"\vupdate_mask\x18\x01 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
 	"updateMask\x12\x19\n" +
@@ -2815,7 +2852,10 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x14max_lifetime_seconds\x18\x05 \x01(\x05R\x12maxLifetimeSeconds\x12(\n" +
 	"\x10edge_ttl_seconds\x18\x06 \x01(\x05R\x0eedgeTtlSeconds\x12\x1b\n" +
 	"\tpurge_url\x18\a \x01(\tR\bpurgeUrl\x12!\n" +
-	"\fpurge_secret\x18\b \x01(\tR\vpurgeSecret\"u\n" +
+	"\fpurge_secret\x18\b \x01(\tR\vpurgeSecret\x12!\n" +
+	"\fcount_clicks\x18\t \x01(\bR\vcountClicks\x12*\n" +
+	"\x11click_detail_days\x18\n" +
+	" \x01(\x05R\x0fclickDetailDays\"u\n" +
 	"\x16UpdateSettingsResponse\x12.\n" +
 	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"@\n" +
@@ -2825,7 +2865,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x11ListAuditResponse\x12'\n" +
 	"\x06events\x18\x01 \x03(\v2\x0f.skiff.v1.EventR\x06events\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor2\xb3\f\n" +
+	"nextCursor2\xd1\r\n" +
 	"\fAdminService\x12P\n" +
 	"\rCreateAccount\x12\x1e.skiff.v1.CreateAccountRequest\x1a\x1f.skiff.v1.CreateAccountResponse\x12G\n" +
 	"\n" +
@@ -2837,7 +2877,9 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\tRevokeKey\x12\x1a.skiff.v1.RevokeKeyRequest\x1a\x1b.skiff.v1.RevokeKeyResponse\x12S\n" +
 	"\x0eAddToBlocklist\x12\x1f.skiff.v1.AddToBlocklistRequest\x1a .skiff.v1.AddToBlocklistResponse\x12b\n" +
 	"\x13RemoveFromBlocklist\x12$.skiff.v1.RemoveFromBlocklistRequest\x1a%.skiff.v1.RemoveFromBlocklistResponse\x12P\n" +
-	"\rListBlocklist\x12\x1e.skiff.v1.ListBlocklistRequest\x1a\x1f.skiff.v1.ListBlocklistResponse\x12J\n" +
+	"\rListBlocklist\x12\x1e.skiff.v1.ListBlocklistRequest\x1a\x1f.skiff.v1.ListBlocklistResponse\x12M\n" +
+	"\fCreateDomain\x12\x1d.skiff.v1.CreateDomainRequest\x1a\x1e.skiff.v1.CreateDomainResponse\x12M\n" +
+	"\fUpdateDomain\x12\x1d.skiff.v1.UpdateDomainRequest\x1a\x1e.skiff.v1.UpdateDomainResponse\x12J\n" +
 	"\vGetSettings\x12\x1c.skiff.v1.GetSettingsRequest\x1a\x1d.skiff.v1.GetSettingsResponse\x12S\n" +
 	"\x0eUpdateSettings\x12\x1f.skiff.v1.UpdateSettingsRequest\x1a .skiff.v1.UpdateSettingsResponse\x12D\n" +
 	"\tListAudit\x12\x1a.skiff.v1.ListAuditRequest\x1a\x1b.skiff.v1.ListAuditResponse\x12G\n" +
@@ -2914,6 +2956,10 @@ var file_skiff_v1_admin_proto_goTypes = []any{
 	(*ListAuditResponse)(nil),           // 46: skiff.v1.ListAuditResponse
 	(*timestamppb.Timestamp)(nil),       // 47: google.protobuf.Timestamp
 	(*fieldmaskpb.FieldMask)(nil),       // 48: google.protobuf.FieldMask
+	(*CreateDomainRequest)(nil),         // 49: skiff.v1.CreateDomainRequest
+	(*UpdateDomainRequest)(nil),         // 50: skiff.v1.UpdateDomainRequest
+	(*CreateDomainResponse)(nil),        // 51: skiff.v1.CreateDomainResponse
+	(*UpdateDomainResponse)(nil),        // 52: skiff.v1.UpdateDomainResponse
 }
 var file_skiff_v1_admin_proto_depIdxs = []int32{
 	1,  // 0: skiff.v1.Cluster.nodes:type_name -> skiff.v1.Node
@@ -2948,38 +2994,42 @@ var file_skiff_v1_admin_proto_depIdxs = []int32{
 	35, // 29: skiff.v1.AdminService.AddToBlocklist:input_type -> skiff.v1.AddToBlocklistRequest
 	37, // 30: skiff.v1.AdminService.RemoveFromBlocklist:input_type -> skiff.v1.RemoveFromBlocklistRequest
 	39, // 31: skiff.v1.AdminService.ListBlocklist:input_type -> skiff.v1.ListBlocklistRequest
-	41, // 32: skiff.v1.AdminService.GetSettings:input_type -> skiff.v1.GetSettingsRequest
-	43, // 33: skiff.v1.AdminService.UpdateSettings:input_type -> skiff.v1.UpdateSettingsRequest
-	45, // 34: skiff.v1.AdminService.ListAudit:input_type -> skiff.v1.ListAuditRequest
-	3,  // 35: skiff.v1.AdminService.GetCluster:input_type -> skiff.v1.GetClusterRequest
-	5,  // 36: skiff.v1.AdminService.VerifyCluster:input_type -> skiff.v1.VerifyClusterRequest
-	7,  // 37: skiff.v1.AdminService.RemoveNode:input_type -> skiff.v1.RemoveNodeRequest
-	9,  // 38: skiff.v1.AdminService.TransferLeader:input_type -> skiff.v1.TransferLeaderRequest
-	11, // 39: skiff.v1.AdminService.FinalizeUpgrade:input_type -> skiff.v1.FinalizeUpgradeRequest
-	13, // 40: skiff.v1.AdminService.UnfreezeAliases:input_type -> skiff.v1.UnfreezeAliasesRequest
-	15, // 41: skiff.v1.AdminService.Backup:input_type -> skiff.v1.BackupRequest
-	22, // 42: skiff.v1.AdminService.CreateAccount:output_type -> skiff.v1.CreateAccountResponse
-	24, // 43: skiff.v1.AdminService.GetAccount:output_type -> skiff.v1.GetAccountResponse
-	26, // 44: skiff.v1.AdminService.ListAccounts:output_type -> skiff.v1.ListAccountsResponse
-	28, // 45: skiff.v1.AdminService.UpdateAccount:output_type -> skiff.v1.UpdateAccountResponse
-	30, // 46: skiff.v1.AdminService.CreateKey:output_type -> skiff.v1.CreateKeyResponse
-	32, // 47: skiff.v1.AdminService.ListKeys:output_type -> skiff.v1.ListKeysResponse
-	34, // 48: skiff.v1.AdminService.RevokeKey:output_type -> skiff.v1.RevokeKeyResponse
-	36, // 49: skiff.v1.AdminService.AddToBlocklist:output_type -> skiff.v1.AddToBlocklistResponse
-	38, // 50: skiff.v1.AdminService.RemoveFromBlocklist:output_type -> skiff.v1.RemoveFromBlocklistResponse
-	40, // 51: skiff.v1.AdminService.ListBlocklist:output_type -> skiff.v1.ListBlocklistResponse
-	42, // 52: skiff.v1.AdminService.GetSettings:output_type -> skiff.v1.GetSettingsResponse
-	44, // 53: skiff.v1.AdminService.UpdateSettings:output_type -> skiff.v1.UpdateSettingsResponse
-	46, // 54: skiff.v1.AdminService.ListAudit:output_type -> skiff.v1.ListAuditResponse
-	4,  // 55: skiff.v1.AdminService.GetCluster:output_type -> skiff.v1.GetClusterResponse
-	6,  // 56: skiff.v1.AdminService.VerifyCluster:output_type -> skiff.v1.VerifyClusterResponse
-	8,  // 57: skiff.v1.AdminService.RemoveNode:output_type -> skiff.v1.RemoveNodeResponse
-	10, // 58: skiff.v1.AdminService.TransferLeader:output_type -> skiff.v1.TransferLeaderResponse
-	12, // 59: skiff.v1.AdminService.FinalizeUpgrade:output_type -> skiff.v1.FinalizeUpgradeResponse
-	14, // 60: skiff.v1.AdminService.UnfreezeAliases:output_type -> skiff.v1.UnfreezeAliasesResponse
-	16, // 61: skiff.v1.AdminService.Backup:output_type -> skiff.v1.BackupResponse
-	42, // [42:62] is the sub-list for method output_type
-	22, // [22:42] is the sub-list for method input_type
+	49, // 32: skiff.v1.AdminService.CreateDomain:input_type -> skiff.v1.CreateDomainRequest
+	50, // 33: skiff.v1.AdminService.UpdateDomain:input_type -> skiff.v1.UpdateDomainRequest
+	41, // 34: skiff.v1.AdminService.GetSettings:input_type -> skiff.v1.GetSettingsRequest
+	43, // 35: skiff.v1.AdminService.UpdateSettings:input_type -> skiff.v1.UpdateSettingsRequest
+	45, // 36: skiff.v1.AdminService.ListAudit:input_type -> skiff.v1.ListAuditRequest
+	3,  // 37: skiff.v1.AdminService.GetCluster:input_type -> skiff.v1.GetClusterRequest
+	5,  // 38: skiff.v1.AdminService.VerifyCluster:input_type -> skiff.v1.VerifyClusterRequest
+	7,  // 39: skiff.v1.AdminService.RemoveNode:input_type -> skiff.v1.RemoveNodeRequest
+	9,  // 40: skiff.v1.AdminService.TransferLeader:input_type -> skiff.v1.TransferLeaderRequest
+	11, // 41: skiff.v1.AdminService.FinalizeUpgrade:input_type -> skiff.v1.FinalizeUpgradeRequest
+	13, // 42: skiff.v1.AdminService.UnfreezeAliases:input_type -> skiff.v1.UnfreezeAliasesRequest
+	15, // 43: skiff.v1.AdminService.Backup:input_type -> skiff.v1.BackupRequest
+	22, // 44: skiff.v1.AdminService.CreateAccount:output_type -> skiff.v1.CreateAccountResponse
+	24, // 45: skiff.v1.AdminService.GetAccount:output_type -> skiff.v1.GetAccountResponse
+	26, // 46: skiff.v1.AdminService.ListAccounts:output_type -> skiff.v1.ListAccountsResponse
+	28, // 47: skiff.v1.AdminService.UpdateAccount:output_type -> skiff.v1.UpdateAccountResponse
+	30, // 48: skiff.v1.AdminService.CreateKey:output_type -> skiff.v1.CreateKeyResponse
+	32, // 49: skiff.v1.AdminService.ListKeys:output_type -> skiff.v1.ListKeysResponse
+	34, // 50: skiff.v1.AdminService.RevokeKey:output_type -> skiff.v1.RevokeKeyResponse
+	36, // 51: skiff.v1.AdminService.AddToBlocklist:output_type -> skiff.v1.AddToBlocklistResponse
+	38, // 52: skiff.v1.AdminService.RemoveFromBlocklist:output_type -> skiff.v1.RemoveFromBlocklistResponse
+	40, // 53: skiff.v1.AdminService.ListBlocklist:output_type -> skiff.v1.ListBlocklistResponse
+	51, // 54: skiff.v1.AdminService.CreateDomain:output_type -> skiff.v1.CreateDomainResponse
+	52, // 55: skiff.v1.AdminService.UpdateDomain:output_type -> skiff.v1.UpdateDomainResponse
+	42, // 56: skiff.v1.AdminService.GetSettings:output_type -> skiff.v1.GetSettingsResponse
+	44, // 57: skiff.v1.AdminService.UpdateSettings:output_type -> skiff.v1.UpdateSettingsResponse
+	46, // 58: skiff.v1.AdminService.ListAudit:output_type -> skiff.v1.ListAuditResponse
+	4,  // 59: skiff.v1.AdminService.GetCluster:output_type -> skiff.v1.GetClusterResponse
+	6,  // 60: skiff.v1.AdminService.VerifyCluster:output_type -> skiff.v1.VerifyClusterResponse
+	8,  // 61: skiff.v1.AdminService.RemoveNode:output_type -> skiff.v1.RemoveNodeResponse
+	10, // 62: skiff.v1.AdminService.TransferLeader:output_type -> skiff.v1.TransferLeaderResponse
+	12, // 63: skiff.v1.AdminService.FinalizeUpgrade:output_type -> skiff.v1.FinalizeUpgradeResponse
+	14, // 64: skiff.v1.AdminService.UnfreezeAliases:output_type -> skiff.v1.UnfreezeAliasesResponse
+	16, // 65: skiff.v1.AdminService.Backup:output_type -> skiff.v1.BackupResponse
+	44, // [44:66] is the sub-list for method output_type
+	22, // [22:44] is the sub-list for method input_type
 	22, // [22:22] is the sub-list for extension type_name
 	22, // [22:22] is the sub-list for extension extendee
 	0,  // [0:22] is the sub-list for field type_name
@@ -2990,6 +3040,7 @@ func file_skiff_v1_admin_proto_init() {
 	if File_skiff_v1_admin_proto != nil {
 		return
 	}
+	file_skiff_v1_domains_proto_init()
 	file_skiff_v1_admin_proto_msgTypes[17].OneofWrappers = []any{}
 	file_skiff_v1_admin_proto_msgTypes[21].OneofWrappers = []any{}
 	file_skiff_v1_admin_proto_msgTypes[27].OneofWrappers = []any{}

@@ -29,6 +29,8 @@ const (
 	AdminService_AddToBlocklist_FullMethodName      = "/skiff.v1.AdminService/AddToBlocklist"
 	AdminService_RemoveFromBlocklist_FullMethodName = "/skiff.v1.AdminService/RemoveFromBlocklist"
 	AdminService_ListBlocklist_FullMethodName       = "/skiff.v1.AdminService/ListBlocklist"
+	AdminService_CreateDomain_FullMethodName        = "/skiff.v1.AdminService/CreateDomain"
+	AdminService_UpdateDomain_FullMethodName        = "/skiff.v1.AdminService/UpdateDomain"
 	AdminService_GetSettings_FullMethodName         = "/skiff.v1.AdminService/GetSettings"
 	AdminService_UpdateSettings_FullMethodName      = "/skiff.v1.AdminService/UpdateSettings"
 	AdminService_ListAudit_FullMethodName           = "/skiff.v1.AdminService/ListAudit"
@@ -67,6 +69,10 @@ type AdminServiceClient interface {
 	RemoveFromBlocklist(ctx context.Context, in *RemoveFromBlocklistRequest, opts ...grpc.CallOption) (*RemoveFromBlocklistResponse, error)
 	// ListBlocklist returns a page of the blocklist.
 	ListBlocklist(ctx context.Context, in *ListBlocklistRequest, opts ...grpc.CallOption) (*ListBlocklistResponse, error)
+	// CreateDomain adds a short domain for good.
+	CreateDomain(ctx context.Context, in *CreateDomainRequest, opts ...grpc.CallOption) (*CreateDomainResponse, error)
+	// UpdateDomain changes a domain, but never its host.
+	UpdateDomain(ctx context.Context, in *UpdateDomainRequest, opts ...grpc.CallOption) (*UpdateDomainResponse, error)
 	// GetSettings returns the cluster's settings.
 	GetSettings(ctx context.Context, in *GetSettingsRequest, opts ...grpc.CallOption) (*GetSettingsResponse, error)
 	// UpdateSettings changes them.
@@ -191,6 +197,26 @@ func (c *adminServiceClient) ListBlocklist(ctx context.Context, in *ListBlocklis
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListBlocklistResponse)
 	err := c.cc.Invoke(ctx, AdminService_ListBlocklist_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) CreateDomain(ctx context.Context, in *CreateDomainRequest, opts ...grpc.CallOption) (*CreateDomainResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateDomainResponse)
+	err := c.cc.Invoke(ctx, AdminService_CreateDomain_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) UpdateDomain(ctx context.Context, in *UpdateDomainRequest, opts ...grpc.CallOption) (*UpdateDomainResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UpdateDomainResponse)
+	err := c.cc.Invoke(ctx, AdminService_UpdateDomain_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -332,6 +358,10 @@ type AdminServiceServer interface {
 	RemoveFromBlocklist(context.Context, *RemoveFromBlocklistRequest) (*RemoveFromBlocklistResponse, error)
 	// ListBlocklist returns a page of the blocklist.
 	ListBlocklist(context.Context, *ListBlocklistRequest) (*ListBlocklistResponse, error)
+	// CreateDomain adds a short domain for good.
+	CreateDomain(context.Context, *CreateDomainRequest) (*CreateDomainResponse, error)
+	// UpdateDomain changes a domain, but never its host.
+	UpdateDomain(context.Context, *UpdateDomainRequest) (*UpdateDomainResponse, error)
 	// GetSettings returns the cluster's settings.
 	GetSettings(context.Context, *GetSettingsRequest) (*GetSettingsResponse, error)
 	// UpdateSettings changes them.
@@ -391,6 +421,12 @@ func (UnimplementedAdminServiceServer) RemoveFromBlocklist(context.Context, *Rem
 }
 func (UnimplementedAdminServiceServer) ListBlocklist(context.Context, *ListBlocklistRequest) (*ListBlocklistResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListBlocklist not implemented")
+}
+func (UnimplementedAdminServiceServer) CreateDomain(context.Context, *CreateDomainRequest) (*CreateDomainResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateDomain not implemented")
+}
+func (UnimplementedAdminServiceServer) UpdateDomain(context.Context, *UpdateDomainRequest) (*UpdateDomainResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateDomain not implemented")
 }
 func (UnimplementedAdminServiceServer) GetSettings(context.Context, *GetSettingsRequest) (*GetSettingsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSettings not implemented")
@@ -623,6 +659,42 @@ func _AdminService_ListBlocklist_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_CreateDomain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateDomainRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).CreateDomain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_CreateDomain_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).CreateDomain(ctx, req.(*CreateDomainRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_UpdateDomain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateDomainRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).UpdateDomain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_UpdateDomain_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).UpdateDomain(ctx, req.(*UpdateDomainRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_GetSettings_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetSettingsRequest)
 	if err := dec(in); err != nil {
@@ -842,6 +914,14 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListBlocklist",
 			Handler:    _AdminService_ListBlocklist_Handler,
+		},
+		{
+			MethodName: "CreateDomain",
+			Handler:    _AdminService_CreateDomain_Handler,
+		},
+		{
+			MethodName: "UpdateDomain",
+			Handler:    _AdminService_UpdateDomain_Handler,
 		},
 		{
 			MethodName: "GetSettings",

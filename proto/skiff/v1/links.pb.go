@@ -33,7 +33,7 @@ type Link struct {
 	Domain   string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
 	ShortUrl string                 `protobuf:"bytes,3,opt,name=short_url,json=shortUrl,proto3" json:"short_url,omitempty"`
 	LongUrl  string                 `protobuf:"bytes,4,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
-	// The first that applies of "blocked", "disabled", "expired", "flagged" and "active".
+	// The first that applies of "blocked", "disabled", "expired", "exhausted", "scheduled", "flagged" and "active".
 	Status  string `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"`
 	Account string `protobuf:"bytes,6,opt,name=account,proto3" json:"account,omitempty"`
 	// The name of the key that made the link.
@@ -45,7 +45,17 @@ type Link struct {
 	Tags           []string               `protobuf:"bytes,12,rep,name=tags,proto3" json:"tags,omitempty"`
 	RedirectStatus int32                  `protobuf:"varint,13,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
 	// An admin's verdict: "flagged", "blocked" or empty.
-	Moderation    string `protobuf:"bytes,14,opt,name=moderation,proto3" json:"moderation,omitempty"`
+	Moderation   string                 `protobuf:"bytes,14,opt,name=moderation,proto3" json:"moderation,omitempty"`
+	ForwardQuery bool                   `protobuf:"varint,15,opt,name=forward_query,json=forwardQuery,proto3" json:"forward_query,omitempty"`
+	StartsAt     *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
+	HasPassword  bool                   `protobuf:"varint,17,opt,name=has_password,json=hasPassword,proto3" json:"has_password,omitempty"`
+	// Not set for no limit.
+	MaxClicks *int32 `protobuf:"varint,18,opt,name=max_clicks,json=maxClicks,proto3,oneof" json:"max_clicks,omitempty"`
+	// How many of max_clicks are gone.
+	ClicksUsed int32 `protobuf:"varint,19,opt,name=clicks_used,json=clicksUsed,proto3" json:"clicks_used,omitempty"`
+	// Clicks by people, and not by bots.
+	ClicksTotal   int64 `protobuf:"varint,20,opt,name=clicks_total,json=clicksTotal,proto3" json:"clicks_total,omitempty"`
+	Clicks_24H    int64 `protobuf:"varint,21,opt,name=clicks_24h,json=clicks24h,proto3" json:"clicks_24h,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,6 +188,55 @@ func (x *Link) GetModeration() string {
 	return ""
 }
 
+func (x *Link) GetForwardQuery() bool {
+	if x != nil {
+		return x.ForwardQuery
+	}
+	return false
+}
+
+func (x *Link) GetStartsAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartsAt
+	}
+	return nil
+}
+
+func (x *Link) GetHasPassword() bool {
+	if x != nil {
+		return x.HasPassword
+	}
+	return false
+}
+
+func (x *Link) GetMaxClicks() int32 {
+	if x != nil && x.MaxClicks != nil {
+		return *x.MaxClicks
+	}
+	return 0
+}
+
+func (x *Link) GetClicksUsed() int32 {
+	if x != nil {
+		return x.ClicksUsed
+	}
+	return 0
+}
+
+func (x *Link) GetClicksTotal() int64 {
+	if x != nil {
+		return x.ClicksTotal
+	}
+	return 0
+}
+
+func (x *Link) GetClicks_24H() int64 {
+	if x != nil {
+		return x.Clicks_24H
+	}
+	return 0
+}
+
 type CreateLinkRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	LongUrl   string                 `protobuf:"bytes,1,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
@@ -188,8 +247,16 @@ type CreateLinkRequest struct {
 	// 302 if unset; or 307, 301 or 308.
 	RedirectStatus int32  `protobuf:"varint,6,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
 	Domain         string `protobuf:"bytes,7,opt,name=domain,proto3" json:"domain,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Merge the visitor's query into the destination's.
+	ForwardQuery bool `protobuf:"varint,8,opt,name=forward_query,json=forwardQuery,proto3" json:"forward_query,omitempty"`
+	// Before this time the link answers 404.
+	StartsAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
+	// Asked of each visitor.
+	Password string `protobuf:"bytes,10,opt,name=password,proto3" json:"password,omitempty"`
+	// How many visitors the link lets through, on all nodes together.
+	MaxClicks     int32 `protobuf:"varint,11,opt,name=max_clicks,json=maxClicks,proto3" json:"max_clicks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateLinkRequest) Reset() {
@@ -269,6 +336,34 @@ func (x *CreateLinkRequest) GetDomain() string {
 		return x.Domain
 	}
 	return ""
+}
+
+func (x *CreateLinkRequest) GetForwardQuery() bool {
+	if x != nil {
+		return x.ForwardQuery
+	}
+	return false
+}
+
+func (x *CreateLinkRequest) GetStartsAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartsAt
+	}
+	return nil
+}
+
+func (x *CreateLinkRequest) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *CreateLinkRequest) GetMaxClicks() int32 {
+	if x != nil {
+		return x.MaxClicks
+	}
+	return 0
 }
 
 type CreateLinkResponse struct {
@@ -587,8 +682,11 @@ type ListLinksRequest struct {
 	// Text to look for in code, title and destination. A page of a search may be empty.
 	Q string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
 	// For admins; by default the caller's.
-	Account       string `protobuf:"bytes,5,opt,name=account,proto3" json:"account,omitempty"`
-	Domain        string `protobuf:"bytes,6,opt,name=domain,proto3" json:"domain,omitempty"`
+	Account string `protobuf:"bytes,5,opt,name=account,proto3" json:"account,omitempty"`
+	// By default every domain.
+	Domain string `protobuf:"bytes,6,opt,name=domain,proto3" json:"domain,omitempty"`
+	// Only the links that have this status now.
+	Status        string `protobuf:"bytes,7,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -665,6 +763,13 @@ func (x *ListLinksRequest) GetDomain() string {
 	return ""
 }
 
+func (x *ListLinksRequest) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
 type ListLinksResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Links []*Link                `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
@@ -729,7 +834,11 @@ type UpdateLinkRequest struct {
 	Title      string                 `protobuf:"bytes,6,opt,name=title,proto3" json:"title,omitempty"`
 	Tags       []string               `protobuf:"bytes,7,rep,name=tags,proto3" json:"tags,omitempty"`
 	// For admins.
-	Moderation    string `protobuf:"bytes,8,opt,name=moderation,proto3" json:"moderation,omitempty"`
+	Moderation    string                 `protobuf:"bytes,8,opt,name=moderation,proto3" json:"moderation,omitempty"`
+	ForwardQuery  bool                   `protobuf:"varint,9,opt,name=forward_query,json=forwardQuery,proto3" json:"forward_query,omitempty"`
+	StartsAt      *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
+	Password      string                 `protobuf:"bytes,11,opt,name=password,proto3" json:"password,omitempty"`
+	MaxClicks     int32                  `protobuf:"varint,12,opt,name=max_clicks,json=maxClicks,proto3" json:"max_clicks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -818,6 +927,34 @@ func (x *UpdateLinkRequest) GetModeration() string {
 		return x.Moderation
 	}
 	return ""
+}
+
+func (x *UpdateLinkRequest) GetForwardQuery() bool {
+	if x != nil {
+		return x.ForwardQuery
+	}
+	return false
+}
+
+func (x *UpdateLinkRequest) GetStartsAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartsAt
+	}
+	return nil
+}
+
+func (x *UpdateLinkRequest) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *UpdateLinkRequest) GetMaxClicks() int32 {
+	if x != nil {
+		return x.MaxClicks
+	}
+	return 0
 }
 
 type UpdateLinkResponse struct {
@@ -1129,10 +1266,12 @@ func (x *ResolveLinkRequest) GetUrl() string {
 }
 
 type ResolveLinkResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	LongUrl       string                 `protobuf:"bytes,2,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
-	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Code  string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	// Empty for a link with a password or a click limit.
+	LongUrl       string `protobuf:"bytes,2,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
+	Status        string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	Domain        string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1184,6 +1323,13 @@ func (x *ResolveLinkResponse) GetLongUrl() string {
 func (x *ResolveLinkResponse) GetStatus() string {
 	if x != nil {
 		return x.Status
+	}
+	return ""
+}
+
+func (x *ResolveLinkResponse) GetDomain() string {
+	if x != nil {
+		return x.Domain
 	}
 	return ""
 }
@@ -1301,11 +1447,109 @@ func (x *GetQRCodeResponse) GetContentType() string {
 	return ""
 }
 
+type ListTopLinksRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 10 if unset, and at most 100.
+	Limit int32 `protobuf:"varint,1,opt,name=limit,proto3" json:"limit,omitempty"`
+	// For admins; by default the caller's.
+	Account       string `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTopLinksRequest) Reset() {
+	*x = ListTopLinksRequest{}
+	mi := &file_skiff_v1_links_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTopLinksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTopLinksRequest) ProtoMessage() {}
+
+func (x *ListTopLinksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTopLinksRequest.ProtoReflect.Descriptor instead.
+func (*ListTopLinksRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ListTopLinksRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *ListTopLinksRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+type ListTopLinksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Links         []*Link                `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTopLinksResponse) Reset() {
+	*x = ListTopLinksResponse{}
+	mi := &file_skiff_v1_links_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTopLinksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTopLinksResponse) ProtoMessage() {}
+
+func (x *ListTopLinksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_links_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTopLinksResponse.ProtoReflect.Descriptor instead.
+func (*ListTopLinksResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_links_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *ListTopLinksResponse) GetLinks() []*Link {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
 var File_skiff_v1_links_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_links_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x03\n" +
+	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16skiff/v1/domains.proto\x1a\x17skiff/v1/identity.proto\x1a\x16skiff/v1/records.proto\x1a\x14skiff/v1/stats.proto\"\xd7\x05\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1b\n" +
@@ -1326,7 +1570,18 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\x0fredirect_status\x18\r \x01(\x05R\x0eredirectStatus\x12\x1e\n" +
 	"\n" +
 	"moderation\x18\x0e \x01(\tR\n" +
-	"moderation\"\xea\x01\n" +
+	"moderation\x12#\n" +
+	"\rforward_query\x18\x0f \x01(\bR\fforwardQuery\x127\n" +
+	"\tstarts_at\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampR\bstartsAt\x12!\n" +
+	"\fhas_password\x18\x11 \x01(\bR\vhasPassword\x12\"\n" +
+	"\n" +
+	"max_clicks\x18\x12 \x01(\x05H\x00R\tmaxClicks\x88\x01\x01\x12\x1f\n" +
+	"\vclicks_used\x18\x13 \x01(\x05R\n" +
+	"clicksUsed\x12!\n" +
+	"\fclicks_total\x18\x14 \x01(\x03R\vclicksTotal\x12\x1d\n" +
+	"\n" +
+	"clicks_24h\x18\x15 \x01(\x03R\tclicks24hB\r\n" +
+	"\v_max_clicks\"\x83\x03\n" +
 	"\x11CreateLinkRequest\x12\x19\n" +
 	"\blong_url\x18\x01 \x01(\tR\alongUrl\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\tR\x05alias\x129\n" +
@@ -1335,7 +1590,13 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\x05title\x18\x04 \x01(\tR\x05title\x12\x12\n" +
 	"\x04tags\x18\x05 \x03(\tR\x04tags\x12'\n" +
 	"\x0fredirect_status\x18\x06 \x01(\x05R\x0eredirectStatus\x12\x16\n" +
-	"\x06domain\x18\a \x01(\tR\x06domain\"T\n" +
+	"\x06domain\x18\a \x01(\tR\x06domain\x12#\n" +
+	"\rforward_query\x18\b \x01(\bR\fforwardQuery\x127\n" +
+	"\tstarts_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\bstartsAt\x12\x1a\n" +
+	"\bpassword\x18\n" +
+	" \x01(\tR\bpassword\x12\x1d\n" +
+	"\n" +
+	"max_clicks\x18\v \x01(\x05R\tmaxClicks\"T\n" +
 	"\x12CreateLinkResponse\x12\"\n" +
 	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x12\x1a\n" +
 	"\breplayed\x18\x02 \x01(\bR\breplayed\"<\n" +
@@ -1352,18 +1613,19 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\amessage\x18\x03 \x01(\tR\amessage\"g\n" +
 	"\x18BatchCreateLinksResponse\x12/\n" +
 	"\aresults\x18\x01 \x03(\v2\x15.skiff.v1.BatchResultR\aresults\x12\x1a\n" +
-	"\breplayed\x18\x02 \x01(\bR\breplayed\"\x92\x01\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\"\xaa\x01\n" +
 	"\x10ListLinksRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03tag\x18\x03 \x01(\tR\x03tag\x12\f\n" +
 	"\x01q\x18\x04 \x01(\tR\x01q\x12\x18\n" +
 	"\aaccount\x18\x05 \x01(\tR\aaccount\x12\x16\n" +
-	"\x06domain\x18\x06 \x01(\tR\x06domain\"Z\n" +
+	"\x06domain\x18\x06 \x01(\tR\x06domain\x12\x16\n" +
+	"\x06status\x18\a \x01(\tR\x06status\"Z\n" +
 	"\x11ListLinksResponse\x12$\n" +
 	"\x05links\x18\x01 \x03(\v2\x0e.skiff.v1.LinkR\x05links\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\x9d\x02\n" +
+	"nextCursor\"\xb6\x03\n" +
 	"\x11UpdateLinkRequest\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12;\n" +
@@ -1376,7 +1638,13 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\x04tags\x18\a \x03(\tR\x04tags\x12\x1e\n" +
 	"\n" +
 	"moderation\x18\b \x01(\tR\n" +
-	"moderation\"e\n" +
+	"moderation\x12#\n" +
+	"\rforward_query\x18\t \x01(\bR\fforwardQuery\x127\n" +
+	"\tstarts_at\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\bstartsAt\x12\x1a\n" +
+	"\bpassword\x18\v \x01(\tR\bpassword\x12\x1d\n" +
+	"\n" +
+	"max_clicks\x18\f \x01(\x05R\tmaxClicks\"e\n" +
 	"\x12UpdateLinkResponse\x12\"\n" +
 	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"?\n" +
@@ -1394,18 +1662,24 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"&\n" +
 	"\x12ResolveLinkRequest\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\"\\\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"t\n" +
 	"\x13ResolveLinkResponse\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x19\n" +
 	"\blong_url\x18\x02 \x01(\tR\alongUrl\x12\x16\n" +
-	"\x06status\x18\x03 \x01(\tR\x06status\"V\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x16\n" +
+	"\x06domain\x18\x04 \x01(\tR\x06domain\"V\n" +
 	"\x10GetQRCodeRequest\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x16\n" +
 	"\x06format\x18\x03 \x01(\tR\x06format\"L\n" +
 	"\x11GetQRCodeResponse\x12\x14\n" +
 	"\x05image\x18\x01 \x01(\fR\x05image\x12!\n" +
-	"\fcontent_type\x18\x02 \x01(\tR\vcontentType2\xa1\x05\n" +
+	"\fcontent_type\x18\x02 \x01(\tR\vcontentType\"E\n" +
+	"\x13ListTopLinksRequest\x12\x14\n" +
+	"\x05limit\x18\x01 \x01(\x05R\x05limit\x12\x18\n" +
+	"\aaccount\x18\x02 \x01(\tR\aaccount\"<\n" +
+	"\x14ListTopLinksResponse\x12$\n" +
+	"\x05links\x18\x01 \x03(\v2\x0e.skiff.v1.LinkR\x05links2\xca\t\n" +
 	"\vLinkService\x12G\n" +
 	"\n" +
 	"CreateLink\x12\x1b.skiff.v1.CreateLinkRequest\x1a\x1c.skiff.v1.CreateLinkResponse\x12>\n" +
@@ -1418,7 +1692,14 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"DeleteLink\x12\x1b.skiff.v1.DeleteLinkRequest\x1a\x1c.skiff.v1.DeleteLinkResponse\x12D\n" +
 	"\tUpdateTag\x12\x1a.skiff.v1.UpdateTagRequest\x1a\x1b.skiff.v1.UpdateTagResponse\x12J\n" +
 	"\vResolveLink\x12\x1c.skiff.v1.ResolveLinkRequest\x1a\x1d.skiff.v1.ResolveLinkResponse\x12D\n" +
-	"\tGetQRCode\x12\x1a.skiff.v1.GetQRCodeRequest\x1a\x1b.skiff.v1.GetQRCodeResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
+	"\tGetQRCode\x12\x1a.skiff.v1.GetQRCodeRequest\x1a\x1b.skiff.v1.GetQRCodeResponse\x12M\n" +
+	"\fGetLinkStats\x12\x1d.skiff.v1.GetLinkStatsRequest\x1a\x1e.skiff.v1.GetLinkStatsResponse\x12M\n" +
+	"\fListTopLinks\x12\x1d.skiff.v1.ListTopLinksRequest\x1a\x1e.skiff.v1.ListTopLinksResponse\x12J\n" +
+	"\vImportLinks\x12\x1c.skiff.v1.ImportLinksRequest\x1a\x1d.skiff.v1.ImportLinksResponse\x12J\n" +
+	"\vExportLinks\x12\x1c.skiff.v1.ExportLinksRequest\x1a\x1d.skiff.v1.ExportLinksResponse\x12J\n" +
+	"\vListDomains\x12\x1c.skiff.v1.ListDomainsRequest\x1a\x1d.skiff.v1.ListDomainsResponse\x12J\n" +
+	"\vGetIdentity\x12\x1c.skiff.v1.GetIdentityRequest\x1a\x1d.skiff.v1.GetIdentityResponse\x12Y\n" +
+	"\x10CreateSignInLink\x12!.skiff.v1.CreateSignInLinkRequest\x1a\".skiff.v1.CreateSignInLinkResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
 
 var (
 	file_skiff_v1_links_proto_rawDescOnce sync.Once
@@ -1432,7 +1713,7 @@ func file_skiff_v1_links_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_links_proto_rawDescData
 }
 
-var file_skiff_v1_links_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_skiff_v1_links_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_skiff_v1_links_proto_goTypes = []any{
 	(*Link)(nil),                     // 0: skiff.v1.Link
 	(*CreateLinkRequest)(nil),        // 1: skiff.v1.CreateLinkRequest
@@ -1454,45 +1735,77 @@ var file_skiff_v1_links_proto_goTypes = []any{
 	(*ResolveLinkResponse)(nil),      // 17: skiff.v1.ResolveLinkResponse
 	(*GetQRCodeRequest)(nil),         // 18: skiff.v1.GetQRCodeRequest
 	(*GetQRCodeResponse)(nil),        // 19: skiff.v1.GetQRCodeResponse
-	(*timestamppb.Timestamp)(nil),    // 20: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),    // 21: google.protobuf.FieldMask
+	(*ListTopLinksRequest)(nil),      // 20: skiff.v1.ListTopLinksRequest
+	(*ListTopLinksResponse)(nil),     // 21: skiff.v1.ListTopLinksResponse
+	(*timestamppb.Timestamp)(nil),    // 22: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),    // 23: google.protobuf.FieldMask
+	(*GetLinkStatsRequest)(nil),      // 24: skiff.v1.GetLinkStatsRequest
+	(*ImportLinksRequest)(nil),       // 25: skiff.v1.ImportLinksRequest
+	(*ExportLinksRequest)(nil),       // 26: skiff.v1.ExportLinksRequest
+	(*ListDomainsRequest)(nil),       // 27: skiff.v1.ListDomainsRequest
+	(*GetIdentityRequest)(nil),       // 28: skiff.v1.GetIdentityRequest
+	(*CreateSignInLinkRequest)(nil),  // 29: skiff.v1.CreateSignInLinkRequest
+	(*GetLinkStatsResponse)(nil),     // 30: skiff.v1.GetLinkStatsResponse
+	(*ImportLinksResponse)(nil),      // 31: skiff.v1.ImportLinksResponse
+	(*ExportLinksResponse)(nil),      // 32: skiff.v1.ExportLinksResponse
+	(*ListDomainsResponse)(nil),      // 33: skiff.v1.ListDomainsResponse
+	(*GetIdentityResponse)(nil),      // 34: skiff.v1.GetIdentityResponse
+	(*CreateSignInLinkResponse)(nil), // 35: skiff.v1.CreateSignInLinkResponse
 }
 var file_skiff_v1_links_proto_depIdxs = []int32{
-	20, // 0: skiff.v1.Link.created_at:type_name -> google.protobuf.Timestamp
-	20, // 1: skiff.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
-	20, // 2: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	0,  // 3: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
-	0,  // 4: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
-	1,  // 5: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
-	0,  // 6: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
-	6,  // 7: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
-	0,  // 8: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
-	21, // 9: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
-	20, // 10: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	0,  // 11: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
-	1,  // 12: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
-	3,  // 13: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
-	5,  // 14: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
-	8,  // 15: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
-	10, // 16: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
-	12, // 17: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
-	14, // 18: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
-	16, // 19: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
-	18, // 20: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
-	2,  // 21: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
-	4,  // 22: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
-	7,  // 23: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
-	9,  // 24: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
-	11, // 25: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
-	13, // 26: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
-	15, // 27: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
-	17, // 28: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
-	19, // 29: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
-	21, // [21:30] is the sub-list for method output_type
-	12, // [12:21] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	22, // 0: skiff.v1.Link.created_at:type_name -> google.protobuf.Timestamp
+	22, // 1: skiff.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 2: skiff.v1.Link.starts_at:type_name -> google.protobuf.Timestamp
+	22, // 3: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 4: skiff.v1.CreateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
+	0,  // 5: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
+	0,  // 6: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
+	1,  // 7: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
+	0,  // 8: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
+	6,  // 9: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
+	0,  // 10: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
+	23, // 11: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
+	22, // 12: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 13: skiff.v1.UpdateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
+	0,  // 14: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
+	0,  // 15: skiff.v1.ListTopLinksResponse.links:type_name -> skiff.v1.Link
+	1,  // 16: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
+	3,  // 17: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
+	5,  // 18: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
+	8,  // 19: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
+	10, // 20: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
+	12, // 21: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
+	14, // 22: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
+	16, // 23: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
+	18, // 24: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
+	24, // 25: skiff.v1.LinkService.GetLinkStats:input_type -> skiff.v1.GetLinkStatsRequest
+	20, // 26: skiff.v1.LinkService.ListTopLinks:input_type -> skiff.v1.ListTopLinksRequest
+	25, // 27: skiff.v1.LinkService.ImportLinks:input_type -> skiff.v1.ImportLinksRequest
+	26, // 28: skiff.v1.LinkService.ExportLinks:input_type -> skiff.v1.ExportLinksRequest
+	27, // 29: skiff.v1.LinkService.ListDomains:input_type -> skiff.v1.ListDomainsRequest
+	28, // 30: skiff.v1.LinkService.GetIdentity:input_type -> skiff.v1.GetIdentityRequest
+	29, // 31: skiff.v1.LinkService.CreateSignInLink:input_type -> skiff.v1.CreateSignInLinkRequest
+	2,  // 32: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
+	4,  // 33: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
+	7,  // 34: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
+	9,  // 35: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
+	11, // 36: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
+	13, // 37: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
+	15, // 38: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
+	17, // 39: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
+	19, // 40: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
+	30, // 41: skiff.v1.LinkService.GetLinkStats:output_type -> skiff.v1.GetLinkStatsResponse
+	21, // 42: skiff.v1.LinkService.ListTopLinks:output_type -> skiff.v1.ListTopLinksResponse
+	31, // 43: skiff.v1.LinkService.ImportLinks:output_type -> skiff.v1.ImportLinksResponse
+	32, // 44: skiff.v1.LinkService.ExportLinks:output_type -> skiff.v1.ExportLinksResponse
+	33, // 45: skiff.v1.LinkService.ListDomains:output_type -> skiff.v1.ListDomainsResponse
+	34, // 46: skiff.v1.LinkService.GetIdentity:output_type -> skiff.v1.GetIdentityResponse
+	35, // 47: skiff.v1.LinkService.CreateSignInLink:output_type -> skiff.v1.CreateSignInLinkResponse
+	32, // [32:48] is the sub-list for method output_type
+	16, // [16:32] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_links_proto_init() }
@@ -1500,6 +1813,11 @@ func file_skiff_v1_links_proto_init() {
 	if File_skiff_v1_links_proto != nil {
 		return
 	}
+	file_skiff_v1_domains_proto_init()
+	file_skiff_v1_identity_proto_init()
+	file_skiff_v1_records_proto_init()
+	file_skiff_v1_stats_proto_init()
+	file_skiff_v1_links_proto_msgTypes[0].OneofWrappers = []any{}
 	file_skiff_v1_links_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1507,7 +1825,7 @@ func file_skiff_v1_links_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_links_proto_rawDesc), len(file_skiff_v1_links_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

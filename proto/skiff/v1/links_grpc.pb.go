@@ -31,6 +31,13 @@ const (
 	LinkService_UpdateTag_FullMethodName        = "/skiff.v1.LinkService/UpdateTag"
 	LinkService_ResolveLink_FullMethodName      = "/skiff.v1.LinkService/ResolveLink"
 	LinkService_GetQRCode_FullMethodName        = "/skiff.v1.LinkService/GetQRCode"
+	LinkService_GetLinkStats_FullMethodName     = "/skiff.v1.LinkService/GetLinkStats"
+	LinkService_ListTopLinks_FullMethodName     = "/skiff.v1.LinkService/ListTopLinks"
+	LinkService_ImportLinks_FullMethodName      = "/skiff.v1.LinkService/ImportLinks"
+	LinkService_ExportLinks_FullMethodName      = "/skiff.v1.LinkService/ExportLinks"
+	LinkService_ListDomains_FullMethodName      = "/skiff.v1.LinkService/ListDomains"
+	LinkService_GetIdentity_FullMethodName      = "/skiff.v1.LinkService/GetIdentity"
+	LinkService_CreateSignInLink_FullMethodName = "/skiff.v1.LinkService/CreateSignInLink"
 )
 
 // LinkServiceClient is the client API for LinkService service.
@@ -58,6 +65,20 @@ type LinkServiceClient interface {
 	ResolveLink(ctx context.Context, in *ResolveLinkRequest, opts ...grpc.CallOption) (*ResolveLinkResponse, error)
 	// GetQRCode draws a link's short URL.
 	GetQRCode(ctx context.Context, in *GetQRCodeRequest, opts ...grpc.CallOption) (*GetQRCodeResponse, error)
+	// GetLinkStats says how often a link was followed.
+	GetLinkStats(ctx context.Context, in *GetLinkStatsRequest, opts ...grpc.CallOption) (*GetLinkStatsResponse, error)
+	// ListTopLinks returns an account's most clicked links, most first.
+	ListTopLinks(ctx context.Context, in *ListTopLinksRequest, opts ...grpc.CallOption) (*ListTopLinksResponse, error)
+	// ImportLinks answers up to 1,000 records in order. It never changes a link that exists.
+	ImportLinks(ctx context.Context, in *ImportLinksRequest, opts ...grpc.CallOption) (*ImportLinksResponse, error)
+	// ExportLinks returns a page of the records that ImportLinks takes, oldest first.
+	ExportLinks(ctx context.Context, in *ExportLinksRequest, opts ...grpc.CallOption) (*ExportLinksResponse, error)
+	// ListDomains returns every short domain, the default one first.
+	ListDomains(ctx context.Context, in *ListDomainsRequest, opts ...grpc.CallOption) (*ListDomainsResponse, error)
+	// GetIdentity says whose key the caller has.
+	GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*GetIdentityResponse, error)
+	// CreateSignInLink makes a link that signs one browser in to the console.
+	CreateSignInLink(ctx context.Context, in *CreateSignInLinkRequest, opts ...grpc.CallOption) (*CreateSignInLinkResponse, error)
 }
 
 type linkServiceClient struct {
@@ -158,6 +179,76 @@ func (c *linkServiceClient) GetQRCode(ctx context.Context, in *GetQRCodeRequest,
 	return out, nil
 }
 
+func (c *linkServiceClient) GetLinkStats(ctx context.Context, in *GetLinkStatsRequest, opts ...grpc.CallOption) (*GetLinkStatsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetLinkStatsResponse)
+	err := c.cc.Invoke(ctx, LinkService_GetLinkStats_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *linkServiceClient) ListTopLinks(ctx context.Context, in *ListTopLinksRequest, opts ...grpc.CallOption) (*ListTopLinksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTopLinksResponse)
+	err := c.cc.Invoke(ctx, LinkService_ListTopLinks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *linkServiceClient) ImportLinks(ctx context.Context, in *ImportLinksRequest, opts ...grpc.CallOption) (*ImportLinksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportLinksResponse)
+	err := c.cc.Invoke(ctx, LinkService_ImportLinks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *linkServiceClient) ExportLinks(ctx context.Context, in *ExportLinksRequest, opts ...grpc.CallOption) (*ExportLinksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExportLinksResponse)
+	err := c.cc.Invoke(ctx, LinkService_ExportLinks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *linkServiceClient) ListDomains(ctx context.Context, in *ListDomainsRequest, opts ...grpc.CallOption) (*ListDomainsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListDomainsResponse)
+	err := c.cc.Invoke(ctx, LinkService_ListDomains_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *linkServiceClient) GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*GetIdentityResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetIdentityResponse)
+	err := c.cc.Invoke(ctx, LinkService_GetIdentity_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *linkServiceClient) CreateSignInLink(ctx context.Context, in *CreateSignInLinkRequest, opts ...grpc.CallOption) (*CreateSignInLinkResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateSignInLinkResponse)
+	err := c.cc.Invoke(ctx, LinkService_CreateSignInLink_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // LinkServiceServer is the server API for LinkService service.
 // All implementations must embed UnimplementedLinkServiceServer
 // for forward compatibility.
@@ -183,6 +274,20 @@ type LinkServiceServer interface {
 	ResolveLink(context.Context, *ResolveLinkRequest) (*ResolveLinkResponse, error)
 	// GetQRCode draws a link's short URL.
 	GetQRCode(context.Context, *GetQRCodeRequest) (*GetQRCodeResponse, error)
+	// GetLinkStats says how often a link was followed.
+	GetLinkStats(context.Context, *GetLinkStatsRequest) (*GetLinkStatsResponse, error)
+	// ListTopLinks returns an account's most clicked links, most first.
+	ListTopLinks(context.Context, *ListTopLinksRequest) (*ListTopLinksResponse, error)
+	// ImportLinks answers up to 1,000 records in order. It never changes a link that exists.
+	ImportLinks(context.Context, *ImportLinksRequest) (*ImportLinksResponse, error)
+	// ExportLinks returns a page of the records that ImportLinks takes, oldest first.
+	ExportLinks(context.Context, *ExportLinksRequest) (*ExportLinksResponse, error)
+	// ListDomains returns every short domain, the default one first.
+	ListDomains(context.Context, *ListDomainsRequest) (*ListDomainsResponse, error)
+	// GetIdentity says whose key the caller has.
+	GetIdentity(context.Context, *GetIdentityRequest) (*GetIdentityResponse, error)
+	// CreateSignInLink makes a link that signs one browser in to the console.
+	CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*CreateSignInLinkResponse, error)
 	mustEmbedUnimplementedLinkServiceServer()
 }
 
@@ -219,6 +324,27 @@ func (UnimplementedLinkServiceServer) ResolveLink(context.Context, *ResolveLinkR
 }
 func (UnimplementedLinkServiceServer) GetQRCode(context.Context, *GetQRCodeRequest) (*GetQRCodeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetQRCode not implemented")
+}
+func (UnimplementedLinkServiceServer) GetLinkStats(context.Context, *GetLinkStatsRequest) (*GetLinkStatsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetLinkStats not implemented")
+}
+func (UnimplementedLinkServiceServer) ListTopLinks(context.Context, *ListTopLinksRequest) (*ListTopLinksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTopLinks not implemented")
+}
+func (UnimplementedLinkServiceServer) ImportLinks(context.Context, *ImportLinksRequest) (*ImportLinksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportLinks not implemented")
+}
+func (UnimplementedLinkServiceServer) ExportLinks(context.Context, *ExportLinksRequest) (*ExportLinksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExportLinks not implemented")
+}
+func (UnimplementedLinkServiceServer) ListDomains(context.Context, *ListDomainsRequest) (*ListDomainsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListDomains not implemented")
+}
+func (UnimplementedLinkServiceServer) GetIdentity(context.Context, *GetIdentityRequest) (*GetIdentityResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetIdentity not implemented")
+}
+func (UnimplementedLinkServiceServer) CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*CreateSignInLinkResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateSignInLink not implemented")
 }
 func (UnimplementedLinkServiceServer) mustEmbedUnimplementedLinkServiceServer() {}
 func (UnimplementedLinkServiceServer) testEmbeddedByValue()                     {}
@@ -403,6 +529,132 @@ func _LinkService_GetQRCode_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LinkService_GetLinkStats_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetLinkStatsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).GetLinkStats(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_GetLinkStats_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).GetLinkStats(ctx, req.(*GetLinkStatsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LinkService_ListTopLinks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTopLinksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).ListTopLinks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_ListTopLinks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).ListTopLinks(ctx, req.(*ListTopLinksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LinkService_ImportLinks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportLinksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).ImportLinks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_ImportLinks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).ImportLinks(ctx, req.(*ImportLinksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LinkService_ExportLinks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExportLinksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).ExportLinks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_ExportLinks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).ExportLinks(ctx, req.(*ExportLinksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LinkService_ListDomains_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListDomainsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).ListDomains(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_ListDomains_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).ListDomains(ctx, req.(*ListDomainsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LinkService_GetIdentity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetIdentityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).GetIdentity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_GetIdentity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).GetIdentity(ctx, req.(*GetIdentityRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LinkService_CreateSignInLink_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateSignInLinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LinkServiceServer).CreateSignInLink(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LinkService_CreateSignInLink_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LinkServiceServer).CreateSignInLink(ctx, req.(*CreateSignInLinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // LinkService_ServiceDesc is the grpc.ServiceDesc for LinkService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -445,6 +697,34 @@ var LinkService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetQRCode",
 			Handler:    _LinkService_GetQRCode_Handler,
+		},
+		{
+			MethodName: "GetLinkStats",
+			Handler:    _LinkService_GetLinkStats_Handler,
+		},
+		{
+			MethodName: "ListTopLinks",
+			Handler:    _LinkService_ListTopLinks_Handler,
+		},
+		{
+			MethodName: "ImportLinks",
+			Handler:    _LinkService_ImportLinks_Handler,
+		},
+		{
+			MethodName: "ExportLinks",
+			Handler:    _LinkService_ExportLinks_Handler,
+		},
+		{
+			MethodName: "ListDomains",
+			Handler:    _LinkService_ListDomains_Handler,
+		},
+		{
+			MethodName: "GetIdentity",
+			Handler:    _LinkService_GetIdentity_Handler,
+		},
+		{
+			MethodName: "CreateSignInLink",
+			Handler:    _LinkService_CreateSignInLink_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},
