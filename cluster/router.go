@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -20,6 +21,9 @@ type router struct {
 	mu      sync.Mutex
 	current route
 	replace context.CancelFunc
+	// latest is the last leader that was known, and changes counts its successors.
+	latest  string
+	changes atomic.Uint64
 }
 
 type route struct {
@@ -39,6 +43,12 @@ func (r *router) set(leader string) bool {
 			return false
 		}
 		r.replace()
+	}
+	if leader != "" && leader != r.latest {
+		if r.latest != "" {
+			r.changes.Add(1)
+		}
+		r.latest = leader
 	}
 	r.current = route{leader: leader, since: time.Now()}
 	r.current.valid, r.replace = context.WithCancel(context.Background())

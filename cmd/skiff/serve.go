@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +43,8 @@ YAML file that --config names. A flag beats a variable, and that beats the file.
 			if err := options.complete(command); err != nil {
 				return err
 			}
+			// Otherwise the node would end with whatever reads its logs.
+			signal.Ignore(syscall.SIGPIPE)
 			logging.CaptureGRPC(options.Log)
 			running, err := node.Start(options.Config)
 			if err != nil {
@@ -63,9 +67,11 @@ func (o *serveOptions) addFlags(command *cobra.Command) {
 	flags.String("config", "", "YAML file with any of these settings")
 	flags.StringVar(&o.DataDir, "data-dir", o.DataDir, "where the node keeps its data")
 	flags.StringVar(&o.Name, "node-name", o.Name, "a label for output and commands")
-	flags.StringVar(&o.HTTPAddr, "http-addr", o.HTTPAddr, "address for redirects and the REST API")
-	flags.StringVar(&o.APIAddr, "api-addr", "", "move the REST API to this address")
+	flags.StringVar(&o.HTTPAddr, "http-addr", o.HTTPAddr, "address for redirects, REST, the console and metrics")
+	flags.StringVar(&o.APIAddr, "api-addr", "", "move REST, the console and metrics to this private address")
 	flags.StringVar(&o.GRPCAddr, "grpc-addr", o.GRPCAddr, "address for gRPC")
+	flags.Var(&listValue{items: &o.TLSCertFiles, paths: true}, "tls-cert-file", "PEM certificate chains for HTTP and gRPC, comma-separated; reloaded when they change")
+	flags.Var(&listValue{items: &o.TLSKeyFiles, paths: true}, "tls-key-file", "their keys, in the same order (default: in the certificates' files)")
 	flags.StringVar(&o.ClusterAddr, "cluster-addr", o.ClusterAddr, "address for Raft and calls between nodes")
 	flags.StringVar(&o.GossipAddr, "gossip-addr", o.GossipAddr, "address for gossip, TCP and UDP")
 	flags.StringVar(&o.AdvertiseHost, "advertise-host", "", "how peers reach this node (default: from the bind address)")
@@ -89,6 +95,7 @@ func (o *serveOptions) addFlags(command *cobra.Command) {
 	flags.Var((*sizeValue)(&o.MinFreeDisk), "min-free-disk", "free space below which the node only redirects")
 	flags.DurationVar(&o.ElectionTimeout, "election-timeout", o.ElectionTimeout, "silence after which a leader is replaced; widen it for slow networks or disks")
 	flags.DurationVar(&o.DrainDelay, "drain-delay", 0, "how long to go on serving, unready, after SIGTERM")
+	flags.StringVar(&o.AccessLog, "access-log", "", "file that gets a line of JSON for each HTTP request, or - for standard output")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 }

@@ -100,6 +100,8 @@ func flagValue(value *yaml.Node, flag *pflag.Flag) (string, error) {
 // listValue is a flag whose items are separated by commas, and which may be repeated.
 type listValue struct {
 	items *[]string
+	// paths may have spaces inside.
+	paths bool
 	set   bool
 }
 
@@ -110,7 +112,15 @@ func (v *listValue) Set(text string) error {
 	if !v.set {
 		*v.items, v.set = nil, true
 	}
-	*v.items = append(*v.items, splitList(text)...)
+	if !v.paths {
+		*v.items = append(*v.items, splitList(text)...)
+		return nil
+	}
+	for path := range strings.SplitSeq(text, ",") {
+		if path = strings.TrimSpace(path); path != "" {
+			*v.items = append(*v.items, path)
+		}
+	}
 	return nil
 }
 

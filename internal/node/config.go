@@ -34,6 +34,8 @@ type Config struct {
 	GossipAddr    string
 	GRPCAddr      string
 	AdvertiseHost string
+	TLSCertFiles  []string
+	TLSKeyFiles   []string
 
 	Join            []string
 	BootstrapExpect int
@@ -61,8 +63,9 @@ type Config struct {
 	ElectionTimeout time.Duration
 	DrainDelay      time.Duration
 
-	Now func() time.Time
-	Log *slog.Logger
+	AccessLog string
+	Now       func() time.Time
+	Log       *slog.Logger
 }
 
 // DefaultConfig describes a single node on this host.
@@ -129,6 +132,9 @@ func (c Config) Check() error {
 		return fmt.Errorf("--country-header %q is not the name of a header", c.CountryHeader)
 	}
 	if _, err := c.trustedProxies(); err != nil {
+		return err
+	}
+	if _, err := c.certificateFiles(); err != nil {
 		return err
 	}
 	for _, origin := range c.CORSOrigins {

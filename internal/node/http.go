@@ -1,53 +1,26 @@
 package node
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"runtime/debug"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/skifflinks/skiff/internal/logging"
+	"github.com/skifflinks/skiff/internal/metrics"
 	"github.com/skifflinks/skiff/internal/rest"
 	"github.com/skifflinks/skiff/link"
 )
 
-// portRole says what a port serves, beside health and readiness.
-type portRole struct{ links, api bool }
-
-func (n *Node) serveHTTP(listener net.Listener, site handlers, role portRole) {
-	log := logging.Throttled(n.log)
-	server := &fasthttp.Server{
-		Handler: func(ctx *fasthttp.RequestCtx) {
-			// fasthttp has no recovery of its own, and one panic would take the node down.
-			defer func() {
-				if cause := recover(); cause != nil {
-					log.Error("a request panicked", "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
-					ctx.Response.Reset()
-					rest.SendError(ctx, errors.ErrUnsupported)
-				}
-			}()
-			path := ctx.URI().PathOriginal()
-			switch isAPI := rest.Owns(path); {
-			case role.api && bytes.HasPrefix(path, []byte(profilesPath)):
-				if err := n.serveProfile(ctx, site.service); err != nil {
-					rest.SendError(ctx, err)
-				}
-			case !isAPI && (role.links || bytes.HasPrefix(path, []byte("/-/"))):
-				site.visitors.Serve(ctx)
-			case isAPI && role.api:
-				site.api.Serve(ctx)
-			default:
-				rest.SendError(ctx, link.Errorf(link.NotFound, "this is not served on this port: --api-addr has the API, and --http-addr the links"))
-			}
+// newHTTPServer returns a server that is not serving yet.
+func newHTTPServer(routes *router) *fasthttp.Server {
+	return &fasthttp.Server{
+		Handler:        routes.serve,
+		HeaderReceived: routes.configure,
+		ErrorHandler: func(ctx *fasthttp.RequestCtx, err error) {
+			refuseRequest(ctx, err)
+			routes.requests.Count(metrics.Other, ctx.ConnID(), ctx.Response.StatusCode())
 		},
-		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-			return fasthttp.RequestConfig{MaxRequestBodySize: site.api.BodyLimit(header)}
-		},
-		ErrorHandler:                 refuseRequest,
 		Concurrency:                  link.MaxConnections,
 		ReadBufferSize:               link.MaxHeaderBytes,
 		MaxRequestBodySize:           link.MaxBodyBytes,
@@ -62,12 +35,6 @@ func (n *Node) serveHTTP(listener net.Listener, site handlers, role portRole) {
 		SecureErrorLogMessage: true,
 		Logger:                quietHTTP{},
 	}
-	n.httpServers = append(n.httpServers, server)
-	n.workers.Go(func() {
-		if err := server.Serve(listener); err != nil && n.lifetime.Err() == nil {
-			n.fail(fmt.Errorf("serve HTTP on %s: %w", listener.Addr(), err))
-		}
-	})
 }
 
 // quietHTTP drops fasthttp's messages, each of which is about one bad client and names its address.
@@ -77,6 +44,7 @@ func (quietHTTP) Printf(string, ...any) {}
 
 // refuseRequest answers what fasthttp could not read. The connection is closed afterwards.
 func refuseRequest(ctx *fasthttp.RequestCtx, err error) {
+	refusePlainHTTP(ctx.Conn())
 	_, headerTooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err)
 	timeout, isNetError := errors.AsType[net.Error](err)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/skifflinks/skiff/internal/certs"
 	"github.com/skifflinks/skiff/internal/gossip"
 )
 
@@ -25,7 +26,7 @@ type ports struct {
 }
 
 // listen binds every port, before anything is written, so that a clash leaves no trace.
-func listen(config Config) (p *ports, err error) {
+func listen(config Config, secured *certs.Set) (p *ports, err error) {
 	p = &ports{}
 	defer func() {
 		if err != nil {
@@ -73,9 +74,10 @@ func listen(config Config) (p *ports, err error) {
 	p.clusterAddr = netip.AddrPortFrom(clusterIP, clusterBind.Port()).String()
 	p.gossipAddr = netip.AddrPortFrom(gossipIP, p.gossip.Port())
 
-	p.httpURL, p.publicURL = urlOf(p.http, "127.0.0.1"), urlOf(p.http, cmp.Or(config.AdvertiseHost, clusterIP.String()))
+	p.httpURL = urlOf(p.http, secured, "127.0.0.1", config.AdvertiseHost)
+	p.publicURL = urlOf(p.http, secured, cmp.Or(config.AdvertiseHost, clusterIP.String()), config.AdvertiseHost)
 	if p.apiURL = p.httpURL; p.api != nil {
-		p.apiURL = urlOf(p.api, "127.0.0.1")
+		p.apiURL = urlOf(p.api, secured, "127.0.0.1", config.AdvertiseHost)
 	}
 	return p, nil
 }
@@ -126,12 +128,21 @@ func explainBind(flag, address string, err error) error {
 	}
 }
 
-func urlOf(listener net.Listener, hostIfAny string) string {
+// urlOf gives a port's URL. With TLS its host is one that a certificate has, or no client would accept it.
+func urlOf(listener net.Listener, secured *certs.Set, hostIfAny, ownName string) string {
 	bound := boundAddress(listener)
+	scheme, host := "http://", bound.Addr().String()
 	if bound.Addr().IsUnspecified() {
-		return "http://" + net.JoinHostPort(hostIfAny, strconv.Itoa(int(bound.Port())))
+		host = hostIfAny
 	}
-	return "http://" + bound.String()
+	if secured != nil {
+		hosts := []string{host, ownName}
+		if net.ParseIP(host).IsLoopback() {
+			hosts = []string{host, "localhost", ownName}
+		}
+		scheme, host = "https://", secured.Host(hosts...)
+	}
+	return scheme + net.JoinHostPort(host, strconv.Itoa(int(bound.Port())))
 }
 
 // advertised returns the address at which peers can reach a port that is bound to bound.

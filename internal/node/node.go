@@ -14,14 +14,14 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
-	"golang.org/x/net/netutil"
 	"google.golang.org/grpc"
 
 	"github.com/skifflinks/skiff/cluster"
 	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/accesslog"
+	"github.com/skifflinks/skiff/internal/certs"
 	"github.com/skifflinks/skiff/internal/datadir"
 	"github.com/skifflinks/skiff/internal/resolve"
-	"github.com/skifflinks/skiff/internal/rpc"
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/internal/version"
 	"github.com/skifflinks/skiff/link"
@@ -43,6 +43,9 @@ type Node struct {
 	cluster     *cluster.Cluster
 	httpServers []*fasthttp.Server
 	grpcServer  *grpc.Server
+	// certs is nil without TLS, and access without an access log.
+	certs  *certs.Set
+	access *accesslog.Log
 
 	draining atomic.Bool
 	failed   chan error
@@ -73,11 +76,17 @@ func Start(config Config) (*Node, error) {
 
 func (n *Node) start() (err error) {
 	config := n.config
+	if err := n.loadCertificates(); err != nil {
+		return err
+	}
 	if n.dir, err = datadir.Open(config.DataDir); err != nil {
 		return err
 	}
 	n.closers = append(n.closers, n.dir.Close)
-	bound, err := listen(config)
+	if err := n.openAccessLog(); err != nil {
+		return err
+	}
+	bound, err := listen(config, n.certs)
 	if err != nil {
 		return err
 	}
@@ -147,19 +156,6 @@ func (n *Node) openState(identity datadir.Identity) (*resolve.Cache, error) {
 	}
 	n.onClose(n.machine.Close)
 	return cache, nil
-}
-
-func (n *Node) serve(site handlers) {
-	n.serveHTTP(n.ports.http, site, portRole{links: true, api: n.ports.api == nil})
-	if n.ports.api != nil {
-		n.serveHTTP(n.ports.api, site, portRole{api: true})
-	}
-	n.grpcServer = rpc.NewServer(site.service, n.Ready, n.log)
-	n.workers.Go(func() {
-		if err := n.grpcServer.Serve(netutil.LimitListener(n.ports.grpc, link.MaxConnections)); err != nil && !n.draining.Load() {
-			n.fail(fmt.Errorf("serve gRPC: %w", err))
-		}
-	})
 }
 
 func (n *Node) onClose(undo func()) {

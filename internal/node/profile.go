@@ -10,7 +10,6 @@ import (
 	"github.com/valyala/fasthttp"
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 
-	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -21,10 +20,10 @@ const (
 )
 
 // serveProfile answers as net/http/pprof does, to admins alone.
-func (n *Node) serveProfile(ctx *fasthttp.RequestCtx, uses *service.Service) error {
-	limited, cancel := context.WithTimeout(n.lifetime, link.RequestTimeout)
+func (r *router) serveProfile(ctx *fasthttp.RequestCtx) error {
+	limited, cancel := context.WithTimeout(r.lifetime, link.RequestTimeout)
 	defer cancel()
-	if err := uses.AuthenticateAdmin(limited, string(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
+	if err := r.service.AuthenticateAdmin(limited, string(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization))); err != nil {
 		return err
 	}
 	if text := string(ctx.QueryArgs().Peek("seconds")); text != "" {
@@ -37,7 +36,7 @@ func (n *Node) serveProfile(ctx *fasthttp.RequestCtx, uses *service.Service) err
 		return link.Errorf(link.MethodNotAllowed, "this path takes GET")
 	}
 	fasthttpadaptor.NewFastHTTPHandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		request = request.WithContext(n.lifetime)
+		request = request.WithContext(r.lifetime)
 		switch name := strings.TrimPrefix(request.URL.Path, profilesPath); name {
 		case "":
 			pprof.Index(w, request)

@@ -10,3 +10,23 @@ func (s *Service) AuthenticateAdmin(ctx context.Context, authorization string) e
 	}
 	return caller.requireAdmin()
 }
+
+// CodeSpace says how far generated codes have got.
+type CodeSpace struct {
+	// Leased is how many the cluster has handed to nodes, and Held how many of those this node has left.
+	Leased, Held uint64
+	// Length is that of the next lease's codes, and Used the share of that length that is leased.
+	Length int
+	Used   float64
+}
+
+// CodeSpace needs no leader. Its Length is zero until the node has the cluster's settings.
+func (s *Service) CodeSpace() CodeSpace {
+	space := CodeSpace{Leased: s.config.State.Progress().NextNumber, Held: s.numbers.Held()}
+	if s.config.State.Settings() != nil {
+		if at, err := s.currentSite(); err == nil {
+			space.Length, space.Used = at.codes.Usage(space.Leased)
+		}
+	}
+	return space
+}

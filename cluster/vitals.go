@@ -1,0 +1,46 @@
+package cluster
+
+import "context"
+
+// Vitals is what a node knows of Raft at one moment.
+type Vitals struct {
+	// Running is false while the node takes no part in Raft. Term and Committed are then zero.
+	Running, HasLeader bool
+	Term, Committed    uint64
+	// LeaderChanges counts the times that this node saw another take the lead.
+	LeaderChanges uint64
+
+	// Members and FailureTolerance are known to the leader alone. Elsewhere Members is empty.
+	Members          []MemberVitals
+	FailureTolerance int
+}
+
+// MemberVitals is one member as the leader finds it.
+type MemberVitals struct {
+	ID, Name           string
+	Reachable, Healthy bool
+	// Lag is how many entries a reachable member still lacked when its allowance was over.
+	Lag uint64
+}
+
+// Vitals needs no leader. On the leader it asks every member, which takes a second at most.
+func (c *Cluster) Vitals(ctx context.Context) Vitals {
+	vitals := Vitals{HasLeader: c.router.get().leader != "", LeaderChanges: c.router.changes.Load()}
+	if running := c.engine.Load(); running != nil {
+		vitals.Running, vitals.Term, vitals.Committed = true, running.raft.CurrentTerm(), running.raft.CommitIndex()
+	}
+	if !c.Leads() {
+		return vitals
+	}
+	index := c.machine.Applied()
+	members := c.survey(ctx, index)
+	for _, member := range members {
+		vitals.Members = append(vitals.Members, MemberVitals{
+			ID: member.id, Name: c.nameOf(member.id), Reachable: member.report != nil, Healthy: member.healthy,
+			Lag: index - min(member.report.GetApplied(), index),
+		})
+	}
+	voters, healthy := tally(members, "")
+	vitals.FailureTolerance = max(healthy-quorum(voters), 0)
+	return vitals
+}
