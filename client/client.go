@@ -74,6 +74,9 @@ func (c *Client) In(domain string) *Client {
 	return &view
 }
 
+// Server returns the URL of the node that answered last, or of the first if none has.
+func (c *Client) Server() string { return c.servers[c.preferred.Load()] }
+
 // Close closes the connections that are idle.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,11 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/internal/datadir"
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/node"
 	"github.com/skifflinks/skiff/internal/secret"
 	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/link"
 )
 
 const (
@@ -85,14 +88,29 @@ func (o devOptions) run(command *cobra.Command) (err error) {
 			return nil
 		}
 	}
-	if err := show(command, nodes, o.printWelcome); err != nil {
+	console := consoleLine(ctx, nodes[0])
+	if err := show(command, nodes, func(p *printer, nodes []*node.Node) { o.printWelcome(p, nodes, console) }); err != nil {
 		return err
 	}
 	<-ctx.Done()
 	return nil
 }
 
-func (o devOptions) printWelcome(p *printer, nodes []*node.Node) {
+// consoleLine does without a sign-in link if it must, since the first key may have been revoked.
+func consoleLine(ctx context.Context, running *node.Node) string {
+	var signIn link.SignInLink
+	cluster, err := client.New([]string{running.URL()}, running.AdminKey())
+	if err == nil {
+		defer cluster.Close()
+		signIn, _, err = cluster.CreateSignInLink(ctx, link.Invitation{})
+	}
+	if err != nil {
+		return fmt.Sprintf("Console: %s/-/console/ (without a link that signs in: %v)", running.URL(), err)
+	}
+	return "Console (signs you in, once): " + running.URL() + signIn.Path
+}
+
+func (o devOptions) printWelcome(p *printer, nodes []*node.Node, console string) {
 	p.linef("Skiff is running three nodes, with their data in %s. Ctrl-C stops them.", o.dir)
 	p.row()
 	p.row("NODE", "HTTP", "GRPC")
@@ -100,6 +118,7 @@ func (o devOptions) printWelcome(p *printer, nodes []*node.Node) {
 		p.row(fmt.Sprint("node", i+1), running.URL(), running.GRPCAddr())
 	}
 	p.row()
+	p.row(console)
 	p.linef("Admin key: %s", nodes[0].AdminKey())
 	p.row()
 	p.linef("Try:")

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +40,7 @@ func newKeyCommand() *cobra.Command {
 			unconfirmed, err := in.RevokeKey(in.ctx, in.args[0], in.args[1])
 			return done{1}, unconfirmed, err
 		}),
-		newKeyRecoverCommand())
+		newKeyInviteCommand(), newKeyRecoverCommand())
 }
 
 func printSecret(p *printer, key link.Key) { p.row(key.Secret) }
@@ -47,6 +50,50 @@ func printKeys(p *printer, list keyList) {
 	for _, key := range list.Keys {
 		p.row(key.ID, key.Name, either(key.ReadOnly, "read-only", "read-write"), key.CreatedAt.Format(time.DateOnly))
 	}
+}
+
+// signInURL is a link.SignInLink with the address before its path.
+type signInURL struct {
+	URL string `json:"url"`
+	link.SignInLink
+}
+
+func newKeyInviteCommand() *cobra.Command {
+	var invitation link.Invitation
+	var front string
+	command := &cobra.Command{
+		Use: "invite [ACCOUNT]", Short: "Print a link that signs one browser in to the console",
+		Long: "Print a link that signs one browser in to the console, once. With ACCOUNT, an admin makes a key there for a colleague, " +
+			"whose secret nobody sees. Without, the link is for your own key.",
+		Example: "  skiff key invite\n  skiff key invite marketing --name dana --console-url https://sk.example",
+	}
+	command.Flags().StringVar(&invitation.Name, "name", "", "with ACCOUNT, the person who will use it")
+	command.Flags().BoolVar(&invitation.ReadOnly, "read-only", false, "with ACCOUNT, may look but not change")
+	command.Flags().StringVar(&front, "console-url", "", "where the browser reaches a node; by default the one that this command calls")
+	command.Args = cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			invitation.Account = args[0]
+		}
+		// Such a link would carry the caller's own rights, which is not what was asked for.
+		if invitation.Account == "" && (len(args) == 1 || invitation != link.Invitation{}) {
+			return errors.New("name the ACCOUNT in which to make the key")
+		}
+		if front != "" {
+			parsed, err := url.Parse(front)
+			if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+				return fmt.Errorf("--console-url %q is not a URL such as https://sk.example", front)
+			}
+			front = parsed.Scheme + "://" + parsed.Host
+		}
+		return nil
+	})
+	return changing(command, func(p *printer, made signInURL) { p.row(made.URL) }, func(in invocation) (signInURL, link.Unconfirmed, error) {
+		made, unconfirmed, err := in.CreateSignInLink(in.ctx, invitation)
+		if err == nil && !wantsJSON(command) {
+			command.PrintErrf("This link works once, until %s.\n", made.ExpiresAt.Format(time.RFC3339))
+		}
+		return signInURL{cmp.Or(front, in.Server()) + made.Path, made}, unconfirmed, err
+	})
 }
 
 func newKeyRecoverCommand() *cobra.Command {

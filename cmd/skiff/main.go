@@ -42,7 +42,7 @@ func run() int {
 func newRootCommand() *cobra.Command {
 	root := group("skiff", "Skiff is a URL shortener that replicates every link",
 		newServeCommand(), newDevCommand(), newShortenCommand(), newStatusCommand(), newClusterCommand(),
-		newLinkCommand(), newAccountCommand(), newKeyCommand(), newBlocklistCommand(), newSettingsCommand(), newAuditCommand(),
+		newLinkCommand(), newDomainCommand(), newAccountCommand(), newKeyCommand(), newBlocklistCommand(), newSettingsCommand(), newAuditCommand(),
 		newBackupCommand(), newRestoreCommand(), newVersionCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root

@@ -38,6 +38,8 @@ func newSettingsSetCommand() *cobra.Command {
 	flags.Var(&edge, "edge-ttl", "how long a CDN may hold a redirect, such as 5m; 0 is not at all")
 	purgeURL := flags.String("purge-url", "", "webhook that is told of each change; '' is none")
 	secretFile := flags.String("purge-secret-file", "", "file with the secret that signs the webhook's calls")
+	countClicks := flags.Bool("count-clicks", false, "count clicks; --count-clicks=false stops it")
+	detailDays := flags.Int32("click-detail-days", 0, "for how long clicks keep their minute and their breakdowns; 0 is the default again")
 	needsAFlag(command)
 	return changing(command, printSettings, func(in invocation) (link.Settings, link.Unconfirmed, error) {
 		secret, err := readSecret("--purge-secret-file", *secretFile, "")
@@ -48,6 +50,7 @@ func newSettingsSetCommand() *cobra.Command {
 			BaseURL: given(flags, "base-url", *baseURL), ReservedWords: given(flags, "reserved-words", words),
 			DefaultLifetimeSeconds: given(flags, "default-lifetime", int32(usual)), MaxLifetimeSeconds: given(flags, "max-lifetime", int32(longest)),
 			EdgeTTLSeconds: given(flags, "edge-ttl", int32(edge)), PurgeURL: given(flags, "purge-url", *purgeURL), PurgeSecret: given(flags, "purge-secret-file", secret),
+			CountClicks: given(flags, "count-clicks", *countClicks), ClickDetailDays: given(flags, "click-detail-days", *detailDays),
 		})
 	})
 }
@@ -61,6 +64,8 @@ func printSettings(p *printer, s link.Settings) {
 	p.row("Maximum lifetime", duration(s.MaxLifetimeSeconds))
 	p.row("Edge TTL", duration(s.EdgeTTLSeconds))
 	p.row("Purge webhook", cmp.Or(s.PurgeURL, "none"))
+	p.row("Count clicks", either(s.CountClicks, "yes", "no"))
+	p.row("Click detail", count(int(s.ClickDetailDays), "day"))
 }
 
 // secondsValue is a flag for a duration, which may also be written in days.

@@ -20,7 +20,8 @@ func newShortenCommand() *cobra.Command {
 		Use:   "shorten URL",
 		Short: "Make a short link, and print it",
 		Example: `  skiff shorten https://example.com/a/long/address
-  skiff shorten example.com/menu --alias menu --expires-at 2031-03-01T12:00:00+01:00`,
+  skiff shorten example.com/menu --alias menu --expires-at 2031-03-01T12:00:00+01:00
+  skiff shorten example.com/offer --domain go.example --max-clicks 1 --password-file -`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := command.Flags()
@@ -29,9 +30,18 @@ func newShortenCommand() *cobra.Command {
 	flags.StringVar(&draft.Title, "title", "", "a name for people")
 	flags.StringArrayVar(&draft.Tags, "tag", nil, "a tag; may be repeated")
 	flags.IntVar(&draft.RedirectStatus, "redirect-status", 0, "302, 307, 301 or 308 (default 302)")
+	flags.StringVar(&draft.Domain, "domain", "", "the short domain, if not the default one")
+	flags.BoolVar(&draft.ForwardQuery, "forward-query", false, "merge each visitor's query into the destination's")
+	flags.StringVar(&draft.StartsAt, "starts-at", "", "when the link starts to work, in RFC 3339 with an offset")
+	flags.Var((*clickLimitValue)(&draft.MaxClicks), "max-clicks", "how many visitors to let through")
+	addPasswordFlag(command)
 	flags.StringVar(&idempotencyKey, "idempotency-key", "", "makes it safe to run the command again")
 	return remote(command, func(command *cobra.Command, cluster *client.Client, args []string) error {
-		draft.LongURL = args[0]
+		password, err := readPassword(command)
+		if err != nil {
+			return err
+		}
+		draft.LongURL, draft.Password = args[0], password
 		created, err := cluster.CreateLinkOnce(command.Context(), draft, cmp.Or(idempotencyKey, rand.Text()))
 		if refusal, ok := errors.AsType[*link.Error](err); ok && len(refusal.Suggestions) > 0 {
 			return fmt.Errorf("%w, such as %s", err, strings.Join(refusal.Suggestions, ", "))
