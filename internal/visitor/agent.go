@@ -14,7 +14,7 @@ const (
 	maxParsed = 256
 )
 
-// Device is a class of machine. Its numbers may change between releases: store its name.
+// Device is a class of machine. Its numbers are stored with clicks, so new ones go at the end, up to 15.
 type Device uint8
 
 const (
@@ -28,17 +28,27 @@ const (
 
 // String returns "" for an unknown device.
 func (d Device) String() string {
-	return [...]string{desktop: "desktop", mobile: "mobile", tablet: "tablet", tv: "tv", gameConsole: "console"}[d]
+	names := [...]string{desktop: "desktop", mobile: "mobile", tablet: "tablet", tv: "tv", gameConsole: "console"}
+	if int(d) >= len(names) {
+		return ""
+	}
+	return names[d]
 }
 
-// Browser is a browser, or an app that has one inside. Its numbers may change between releases: store its name.
+// Browser is a browser, or an app that has one inside. Its numbers are stored with
+// clicks, so new ones go at the end, up to 54, the last that mentions has a bit for.
 type Browser uint8
 
 // String returns "" for an unknown browser.
-func (b Browser) String() string { return browsers[b].name }
+func (b Browser) String() string {
+	if int(b) >= len(browsers) {
+		return ""
+	}
+	return browsers[b].name
+}
 
 // browsers is indexed by Browser. A mark is looked for in the lower-case agent, for those
-// that the parser takes for the browser that they are built on. The first match wins.
+// that the parser takes for the browser that they are built on. The first mark wins.
 var browsers = [...]struct {
 	name          string
 	marks, parsed []string
@@ -94,11 +104,14 @@ func deviceOf(found mentions, parsed *useragent.UserAgent) Device {
 	return unknownDevice
 }
 
-func browserOf(found mentions, parsedName string) Browser {
+func browserOf(found mentions, parsedName string) (parsed Browser) {
 	for i := range browsers {
-		if found.has(firstBrowser<<i) || slices.Contains(browsers[i].parsed, parsedName) {
+		if found.has(firstBrowser << i) {
 			return Browser(i)
 		}
+		if slices.Contains(browsers[i].parsed, parsedName) {
+			parsed = Browser(i)
+		}
 	}
-	return 0
+	return parsed
 }

@@ -99,3 +99,19 @@ func FuzzAgent(f *testing.F) {
 		}
 	})
 }
+
+func TestStoredNumbersKeepTheirNames(t *testing.T) {
+	var devices, named []string
+	for i := range 256 {
+		devices, named = append(devices, Device(i).String()), append(named, Browser(i).String())
+	}
+	for _, c := range [][2]string{
+		{strings.Join(devices, ","), ",desktop,mobile,tablet,tv,console"},
+		{strings.Join(named, ","), ",Instagram,Facebook,TikTok,LinkedIn,Snapchat,WeChat,LINE,Google app,DuckDuckGo,Yandex,UC Browser," +
+			"Internet Explorer,Chrome,Safari,Firefox,Edge,Opera,Samsung Internet,Vivaldi,Huawei Browser,Mi Browser"},
+	} {
+		if got := strings.TrimRight(c[0], ","); got != c[1] {
+			t.Errorf("got %s, want %s", got, c[1])
+		}
+	}
+}
