@@ -1,0 +1,121 @@
+import { fill, h, randomID } from "./dom.js";
+import { Refusal, refusal } from "./http.js";
+import { whileBusy } from "./widgets.js";
+
+/** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
+
+/** @param {Partial<HTMLInputElement> & {name: string}} properties */
+export const input = (properties) => h("input", { type: "text", autocomplete: "off", ...properties });
+
+/**
+ * Returns an input for addresses and codes, which a phone must not correct.
+ * @param {Partial<HTMLInputElement> & {name: string}} properties
+ */
+export const exactInput = (properties) => input({ spellcheck: false, autocapitalize: "none", ...properties });
+
+/**
+ * @param {string} name
+ * @param {[value: string, label: string][]} choices
+ */
+export function select(name, choices, value = "") {
+  return h("select", { name }, ...choices.map(([choice, label]) => h("option", { value: choice, selected: choice === value }, label)));
+}
+
+/**
+ * Labels a control, and gives it a place for its errors.
+ * @param {string} label
+ * @param {Control} control
+ * @param {{hint?: string, beside?: Child, className?: string}} options
+ */
+export function field(label, control, { hint, beside, className = "" } = {}) {
+  const id = (control.id = randomID());
+  control.setAttribute("aria-describedby", `${id}-error${hint ? ` ${id}-hint` : ""}`);
+  return h("div", `field ${className}`,
+    h("label", { htmlFor: id }, label),
+    beside ? h("div", "joined", control, beside) : control,
+    h("div", { id: `${id}-error`, className: "error", role: "alert" }),
+    hint && h("p", { id: `${id}-hint`, className: "hint" }, hint));
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLInputElement} control
+ * @param {string} [hint]
+ */
+export const checkField = (label, control, hint) =>
+  h("label", "check", Object.assign(control, { type: "checkbox" }), h("span", "", label, hint && h("span", "hint", hint)));
+
+/** @param {string} label */
+export const submitButton = (label, className = "primary") => h("button", { type: "submit", className }, label);
+
+/**
+ * Returns a form that checks its controls, submits once at a time, and keeps what was typed when it is refused.
+ * @param {() => Promise<void>} submit
+ * @param {(refused: Refusal) => Control | undefined} blame finds the control that a refusal is about
+ * @param {...Child} children
+ */
+export function form(submit, blame, ...children) {
+  const problem = h("div", { className: "error", role: "alert" });
+  const element = h("form", { noValidate: true }, ...children);
+  element.insertBefore(problem, element.querySelector(":scope > .actions"));
+  const controls = () => /** @type {Control[]} */ ([...element.querySelectorAll("input, select, textarea")]);
+
+  element.oninput = ({ target }) => controls().filter((control) => control === target).forEach(clearError);
+  element.onsubmit = (event) => {
+    event.preventDefault();
+    whileBusy(element.querySelector("[type=submit]") ?? element, async () => {
+      fill(problem);
+      controls().forEach(clearError);
+      // A date that is half typed reads as none, which would make a link that never expires.
+      const invalid = controls().find((control) => !control.validity.valid);
+      if (invalid) return showError(invalid, new Refusal("invalid_request", invalid.validationMessage));
+      await submit().catch((error) => {
+        const refused = refusal(error);
+        const control = refused.passing ? undefined : blame(refused);
+        if (control) showError(control, refused);
+        else fill(problem, refused.message);
+      });
+    });
+  };
+  return element;
+}
+
+/** @param {Control} control */
+function clearError(control) {
+  control.ariaInvalid = null;
+  document.getElementById(`${control.id}-error`)?.replaceChildren();
+}
+
+/**
+ * @param {Control} control
+ * @param {Refusal} refused
+ */
+function showError(control, refused) {
+  /** @param {string} suggestion */
+  const offer = (suggestion) =>
+    h("button", {
+      type: "button",
+      className: "chip",
+      onclick() {
+        control.value = suggestion;
+        clearError(control);
+        control.focus();
+      },
+    }, suggestion);
+  const suggestions = refused.suggestions.length > 0 && h("div", "suggestions", "Free:", ...refused.suggestions.map(offer));
+  document.getElementById(`${control.id}-error`)?.append(refused.message, suggestions || "");
+  control.closest("details")?.setAttribute("open", "");
+  control.ariaInvalid = "true";
+  control.focus();
+}
+
+/**
+ * Returns the fields that differ, so that an edit neither undoes a colleague's nor sends back what it cannot show exactly.
+ * @template {object} T
+ * @param {T} before
+ * @param {T} after
+ */
+export function changes(before, after) {
+  const differs = (/** @type {string} */ name) => JSON.stringify(before[/** @type {keyof T} */ (name)]) !== JSON.stringify(after[/** @type {keyof T} */ (name)]);
+  return /** @type {Partial<T>} */ (Object.fromEntries(Object.entries(after).filter(([name]) => differs(name))));
+}

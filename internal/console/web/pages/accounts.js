@@ -1,0 +1,50 @@
+import * as api from "../lib/api.js";
+import { ask } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { date, number } from "../lib/format.js";
+import { checkField, exactInput, field, input } from "../lib/forms.js";
+import { badge, button, heading, table } from "../lib/widgets.js";
+
+/** @param {string} name */
+const accountAddress = (name) => `#/accounts/${encodeURIComponent(name)}`;
+
+/** @param {Account} account */
+export const accountBadges = (account) => [account.admin && badge("Admin", "accent"), account.suspended && badge("Suspended", "danger")];
+
+/** @param {Account} account */
+export const aliasUse = (account) => number(account.aliases) + (account.max_aliases === null ? "" : ` of ${number(account.max_aliases)}`);
+
+/** @param {Account} account */
+export const createRate = (account) => (account.creates_per_minute === null ? "No limit" : number(account.creates_per_minute));
+
+/** @param {HTMLInputElement} control */
+export const adminField = (control) => checkField("Admin", control, "Sees and changes everything, in every account");
+
+/** @param {View} view */
+export async function accountsPage({ me }) {
+  const { accounts } = await api.listAccounts();
+  const rows = accounts.map((account) => [
+    h("span", "name", h("a", { className: "strong", href: accountAddress(account.name) }, account.name), ...accountBadges(account)),
+    aliasUse(account),
+    createRate(account),
+    date(account.created_at),
+  ]);
+  return [
+    heading("Accounts", "An account is a team. Its people and programs each have a key, and share its links.",
+      !me.read_only && button("New account", createAccount, { icon: "plus", className: "primary" })),
+    h("section", "card flush", table(["Account", "Aliases", "Links a minute", "Created"], rows).element),
+  ];
+}
+
+async function createAccount() {
+  const name = exactInput({ name: "name", required: true, placeholder: "marketing" });
+  const admin = input({ name: "admin" });
+  const account = await ask({
+    title: "New account",
+    content: [field("Name", name), adminField(admin)],
+    verb: "Create",
+    submit: () => api.createAccount(name.value.trim(), admin.checked),
+    blame: () => name,
+  });
+  if (account) location.hash = accountAddress(account.name);
+}

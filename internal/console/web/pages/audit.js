@@ -1,0 +1,22 @@
+import * as api from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { dateTime } from "../lib/format.js";
+import { badge, emptyState, heading, paged, table } from "../lib/widgets.js";
+
+/** @param {View} view */
+export function auditPage({ signal }) {
+  const events = table(["What", "Detail", "Who", "When"]);
+  /** @param {AuditEvent} event */
+  const add = (event) =>
+    events.add([
+      h("span", "name", badge(event.action), event.target && h("bdi", "strong", event.target)),
+      event.detail && h("code", "", event.detail),
+      event.account ? h("span", "", h("bdi", "", event.key), h("span", "muted", event.key && " in ", event.account)) : "Skiff",
+      h("time", { dateTime: event.time, title: event.time }, dateTime(event.time)),
+    ]);
+  const empty = emptyState("history", "Nothing has been changed yet", "Edits, takedowns and changes to accounts, keys and settings appear here.");
+  return [
+    heading("Audit trail", "Who changed what, newest first."),
+    h("section", "card flush", paged({ load: (cursor) => api.listAudit(cursor).then((page) => [page.events, page.next_cursor]), element: events.element, add, empty, signal })),
+  ];
+}

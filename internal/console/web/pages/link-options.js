@@ -1,0 +1,65 @@
+import * as api from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { joinTags, localInput, splitTags, timeZone } from "../lib/format.js";
+import { checkField, field, input, select } from "../lib/forms.js";
+import { refusal } from "../lib/http.js";
+
+/**
+ * Returns the fields that a new link and an edit share.
+ * @param {Link} [link]
+ */
+export function linkOptions(link) {
+  /** @type {(name: string, time: string | null | undefined) => HTMLInputElement} */
+  const timeInput = (name, time) => input({ name, type: "datetime-local", max: "9999-12-31T23:59", value: time ? localInput(new Date(time)) : "" });
+  /** @param {HTMLInputElement} control */
+  const instant = (control) => control.value && new Date(control.value).toISOString();
+
+  const title = input({ name: "title", value: link?.title ?? "", dir: "auto" });
+  const tags = input({ name: "tags", value: joinTags(link?.tags ?? []), autocapitalize: "none" });
+  const starts = timeInput("starts_at", link?.starts_at);
+  const expires = timeInput("expires_at", link?.expires_at);
+  const password = input({ name: "password", type: "password", autocomplete: "new-password", placeholder: link?.has_password ? "Unchanged" : "" });
+  const maxClicks = input({ name: "max_clicks", type: "number", min: "1", max: "2147483647", placeholder: "No limit", value: String(link?.max_clicks ?? "") });
+  const forwardQuery = input({ name: "forward_query", checked: link?.forward_query ?? false });
+  const zone = `Your time (${timeZone.replaceAll("_", " ")})`;
+  return {
+    fields: [
+      field("Title", title, { hint: "Only your team sees it" }),
+      field("Tags", tags, { hint: "With commas between them" }),
+      field("Starts", starts, { hint: zone }),
+      field("Expires", expires, { hint: zone }),
+      field("Password", password, { hint: "Asked of each visitor" }),
+      field("Click limit", maxClicks, { hint: "The link stops after so many" }),
+      checkField("Pass the visitor’s query on", forwardQuery, "Adds ?utm_source=… and the like to the destination"),
+    ],
+    /** @returns {LinkOptions} */
+    read: () => ({
+      title: title.value.trim(),
+      tags: splitTags(tags.value),
+      starts_at: instant(starts),
+      expires_at: instant(expires),
+      password: password.value,
+      max_clicks: Number(maxClicks.value),
+      forward_query: forwardQuery.checked,
+    }),
+    /** @param {import("../lib/http.js").Refusal} refused */
+    blame: (refused) => (refused.reason !== "invalid_expiry" ? undefined : expires.value || !starts.value ? expires : starts),
+  };
+}
+
+/**
+ * Returns a choice of domains, which stays hidden unless there is more than one.
+ * The page does not wait for it, so it still opens while the cluster has no leader.
+ * @param {string} [anyLabel] names the choice ""; without it, that choice is the default domain
+ */
+export function domainSelect(anyLabel, value = "") {
+  const control = select("domain", value ? [[value, value]] : []);
+  control.hidden = !value;
+  api.listDomains().then(({ domains }) => {
+    const options = domains.map((domain) => h("option", { value: domain.default && !anyLabel ? "" : domain.name }, domain.name));
+    control.replaceChildren(...(anyLabel ? [h("option", { value: "" }, anyLabel)] : []), ...options);
+    control.value = value;
+    control.hidden = domains.length < 2 && !value;
+  }, refusal);
+  return control;
+}

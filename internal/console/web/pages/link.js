@@ -1,0 +1,74 @@
+import * as api from "../lib/api.js";
+import { copyButton } from "../lib/copy.js";
+import { h, painter } from "../lib/dom.js";
+import { dateTime, number } from "../lib/format.js";
+import { address, poll } from "../lib/http.js";
+import { backLink, facts, heading, notice } from "../lib/widgets.js";
+import { linkActions, outsideLink, qrCode, shortName, statusBadge, statuses, tagLinks } from "./link-parts.js";
+import { statistics } from "./statistics.js";
+
+const refreshMs = 2000;
+
+/** @param {View} view */
+export async function linkPage({ me, subject, query, signal }) {
+  const first = await api.getLink({ code: subject, domain: query.get("domain") ?? "" });
+  const owner = { account: first.account === me.account ? "" : first.account };
+  const list = address("#/links", owner);
+  const head = h("div", "stack");
+  const details = h("section", "card");
+  const clicks = statistics(first);
+  let edits = 0;
+
+  /** @param {Link | null} changed */
+  function report(changed) {
+    edits++;
+    if (changed) show(changed);
+    else if (!signal.aborted) location.replace(list);
+  }
+  const paintHead = painter(head, (/** @type {Link} */ link) => [
+    heading(h("span", "name", outsideLink(link.short_url, shortName(link)), statusBadge(link)), link.title && h("bdi", "", link.title),
+      copyButton(link.short_url, { className: "primary" }), ...(me.read_only ? [] : linkActions(link, report))),
+    link.status !== "active" && notice(statuses[link.status].tone, statuses[link.status].meaning),
+  ]);
+  const paintDetails = painter(details, (/** @type {Link} */ link) => [h("h2", "", "Details"), linkFacts(link, owner)]);
+  /** @param {Link} link */
+  function show(link) {
+    // Without the counts, so that a click does not redraw the buttons.
+    const settled = { ...link, clicks_total: 0, clicks_24h: 0 };
+    paintHead({ ...settled, clicks_used: 0 });
+    paintDetails(settled);
+    clicks.showTotals(link);
+  }
+  show(first);
+  poll(refreshMs, signal, async () => {
+    const before = edits;
+    const [link] = await Promise.all([api.getLink(first), clicks.refresh()]);
+    if (edits === before) show(link);
+  });
+
+  const qr = qrCode(first);
+  return [
+    backLink("Links", list),
+    head,
+    ...clicks.sections,
+    h("div", "split", details, h("section", "card code-card", h("h2", "", "QR code"), qr.image, h("div", "actions", ...qr.downloads))),
+  ];
+}
+
+/**
+ * @param {Link} link
+ * @param {Query} owner
+ */
+function linkFacts(link, owner) {
+  return facts([
+    ["Destination", link.status === "blocked" || link.moderation ? link.long_url : outsideLink(link.long_url)],
+    ["Tags", Boolean(link.tags?.length) && h("div", "name", ...tagLinks(link, owner))],
+    ["Created", `${dateTime(link.created_at)}${link.created_by && ` by ${link.created_by}`}`],
+    ["Account", link.account],
+    ["Starts", link.starts_at && dateTime(link.starts_at)],
+    ["Expires", link.expires_at ? dateTime(link.expires_at) : "Never"],
+    ["Click limit", link.max_clicks !== null && `${number(link.clicks_used)} of ${number(link.max_clicks)} used`],
+    ["Password", link.has_password && "Asked of each visitor"],
+    ["Redirect", `${link.redirect_status}${link.forward_query ? ", with the visitor’s query" : ""}`],
+  ]);
+}

@@ -1,0 +1,117 @@
+// What surrounds every page once someone is signed in: navigation, routing and the outage banner.
+import * as api from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { news, poll, refusal } from "./lib/http.js";
+import { icon } from "./lib/icons.js";
+import { button, emptyState, failedState, loading, notice } from "./lib/widgets.js";
+import { accountPage } from "./pages/account.js";
+import { accountsPage } from "./pages/accounts.js";
+import { auditPage } from "./pages/audit.js";
+import { blocklistPage } from "./pages/blocklist.js";
+import { clusterPage } from "./pages/cluster.js";
+import { domainsPage } from "./pages/domains.js";
+import { importPage } from "./pages/import.js";
+import { linkPage } from "./pages/link.js";
+import { linksPage } from "./pages/links.js";
+import { takedownPage } from "./pages/takedown.js";
+
+/** @typedef {(view: View) => Child[] | Promise<Child[]>} Page */
+/** @typedef {{path: string, label: string, icon: import("./lib/icons.js").IconName, page: Page, detail?: Page, admin?: true, writes?: true}} Section */
+
+/** @type {Section[]} */
+const sections = [
+  { path: "links", label: "Links", icon: "link", page: linksPage, detail: linkPage },
+  { path: "import", label: "Import", icon: "upload", page: importPage, writes: true },
+  { path: "accounts", label: "Accounts", icon: "people", page: accountsPage, detail: accountPage, admin: true },
+  { path: "domains", label: "Domains", icon: "globe", page: domainsPage, admin: true },
+  { path: "takedown", label: "Takedown", icon: "flag", page: takedownPage, admin: true, writes: true },
+  { path: "blocklist", label: "Blocklist", icon: "ban", page: blocklistPage, admin: true },
+  { path: "audit", label: "Audit trail", icon: "history", page: auditPage, admin: true },
+  { path: "cluster", label: "Cluster", icon: "nodes", page: clusterPage, admin: true },
+];
+
+/** @type {Page} */
+const missingPage = () => [
+  h("h1", "unseen", "Page not found"),
+  emptyState("search", "There is no such page", "The address is wrong, or your key may not open it.", h("a", { className: "button", href: "#/links" }, "Go to your links")),
+];
+
+/**
+ * @param {Identity} me
+ * @param {() => Promise<void>} signOut
+ * @param {AbortSignal} session
+ */
+export function shell(me, signOut, session) {
+  const allowed = sections.filter((section) => (me.admin || !section.admin) && !(me.read_only && section.writes));
+  const tabs = new Map(allowed.map((section) => [section, h("a", { href: `#/${section.path}` }, icon(section.icon), section.label)]));
+  const main = h("main", { tabIndex: -1 });
+  let visit = new AbortController();
+
+  async function route() {
+    visit.abort();
+    const { signal } = (visit = new AbortController());
+    const { path, subject, query } = parseAddress();
+    const section = allowed.find((candidate) => candidate.path === path);
+    tabs.forEach((tab, its) => (tab.ariaCurrent = its === section ? "page" : null));
+    document.querySelectorAll("dialog").forEach((open) => open.close());
+    document.title = `${subject || section?.label || "Page not found"} · Skiff`;
+    fill(main, loading());
+    let content;
+    try {
+      content = await ((subject ? section?.detail : section?.page) ?? missingPage)({ me, subject, query, signal });
+    } catch (error) {
+      content = [failedState(refusal(error), route)];
+    }
+    if (signal.aborted) return;
+    fill(main, ...content);
+    /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    if (section) tabs.get(section)?.scrollIntoView({ block: "nearest", inline: "center" });
+    scrollTo(0, 0);
+  }
+  addEventListener("hashchange", route, { signal: session });
+  session.addEventListener("abort", () => visit.abort());
+  route();
+
+  const firstAdmin = allowed.find((section) => section.admin);
+  return h("div", "shell",
+    button("Skip to the content", () => main.focus(), { className: "skip" }),
+    h("header", "rail",
+      h("a", { className: "brand", href: "#/links" }, h("img", { src: "logo.svg", alt: "" }), "Skiff"),
+      h("nav", { ariaLabel: "Sections" }, ...[...tabs].flatMap(([section, tab]) => [section === firstAdmin && h("span", "group", "Admin"), tab])),
+      h("div", "who",
+        h("div", "", h("strong", "", me.key_name || me.account), h("span", "", me.account, me.read_only && " · read-only")),
+        button("Sign out", signOut, { icon: "leave", className: "quiet square" }))),
+    h("div", "content", outageBanner(session), main));
+}
+
+/** Reads #/SECTION/SUBJECT?QUERY. */
+function parseAddress() {
+  const [, path, subject = "", query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  try {
+    return { path: path || "links", subject: decodeURIComponent(subject), query: new URLSearchParams(query) };
+  } catch {
+    return { path: "", subject: "", query: new URLSearchParams() };
+  }
+}
+
+/**
+ * Says when calls fail for a passing reason, and announces "recovered" once a read through the leader works again.
+ * @param {AbortSignal} signal
+ */
+function outageBanner(signal) {
+  const banner = h("div", { className: "banner", role: "alert" });
+  const outages = {
+    unavailable: notice("warning", h("strong", "", "The cluster cannot take writes now; your links still work."), " This page recovers by itself."),
+    offline: notice("warning", h("strong", "", "The console cannot reach Skiff."), " Check your connection. This page keeps trying."),
+  };
+  for (const [reason, message] of Object.entries(outages)) {
+    news.addEventListener(reason, () => message.isConnected || fill(banner, message), { signal });
+  }
+  poll(1000, signal, async () => {
+    if (!banner.hasChildNodes()) return;
+    await api.listLinks({ limit: "1" });
+    fill(banner);
+    news.dispatchEvent(new Event("recovered"));
+  });
+  return banner;
+}
