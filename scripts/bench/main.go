@@ -1,4 +1,5 @@
-// Command bench measures a three-node cluster beside nginx, on loopback, and prints one table.
+// Command bench measures three nodes beside nginx and etcd, on loopback, and
+// prints one Markdown table. It needs Linux and two cores.
 package main
 
 import (
@@ -7,57 +8,132 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"text/tabwriter"
+	"syscall"
 	"time"
 
+	"github.com/skifflinks/skiff/internal/load"
 	"github.com/skifflinks/skiff/internal/testbed"
-	"github.com/skifflinks/skiff/link"
+	"github.com/skifflinks/skiff/internal/testbed/cases"
 )
 
 const (
-	serverCore, loadCore = "0", "1"
-	createClients        = 256
-	redirectClients      = 64
+	fewLinks        = 1000
+	redirectClients = 64
+	createClients   = 256
+	batchClients    = 8
 )
 
-type bench struct {
-	binary   string
-	links    int
-	turns    int
-	duration time.Duration
+type options struct {
+	binary, etcd, profiles     string
+	nodeFlags                  string
+	someLinks, manyLinks, rows int
+	turns, spans               int
+	duration, span             time.Duration
+}
 
+// bench is the state that the stages share.
+type bench struct {
+	options
+	ctx   context.Context
 	dir   string
-	table *tabwriter.Writer
+	cores cores
+	// cluster is nil until a stage needs it, and then only grows. links are all that it holds.
+	cluster      *testbed.Cluster
+	links        *load.Links
+	destinations load.Destinations
+	// warmed is the node that has served each of the first someLinks.
+	warmed *testbed.Node
+	// peak is the most memory that a node had before the kernel's marks were last reset.
+	peak int64
+	// baseline is nil until the stage "baseline" has run.
+	baseline *footprint
+	// miscounts fail the stage that finds them, once it has printed its rows.
+	miscounts error
+}
+
+type stage struct {
+	name string
+	run  func(*bench) error
+}
+
+// stages are in the order of the links that they need.
+var stages = []stage{
+	{"idle", (*bench).measureIdle},
+	{"hot", (*bench).measureHot},
+	{"creates", (*bench).measureCreates},
+	{"batch", (*bench).measureBatch},
+	{"baseline", (*bench).measureBaseline},
+	{"zipf", (*bench).measureZipf},
+	{"unknown", (*bench).measureUnknown},
+	{"mixed", (*bench).measureMixed},
+	{"large", (*bench).measureLarge},
+	{"uniform", (*bench).measureUniform},
+	{"restart", (*bench).measureRestart},
+	{"join", (*bench).measureJoin},
+	{"failover", (*bench).measureFailover},
+	{"import", (*bench).measureImport},
+	{"stats", (*bench).measureStats},
 }
 
 func main() {
-	b := bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	flag.StringVar(&b.binary, "binary", "bin/skiff", "the skiff to measure")
-	flag.IntVar(&b.links, "links", 100_000, "links that the redirects spread over")
-	flag.IntVar(&b.turns, "turns", 3, "turns of each measurement, of which the median is shown")
-	flag.DurationVar(&b.duration, "duration", 5*time.Second, "length of a turn")
+	var names []string
+	for _, s := range stages {
+		names = append(names, s.name)
+	}
+	var o options
+	only := flag.String("only", strings.Join(names, ","), "the stages to run; large compares with baseline")
+	flag.StringVar(&o.binary, "binary", "bin/skiff", "the skiff to measure")
+	flag.StringVar(&o.etcd, "etcd", "bin/tools/etcd", "the etcd to measure")
+	flag.StringVar(&o.nodeFlags, "node-flags", "", "more flags for every node; with few links, mixed needs a small --raft-log-size")
+	flag.StringVar(&o.profiles, "profile", "", "a `directory` for CPU profiles of the loaded node and the leader")
+	flag.IntVar(&o.someLinks, "links", 1_000_000, "links for the stages from batch to mixed")
+	flag.IntVar(&o.manyLinks, "many-links", 10_000_000, "links for the stages from large to join")
+	flag.IntVar(&o.rows, "rows", 1_000_000, "rows to import")
+	flag.IntVar(&o.turns, "turns", 3, "turns of each measurement, of which the median is shown")
+	flag.DurationVar(&o.duration, "duration", 4*time.Second, "length of a turn")
+	flag.IntVar(&o.spans, "spans", 1, "turns, at most, that count clicks on many links")
+	flag.DurationVar(&o.span, "span", 50*time.Second, "length of those, which should exceed the time between flushes")
 	flag.Parse()
-	if err := b.run(); err != nil {
+
+	chosen := strings.Split(*only, ",")
+	var err error
+	if i := slices.IndexFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
+		err = fmt.Errorf("there is no stage %q; choose from %s", chosen[i], strings.Join(names, ", "))
+	} else {
+		err = run(o, chosen)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (b *bench) run() (err error) {
-	for _, tool := range []string{nginxPath(), "wrk", "taskset"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			return fmt.Errorf("%s is missing; on Debian or Ubuntu: sudo apt-get install nginx-light wrk util-linux", tool)
-		}
+func run(o options, chosen []string) (err error) {
+	if o.someLinks < fewLinks || o.manyLinks < o.someLinks || min(o.rows, o.turns, o.spans) < 1 || min(o.duration, o.span) < time.Second {
+		return errors.New("this needs a thousand -links, no fewer -many-links, a row, a turn and a span, and a second for each turn and span")
 	}
-	if runtime.NumCPU() < 2 || b.links < 1 || b.turns < 1 || b.duration < time.Second {
-		return errors.New("this needs two cores, a link, a turn, and a second for each turn")
+	if _, err := exec.LookPath("taskset"); err != nil {
+		return errors.New("taskset is missing; this needs Linux, with util-linux")
+	}
+	// Two loads at once each block a thread, also when they are pinned to one core.
+	runtime.GOMAXPROCS(max(4, runtime.NumCPU()))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	b := &bench{options: o, ctx: ctx}
+	if b.cores, err = findCores(); err != nil {
+		return err
+	}
+	if b.destinations, err = readDestinations(); err != nil {
+		return err
 	}
 	if b.binary, err = filepath.Abs(b.binary); err != nil {
 		return err
@@ -66,137 +142,56 @@ func (b *bench) run() (err error) {
 	if b.dir, err = os.MkdirTemp(filepath.Dir(b.binary), "bench-"); err != nil {
 		return err
 	}
-	cluster := &testbed.Cluster{Binary: b.binary, Dir: b.dir}
-	defer func() { err = errors.Join(err, cluster.Close(), os.RemoveAll(b.dir)) }()
-	if err := cluster.Form(3); err != nil {
-		return err
+	defer func() { err = errors.Join(err, b.discardCluster(), os.RemoveAll(b.dir)) }()
+
+	printHeading()
+	var failed []string
+	for _, s := range stages {
+		if !slices.Contains(chosen, s.name) || ctx.Err() != nil {
+			continue
+		}
+		began := time.Now()
+		b.miscounts = nil
+		err := s.run(b)
+		if err := errors.Join(err, b.miscounts, b.unpin()); err != nil {
+			row{work: "The stage " + s.name, skiff: fmt.Sprintf("%.400s", err), verdict: "**failed**"}.print()
+			failed = append(failed, s.name)
+		}
+		fmt.Fprintf(os.Stderr, "bench: %s took %s\n", s.name, time.Since(began).Round(time.Second))
 	}
-	links, err := createLinks(cluster, b.links)
-	if err != nil {
-		return err
+	if failed != nil {
+		err = fmt.Errorf("these stages failed: %s", strings.Join(failed, ", "))
 	}
-	b.row("WORK\tSERVER\tPER SECOND\tP50\tP99\tCPU EACH\tRATE VS NGINX")
-	if err := b.measureRedirects(cluster, links); err != nil {
-		return err
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+func readDestinations() (load.Destinations, error) {
+	text, err := os.ReadFile(filepath.Join(cases.Root(), "..", "shared", "cases", "real-urls.txt"))
+	if errors.Is(err, fs.ErrNotExist) {
+		fmt.Fprintln(os.Stderr, "bench: ../shared/cases/real-urls.txt is absent, so the destinations are made up")
+		err = nil
 	}
-	if err := b.measureCreates(cluster); err != nil {
-		return err
+	return load.NewDestinations(strings.Fields(string(text))), err
+}
+
+// pause lets time pass that is itself being measured, or that a poll leaves to the servers.
+func (b *bench) pause(length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-b.ctx.Done():
+		return context.Cause(b.ctx)
 	}
-	pauses := make([]time.Duration, 2*b.turns-1)
-	for i := range pauses {
-		if pauses[i], err = cluster.MeasureFailover(); err != nil {
+}
+
+// await is testbed.Eventually with the patience for ten million links, and fewer polls.
+func (b *bench) await(check func() error) error {
+	for deadline := time.Now().Add(5 * time.Minute); ; {
+		if err := check(); err == nil || time.Now().After(deadline) {
+			return err
+		}
+		if err := b.pause(100 * time.Millisecond); err != nil {
 			return err
 		}
 	}
-	slices.Sort(pauses)
-	b.row("\nCreates pause for %s when the leader is killed (median of %d; longest %s).",
-		pauses[len(pauses)/2].Round(time.Millisecond), len(pauses), pauses[len(pauses)-1].Round(time.Millisecond))
-	return b.table.Flush()
-}
-
-func (b *bench) row(format string, args ...any) { _, _ = fmt.Fprintf(b.table, format+"\n", args...) }
-
-func (b *bench) report(work, server string, r result, ratio string) {
-	b.row("%s\t%s\t%.0f\t%s\t%s\t%s\t%s", work, server, r.rate, r.p50, r.p99, r.cpu.Round(100*time.Nanosecond), ratio)
-}
-
-// destination is about as long as the average real link.
-func destination(i int) string {
-	return fmt.Sprintf("https://www.example.com/articles/%d/a-story?utm_source=%x", i, uint32(i)*2654435761)
-}
-
-func createLinks(cluster *testbed.Cluster, count int) ([]link.Link, error) {
-	api := testbed.Client(cluster.Nodes()...)
-	defer api.Close()
-	links, errs := make([]link.Link, count), make([]error, createClients)
-	var creating sync.WaitGroup
-	for worker := range createClients {
-		creating.Go(func() {
-			for i := worker; i < count && errs[worker] == nil; i += createClients {
-				links[i], errs[worker] = api.CreateLinkOnce(context.Background(), link.Draft{LongURL: destination(i)}, "")
-			}
-		})
-	}
-	creating.Wait()
-	// An nginx map ignores letter case, so it cannot hold two codes that differ in nothing else.
-	slices.SortFunc(links, func(a, b link.Link) int { return strings.Compare(strings.ToLower(a.Code), strings.ToLower(b.Code)) })
-	return slices.CompactFunc(links, func(a, b link.Link) bool { return strings.EqualFold(a.Code, b.Code) }), cmp.Or(errs...)
-}
-
-// restart runs every node under a wrapper, and returns a follower.
-func restart(cluster *testbed.Cluster, wrapper ...string) (*testbed.Node, error) {
-	for _, n := range cluster.Nodes() {
-		if err := n.Stop(); err != nil {
-			return nil, err
-		}
-		n.Wrapper = wrapper
-	}
-	if err := cmp.Or(cluster.StartAll(), cluster.Settle()); err != nil {
-		return nil, err
-	}
-	leader, err := cluster.Leader()
-	if err != nil {
-		return nil, err
-	}
-	return cluster.Others(leader)[0], nil
-}
-
-func processes(cluster *testbed.Cluster) (pids []int) {
-	for _, n := range cluster.Nodes() {
-		pids = append(pids, n.PID())
-	}
-	return pids
-}
-
-func (b *bench) measureRedirects(cluster *testbed.Cluster, links []link.Link) error {
-	follower, err := restart(cluster, "taskset", "-c", serverCore)
-	if err != nil {
-		return err
-	}
-	peer, err := startNginx(b.dir, links)
-	if err != nil {
-		return err
-	}
-	defer peer.stop()
-	// wrk checks only the status, so each destination is checked here, which also warms the cache.
-	for _, l := range links {
-		if err := cmp.Or(testbed.Follow(follower.URL(), l.Code, l.LongURL), testbed.Follow(peer.url, l.Code, l.LongURL)); err != nil {
-			return err
-		}
-	}
-	for _, spread := range []struct {
-		work  string
-		links []link.Link
-	}{{"Redirects, one link", links[:1]}, {fmt.Sprintf("Redirects, %d links", len(links)), links}} {
-		script := visitScript(spread.links)
-		var skiff, nginx []result
-		for range b.turns {
-			ours, oursErr := b.load(follower.URL(), script, redirectClients, true, processes(cluster))
-			theirs, theirsErr := b.load(peer.url, script, redirectClients, true, []int{peer.process.Process.Pid})
-			if err := cmp.Or(oursErr, theirsErr); err != nil {
-				return err
-			}
-			skiff, nginx = append(skiff, ours), append(nginx, theirs)
-		}
-		b.report(spread.work, "Skiff", median(skiff), fmt.Sprintf("%.2f×", median(skiff).rate/median(nginx).rate))
-		b.report("", "nginx", median(nginx), "")
-	}
-	return nil
-}
-
-func (b *bench) measureCreates(cluster *testbed.Cluster) error {
-	follower, err := restart(cluster)
-	if err != nil {
-		return err
-	}
-	for _, clients := range []int{createClients, 1} {
-		turns := make([]result, b.turns)
-		for i := range turns {
-			if turns[i], err = b.load(follower.URL(), createScript(), clients, false, processes(cluster)); err != nil {
-				return err
-			}
-		}
-		b.report(fmt.Sprintf("Creates, %d at a time", clients), "Skiff", median(turns), "")
-	}
-	return nil
 }

@@ -1,14 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/testbed"
-	"github.com/skifflinks/skiff/link"
 )
 
 // nginxConfig is one process without a log, which keeps connections for as long as Skiff does.
@@ -36,46 +37,42 @@ http {
 }
 `
 
-type nginx struct {
-	url     string
-	ports   *testbed.Ports
-	process *exec.Cmd
-}
-
-func nginxPath() string {
-	if _, err := os.Stat("/usr/sbin/nginx"); err == nil {
-		return "/usr/sbin/nginx" // not on the path of most users
-	}
-	return "nginx"
-}
-
-func startNginx(dir string, links []link.Link) (*nginx, error) {
-	ports, err := testbed.ReservePorts()
+// startNginx serves the first links on the server's core. A map ignores letter
+// case, so it omits each code that differs from an earlier one in nothing else.
+func (b *bench) startNginx(links int) (nginx *peer, omitted map[int]bool, err error) {
+	program, err := exec.LookPath("nginx")
 	if err != nil {
-		return nil, err
+		if program, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
+			return nil, nil, errors.New("nginx is missing; on Debian or Ubuntu: sudo apt-get install nginx-light")
+		}
 	}
 	var entries strings.Builder
-	for _, l := range links {
-		fmt.Fprintf(&entries, "    /%s %q;\n", l.Code, l.LongURL)
+	omitted, seen := map[int]bool{}, make(map[string]bool, links)
+	for i := range links {
+		if code, destination := b.links.At(i); seen[strings.ToLower(code)] {
+			omitted[i] = true
+		} else {
+			seen[strings.ToLower(code)] = true
+			fmt.Fprintf(&entries, "    /%s %q;\n", code, destination)
+		}
 	}
-	path := filepath.Join(dir, "nginx.conf")
-	if err := os.WriteFile(path, fmt.Appendf(nil, nginxConfig, 4*len(links)+2048, entries.String(), ports.Addr(0)), 0o600); err != nil {
-		return nil, err
+	ports, err := testbed.ReservePorts()
+	if err != nil {
+		return nil, nil, err
 	}
-	n := &nginx{url: "http://" + ports.Addr(0), ports: ports, process: exec.Command("taskset", "-c", serverCore, nginxPath(), "-p", dir, "-c", path, "-e", "stderr")}
-	n.process.Stderr, n.process.SysProcAttr = os.Stderr, testbed.DieWithParent()
-	if err := n.process.Start(); err != nil {
-		return nil, err
+	nginx, path := &peer{ports: ports}, filepath.Join(b.dir, "nginx.conf")
+	if err = os.WriteFile(path, fmt.Appendf(nil, nginxConfig, 4*links+2048, entries.String(), ports.Addr(0)), 0o600); err == nil {
+		err = nginx.start("taskset", "-c", b.cores.server, program, "-p", b.dir, "-c", path, "-e", "stderr")
 	}
-	if err := testbed.Eventually(func() error { return testbed.Follow(n.url, links[0].Code, links[0].LongURL) }); err != nil {
-		n.stop()
-		return nil, fmt.Errorf("start nginx: %w", err)
+	if err == nil {
+		code, destination := b.links.At(0)
+		err = testbed.Eventually(func() error { return testbed.Follow("http://"+ports.Addr(0), code, destination) })
 	}
-	return n, nil
-}
-
-func (n *nginx) stop() {
-	_ = n.process.Process.Kill()
-	_ = n.process.Wait()
-	n.ports.Release()
+	if err != nil {
+		nginx.stop()
+		return nil, nil, fmt.Errorf("start nginx: %w", err)
+	}
+	// Or the garbage of the configuration would be collected during a turn.
+	runtime.GC()
+	return nginx, omitted, nil
 }

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/load"
+	"github.com/skifflinks/skiff/internal/testbed"
+)
+
+func (b *bench) measureIdle() error {
+	if _, err := b.prepare(fewLinks); err != nil {
+		return err
+	}
+	pids, length := pidsOf(b.cluster.Nodes()...), 3*b.duration
+	before := make([]time.Duration, len(pids))
+	err := b.pause(b.duration)
+	for i := 0; i < len(pids) && err == nil; i++ {
+		before[i], err = cpuTime(pids[i])
+	}
+	if err := cmp.Or(err, b.pause(length)); err != nil {
+		return err
+	}
+	var share float64
+	for i, pid := range pids {
+		after, err := cpuTime(pid)
+		if err != nil {
+			return err
+		}
+		share = max(share, (after-before[i]).Seconds()/length.Seconds())
+	}
+	memory, err := mostMemory(memoryNow, pids...)
+	if err != nil {
+		return err
+	}
+	work := "Idle node with " + grouped(b.links.Len()) + " links, "
+	row{work: work + "memory", skiff: fmt.Sprintf("%.1f MB", float64(memory)/1e6)}.against("< 50 MB", memory < 50e6).print()
+	row{work: work + "CPU", skiff: fmt.Sprintf("%.2f%% of a core", 100*share)}.against("< 1%", share < 0.01).print()
+	return nil
+}
+
+// footprint is what the same work takes at different sizes.
+type footprint struct {
+	creates turn
+	// memory is the most that any node had during the work.
+	memory int64
+}
+
+// peakMemory returns the most that any node has had.
+func (b *bench) peakMemory() (int64, error) {
+	peak, err := mostMemory(memoryPeak, pidsOf(b.cluster.Nodes()...)...)
+	b.peak = max(b.peak, peak)
+	return b.peak, err
+}
+
+// measureFootprint creates links, and then fills a follower's caches.
+func (b *bench) measureFootprint(name string, n *testbed.Node) (footprint, error) {
+	pids := pidsOf(b.cluster.Nodes()...)
+	_, err := b.peakMemory()
+	if err := cmp.Or(err, resetMemoryPeak(pids...)); err != nil {
+		return footprint{}, err
+	}
+	creates, err := interleave(b.creating(name, n, createClients))
+	if err != nil {
+		return footprint{}, err
+	}
+	if err := b.warm(n); err != nil {
+		return footprint{}, err
+	}
+	memory, err := mostMemory(memoryPeak, pids...)
+	return footprint{creates[0], memory}, err
+}
+
+func (b *bench) measureBaseline() error {
+	follower, err := b.prepare(b.someLinks)
+	if err != nil {
+		return err
+	}
+	found, err := b.measureFootprint("baseline", follower)
+	if err != nil {
+		return err
+	}
+	b.baseline = &found
+	r := rateRow("Creates at "+grouped(b.someLinks)+" links", found.creates)
+	r.skiff += ", in " + mebibytes(found.memory)
+	r.print()
+	return nil
+}
+
+func (b *bench) measureLarge() error {
+	if err := b.fillUpTo("large-batch", b.manyLinks); err != nil {
+		return err
+	}
+	follower, err := b.prepare(b.manyLinks)
+	if err != nil {
+		return err
+	}
+	at := " at " + grouped(b.manyLinks) + " links"
+	var disk int64
+	for _, n := range b.cluster.Nodes() {
+		used, err := diskUse(n.Dir)
+		if err != nil {
+			return err
+		}
+		disk = max(disk, used)
+	}
+	each := float64(disk) / float64(b.links.Len())
+	row{work: "Disk for each link" + at + ", the log included", skiff: fmt.Sprintf("%.0f bytes", each)}.against("≤ 200 bytes", each <= 200).print()
+
+	found, err := b.measureFootprint("large", follower)
+	if err != nil {
+		return err
+	}
+	creates, memory := rateRow("Creates"+at, found.creates), row{work: "Memory of a node" + at, skiff: mebibytes(found.memory)}
+	if b.baseline == nil {
+		memory = memory.against("< 1 GiB", found.memory < 1<<30)
+	} else {
+		peer, ratio := "at "+grouped(b.someLinks), float64(found.memory)/float64(b.baseline.memory)
+		creates = compareRates(creates.work, found.creates, peer, b.baseline.creates, 0.7)
+		memory.peer, memory.ratio = peer+": "+mebibytes(b.baseline.memory), times(ratio)
+		memory = memory.against("≤ 1.25×, < 1 GiB", ratio <= 1.25 && found.memory < 1<<30)
+	}
+	creates.print()
+	memory.print()
+	return nil
+}
+
+func (b *bench) measureRestart() error {
+	follower, err := b.prepare(b.manyLinks)
+	if err != nil {
+		return err
+	}
+	waits := make([]time.Duration, b.turns)
+	for i := range waits {
+		if err := follower.Stop(); err != nil {
+			return err
+		}
+		code, destination := b.links.At(load.Uniform(b.manyLinks)())
+		began := time.Now()
+		if err := follower.Start(); err != nil {
+			return err
+		}
+		if err := testbed.Eventually(func() error { return cmp.Or(follower.Ready(), testbed.Follow(follower.URL(), code, destination)) }); err != nil {
+			return err
+		}
+		waits[i] = time.Since(began)
+		if err := b.cluster.Settle(); err != nil {
+			return err
+		}
+	}
+	timeRow("Restart at "+grouped(b.manyLinks)+" links, to the first redirect", medianTime(waits), 2*time.Second).print()
+	return nil
+}
+
+func (b *bench) measureJoin() error {
+	const createRate = 1000
+	follower, err := b.prepare(b.manyLinks)
+	if err != nil {
+		return err
+	}
+	finish := b.pressAside("join", follower, b.links.Creates(load.Order{Key: testbed.AdminKey}), load.Plan{Clients: createClients, Rate: createRate})
+	added, took, err := b.addNode(nil)
+	creates, createsErr := finish()
+	if err = cmp.Or(err, createsErr); err == nil {
+		err = b.checkLinksFrom(0, added)
+	}
+	if err == nil {
+		r := timeRow("A new node catches up with "+grouped(b.manyLinks)+" links", took, time.Minute)
+		r.skiff += ", with " + perSecond(creates.rate()) + " creates"
+		r.print()
+	}
+	return errors.Join(err, b.removeNode(added))
+}
