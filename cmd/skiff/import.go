@@ -1,0 +1,157 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/skifflinks/skiff/client"
+	"github.com/skifflinks/skiff/internal/importer"
+)
+
+// shownProblems keeps the summary within reach of a terminal's scrollback.
+const shownProblems = 100
+
+type importRequest struct {
+	importer.Options
+	file, output, report string
+}
+
+func newImportCommand() *cobra.Command {
+	var request importRequest
+	command := &cobra.Command{
+		Use: "import FILE", Short: "Bring in links from another shortener, a spreadsheet or a list", Args: cobra.ExactArgs(1),
+		Long: `Import the links in FILE, or with - in standard input.
+
+FILE is an export of Bitly, Shlink, YOURLS, Kutt, Dub, Sink, Chhoto, golink or
+Skiff; a CSV or TSV file with a long_url column and perhaps an alias column; or
+a list of URLs. Codes are kept, and no link is ever overwritten or renamed.
+
+Rows that fail are listed with their lines, the rest are imported, and the exit
+status is 1. Running the same import again makes only what is missing.`,
+		Example: `  skiff import short_urls.csv --dry-run
+  skiff import bitly.csv --account marketing --map-domain go.old.example=go.example
+  skiff import mailing.csv --tag spring --output mailing-with-links.csv`,
+	}
+	flags := command.Flags()
+	flags.BoolVar(&request.DryRun, "dry-run", false, "check every row, and change nothing")
+	flags.StringVar(&request.Account, "account", "", "the account that owns the links, for admins")
+	flags.StringVar(&request.Domain, "domain", "", "the domain for links that would go to the default one")
+	flags.StringArrayVar(&request.MapDomains, "map-domain", nil, "`OLD=NEW` puts the links of a host on a domain; may be repeated")
+	flags.StringArrayVar(&request.Tags, "tag", nil, "a tag to add to every link; may be repeated")
+	flags.StringVar(&request.DateOrder, "date-order", "", "dmy or mdy, for dates such as 03/04/2027")
+	flags.BoolVar(&request.AnyCase, "any-case", false, "make the codes match in any letter case")
+	flags.StringVar(&request.output, "output", "", "write the rows to this `FILE`, each with its short URL")
+	flags.StringVar(&request.report, "report", "", "write every problem to this `FILE`, as CSV")
+	command.PreRunE = func(_ *cobra.Command, args []string) error {
+		request.file = args[0]
+		return cmp.Or(request.Check(), request.checkFiles())
+	}
+	return remote(command, func(command *cobra.Command, cluster *client.Client, _ []string) error {
+		return request.run(command, cluster)
+	})
+}
+
+func (r *importRequest) run(command *cobra.Command, cluster *client.Client) error {
+	ctx := command.Context()
+	file, closeFile, err := openTwice(ctx, r.file)
+	if err != nil {
+		return err
+	}
+	defer closeFile()
+	planned, err := importer.Plan(ctx, cluster, file, r.Options)
+	if err != nil {
+		return fmt.Errorf("nothing was imported: %w", err)
+	}
+	sheets, err := r.createSheets(planned)
+	if err != nil {
+		return err
+	}
+	defer sheets.discard()
+	if !wantsJSON(command) {
+		for _, warning := range planned.Warnings() {
+			command.PrintErrln("Warning:", printable(warning))
+		}
+	}
+	meter := newRowMeter(planned.Rows())
+	report, err := planned.Run(ctx, func(outcome importer.Outcome) error {
+		meter.advance()
+		return sheets.add(outcome)
+	})
+	meter.finish()
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil {
+		err = fmt.Errorf("stopped after %d of %s: %w; run the same command again to finish", report.Rows, count(planned.Rows(), "row"), err)
+	} else {
+		err = sheets.keep()
+	}
+	if err = cmp.Or(err, show(command, report, r.printReport)); err != nil || report.Failed == 0 {
+		return err
+	}
+	if r.DryRun {
+		return fmt.Errorf("%s would fail", count(report.Failed, "row"))
+	}
+	return fmt.Errorf("%s failed; fix what is listed and import the file again, which skips what is done", count(report.Failed, "row"))
+}
+
+func (r *importRequest) printReport(p *printer, report importer.Report) {
+	for _, problem := range report.Problems[:min(len(report.Problems), shownProblems)] {
+		if problem.Code == "" {
+			p.linef("line %d: %s", problem.Line, problem.Message)
+		} else {
+			p.linef("line %d (%s): %s", problem.Line, problem.Code, problem.Message)
+		}
+	}
+	if len(report.Problems) > shownProblems && r.report == "" {
+		p.row("There are more: add --report FILE to get them all.")
+	} else if len(report.Problems) > shownProblems {
+		p.linef("There are more in %s.", r.report)
+	}
+	created := fmt.Sprint(report.Created, " created")
+	if report.Disabled > 0 {
+		created += fmt.Sprintf(" (%d of them disabled)", report.Disabled)
+	}
+	p.linef("Read %s (%s): %s, %d already there, %d failed.", count(report.Rows, "row"), report.Format, created, report.Existing, report.Failed)
+	if report.DryRun {
+		p.row("This was a dry run: nothing was changed.")
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// rowMeter counts rows on standard error: in place on a terminal, and now and then in a log.
+type rowMeter struct {
+	terminal     bool
+	done, total  int
+	began, shown time.Time
+}
+
+func newRowMeter(total int) *rowMeter {
+	return &rowMeter{terminal: isTerminal(os.Stderr), total: total, began: time.Now(), shown: time.Now()}
+}
+
+func (m *rowMeter) advance() {
+	m.done++
+	format, interval := "%d of %d rows (%.0f a second)\n", 2*time.Second
+	if m.terminal {
+		format, interval = "\r\033[K%d of %d rows (%.0f a second)", 100*time.Millisecond
+	}
+	if time.Since(m.shown) >= interval {
+		m.shown = time.Now()
+		fmt.Fprintf(os.Stderr, format, m.done, m.total, float64(m.done)/time.Since(m.began).Seconds())
+	}
+}
+
+func (m *rowMeter) finish() {
+	if m.terminal {
+		fmt.Fprint(os.Stderr, "\r\033[K")
+	}
+}

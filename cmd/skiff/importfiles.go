@@ -1,0 +1,201 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skifflinks/skiff/internal/exporter"
+	"github.com/skifflinks/skiff/internal/importer"
+)
+
+// signedNumber matches the cells that start like a formula and should stay numbers.
+var signedNumber = regexp.MustCompile(`^[+-]\d+([.,]\d+)*$`)
+
+// checkFiles keeps an import from writing over what it reads, or over a device.
+func (r *importRequest) checkFiles() error {
+	input, _ := os.Stat(r.file)
+	if r.file == "-" {
+		input, _ = os.Stdin.Stat()
+	}
+	for _, path := range []string{r.output, r.report} {
+		if existing, err := os.Stat(path); path == "-" || err == nil && (!existing.Mode().IsRegular() || os.SameFile(existing, input)) {
+			return fmt.Errorf("%s is the file to import, or not a plain file; write to another name", path)
+		}
+	}
+	if r.output != "" && filepath.Clean(r.output) == filepath.Clean(r.report) {
+		return errors.New("--output and --report name the same file")
+	}
+	if r.output != "" && r.DryRun {
+		return errors.New("a dry run makes no short links for --output; leave out one of the two")
+	}
+	return nil
+}
+
+// openTwice opens a file so that it can be read again. What comes through a pipe is first copied to a temporary file.
+func openTwice(ctx context.Context, path string) (_ *io.SectionReader, closeFile func(), err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+		}
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		start, _ := file.Seek(0, io.SeekCurrent) // a shell may have read some of standard input
+		return io.NewSectionReader(file, start, info.Size()-start), func() { _ = file.Close() }, nil
+	}
+	defer func() { _ = file.Close() }()
+	spool, err := os.CreateTemp("", "skiff-import-*")
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot keep a copy of the input; set TMPDIR, or import from a file: %w", err)
+	}
+	_ = os.Remove(spool.Name()) // at once where the system allows it, so that nothing is left if the process is killed
+	closeFile = func() { _, _ = spool.Close(), os.Remove(spool.Name()) }
+	var size int64
+	copied := make(chan error, 1)
+	// A read of standard input cannot be cancelled, so after an interrupt this ends with the process.
+	go func() {
+		var err error
+		size, err = io.Copy(spool, struct{ io.Reader }{file})
+		copied <- err
+	}()
+	select {
+	case err = <-copied:
+	case <-ctx.Done():
+		err = errors.New("interrupted")
+	}
+	if err != nil {
+		closeFile()
+		return nil, nil, fmt.Errorf("nothing was imported: %w", err)
+	}
+	return io.NewSectionReader(spool, 0, size), closeFile, nil
+}
+
+// sheet is a CSV file that is safe to open in a spreadsheet, and takes its name only when it is whole.
+type sheet struct {
+	path  string
+	file  *os.File
+	table *csv.Writer
+	rows  func(importer.Outcome) [][]string
+}
+
+// sheets are the files that an import was asked to write.
+type sheets []*sheet
+
+func (r *importRequest) createSheets(planned *importer.Import) (all sheets, err error) {
+	if r.output != "" {
+		shape, isTable := planned.Table()
+		if !isTable {
+			return nil, errors.New("--output is for CSV files and lists; for JSON, import with --tag and use skiff export --tag")
+		}
+		header, rows := withShortURLs(shape)
+		err = all.create(r.output, shape.Delimiter, header, rows)
+	}
+	if r.report != "" && err == nil {
+		err = all.create(r.report, ',', []string{"line", "code", "error", "message"}, func(outcome importer.Outcome) (rows [][]string) {
+			for _, problem := range outcome.Problems {
+				rows = append(rows, []string{strconv.Itoa(problem.Line), problem.Code, string(problem.Reason), problem.Message})
+			}
+			return rows
+		})
+	}
+	if err != nil {
+		all.discard()
+	}
+	return all, err
+}
+
+// withShortURLs gives a table's rows back with two more cells. Columns that an earlier --output added are used again.
+func withShortURLs(shape importer.Table) (header []string, rows func(importer.Outcome) [][]string) {
+	header = slices.Clone(shape.Header)
+	column := func(name string) int {
+		if !slices.Contains(header, name) {
+			header = append(header, name)
+		}
+		return slices.Index(header, name)
+	}
+	shortURL := shape.BlankShortURLs
+	if shortURL < 0 && slices.Contains(header, "short_url") && (!slices.Contains(header, "import_problem") || slices.Contains(header, "new_short_url")) {
+		shortURL = column("new_short_url")
+	} else if shortURL < 0 {
+		shortURL = column("short_url")
+	}
+	problem := column("import_problem")
+	return header, func(outcome importer.Outcome) [][]string {
+		cells := make([]string, len(header))
+		copy(cells[:len(shape.Header)], outcome.Cells)
+		if len(outcome.Cells) > len(shape.Header) {
+			// Which cells belong together is for the user to say, so the row must not import as it stands.
+			clear(cells)
+			cells[problem] = fmt.Sprintf("%s: %s", outcome.Problems[0].Message, strings.Join(outcome.Cells, string(shape.Delimiter)))
+			return [][]string{cells}
+		}
+		cells[shortURL], cells[problem] = cmp.Or(outcome.ShortURL, cells[shortURL]), ""
+		if len(outcome.Problems) > 0 {
+			cells[problem] = outcome.Problems[0].Message
+		}
+		return [][]string{cells}
+	}
+}
+
+func (all *sheets) create(path string, delimiter rune, header []string, rows func(importer.Outcome) [][]string) error {
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	s := &sheet{path, file, csv.NewWriter(file), rows}
+	s.table.Comma = delimiter
+	*all = append(*all, s)
+	_, err = file.WriteString("\ufeff") // makes Excel read UTF-8
+	return cmp.Or(err, s.write(slices.Clone(header)))
+}
+
+func (s *sheet) write(cells []string) error {
+	for i, cell := range cells {
+		if inert := exporter.Cell(cell); inert != cell && !signedNumber.MatchString(cell) {
+			cells[i] = inert
+		}
+	}
+	return s.table.Write(cells)
+}
+
+func (all *sheets) add(outcome importer.Outcome) error {
+	for _, s := range *all {
+		for _, cells := range s.rows(outcome) {
+			if err := s.write(cells); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (all *sheets) keep() error {
+	for _, s := range *all {
+		s.table.Flush()
+		err := cmp.Or(s.table.Error(), s.file.Sync(), s.file.Close())
+		if err == nil {
+			err = os.Rename(s.file.Name(), s.path)
+		}
+		if err != nil {
+			return fmt.Errorf("the import is done, but %s could not be written; run it again: %w", s.path, err)
+		}
+	}
+	return nil
+}
+
+// discard removes the files that were not kept.
+func (all *sheets) discard() {
+	for _, s := range *all {
+		_, _ = s.file.Close(), os.Remove(s.file.Name())
+	}
+}

@@ -1,0 +1,111 @@
+package importer
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+// maxCustomLinks bounds the links that one row can stand for.
+const maxCustomLinks = 100
+
+// numberLike matches what a spreadsheet makes of a code such as 007, 1e5 or mar1.
+var numberLike = regexp.MustCompile(`^[\d.,/-]+([eE][+-]?\d+)?$|^\d\d?-[A-Za-z]{3}$|^[A-Za-z]{3}-\d\d$`)
+
+// origin is where a link was served.
+type origin struct {
+	// host is in lower case, and "" if the file does not say.
+	host string
+	// wasDefault is set if the file says that this was its product's default domain.
+	wasDefault bool
+	// wasOwnDomain is set for a domain of another Skiff cluster that was not its default.
+	wasOwnDomain bool
+}
+
+// splitShortURL takes a short URL with or without a scheme, or only its path. The code is the whole path, decoded.
+func splitShortURL(cell string) (host, code string) {
+	_, rest, hasScheme := strings.Cut(cell, "://")
+	if !hasScheme {
+		rest = cell
+	}
+	if end := strings.IndexAny(rest, "?#"); end >= 0 {
+		rest = rest[:end]
+	}
+	if first, path, hasPath := strings.Cut(rest, "/"); hasScheme || hasPath && strings.ContainsAny(first, ".:") {
+		host, rest = strings.ToLower(first), path
+	}
+	code = strings.Trim(rest, "/")
+	if decoded, err := url.PathUnescape(code); err == nil {
+		code = decoded
+	}
+	return host, code
+}
+
+func ownCandidate(record link.Record) candidate {
+	from := origin{host: record.Domain, wasDefault: record.Domain == "", wasOwnDomain: record.Domain != ""}
+	if from.wasDefault {
+		from.host, _ = splitShortURL(record.ShortURL)
+	}
+	record.ShortURL = ""
+	return candidate{record: record, origin: from}
+}
+
+// candidates returns a link for each short URL that the row has. The first gets the clicks, so that they count once.
+func (r rowReader) candidates(record link.Record) []candidate {
+	first := candidate{record: record}
+	first.origin, first.record.Code = r.shortLink()
+	links := []candidate{first}
+	custom := parseList(r.text(customURLsField), ",", ";", "|", "\n", " ")
+	if len(custom) > maxCustomLinks {
+		r.err, custom = invalid("the row has %d custom links; the limit is %d", len(custom), maxCustomLinks), nil
+	}
+	record.ClicksTotal, record.BotClicksTotal = 0, 0
+	for _, cell := range custom {
+		next := candidate{record: record}
+		if next.origin.host, next.record.Code = splitShortURL(cell); isAbsent(cell) || next.record.Code == "" {
+			continue
+		}
+		same := slices.IndexFunc(links, func(c candidate) bool {
+			return c.record.Code == "" || c.record.Code == next.record.Code && (c.origin == next.origin || isShared(c.origin.host))
+		})
+		if same < 0 {
+			links = append(links, next)
+		} else {
+			links[same].origin, links[same].record.Code = next.origin, next.record.Code
+		}
+	}
+	return links
+}
+
+// shortLink prefers the path of the short URL, which is what was printed, unless the code's column plainly says otherwise.
+func (r rowReader) shortLink() (origin, string) {
+	short, code, domain := r.text(shortURLField), r.text(codeField), strings.ToLower(r.text(domainField))
+	if isAbsent(domain) {
+		domain = ""
+	}
+	if strings.Contains(code, "://") {
+		short, code = code, ""
+	}
+	host, path := splitShortURL(short)
+	if code = strings.Trim(code, "/"); code == "" && !isAbsent(short) || path != "" && (numberLike.MatchString(code) || endsWithCode(path, code)) {
+		code = path
+	}
+	if host != "" && (code == "" || code == "_root" && r.layout.product == dub) && r.err == nil {
+		r.err = invalid("the row is for the bare address %.60s, which is not a link; set that domain's root_url", host)
+	}
+	if r.layout.product == skiff {
+		return ownCandidate(link.Record{Domain: domain, ShortURL: short}).origin, code
+	}
+	if host == "" {
+		return origin{host: domain}, code
+	}
+	return origin{host: host, wasDefault: r.has(domainField) && domain == ""}, code
+}
+
+func endsWithCode(path, code string) bool {
+	decoded, _ := url.PathUnescape(code)
+	return strings.HasSuffix(path, "/"+code) || path == decoded || strings.EqualFold(path, code)
+}

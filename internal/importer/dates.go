@@ -1,0 +1,162 @@
+package importer
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// dateOrder settles a date such as 03/04/2027.
+type dateOrder string
+
+const (
+	dayFirst   dateOrder = "dmy"
+	monthFirst dateOrder = "mdy"
+)
+
+var (
+	// clock matches the time of day, with its zone, at the end of a date.
+	clock = regexp.MustCompile(`(?i)(?:T|,?\s+(?:at\s+)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s+UTC)?$`)
+	// yearLast matches the dates whose first two numbers could be either way round.
+	yearLast = regexp.MustCompile(`^(\d\d?)([/.-]) ?(\d\d?)[/.-] ?(\d{4}|\d\d)$`)
+	weekday  = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+`)
+	ordinal  = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
+
+	dateLayouts = []string{"2006 1 2", "20060102", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006", "2 Jan 06", "2006 Jan 2"}
+	// spreadsheetEpoch is day zero of the numbers that spreadsheets keep dates as.
+	spreadsheetEpoch = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+)
+
+// calendar reads dates, and notes what they tell about the order of day and month.
+type calendar struct {
+	// order is "" while it is not known. An ambiguous date is then read day first.
+	order dateOrder
+	// The first date of each kind, with its line, or "".
+	onlyDayFirst, onlyMonthFirst, ambiguous string
+}
+
+// parse reads a time, which is in UTC unless it has an offset. Zero, as products write "never", gives the zero time.
+func (c *calendar) parse(cell string, line int) (time.Time, bool) {
+	if isAbsent(cell) || cell == "0" || strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01") {
+		return time.Time{}, true
+	}
+	parsed, err := time.Parse(time.RFC3339, cell)
+	ok := err == nil
+	if !ok {
+		parsed, ok = parseNumber(cell)
+	}
+	if !ok {
+		parsed, ok = c.parseWritten(cell, line)
+	}
+	return parsed.UTC(), ok && inRange(parsed)
+}
+
+// inRange reports whether a link can hold a time.
+func inRange(t time.Time) bool { return t.Unix() >= 0 && t.UTC().Year() <= 9999 }
+
+// parseNumber tells a spreadsheet's days, Unix seconds and Unix milliseconds apart by their size.
+func parseNumber(cell string) (time.Time, bool) {
+	number, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	switch {
+	case err != nil:
+		return time.Time{}, false
+	case number >= 3e4 && number < 1e5:
+		return spreadsheetEpoch.Add(time.Duration(math.Round(number*86400)) * time.Second), true
+	case number >= 1e8 && number < 1e11:
+		return time.UnixMilli(int64(math.Round(number * 1000))), true
+	default:
+		return time.UnixMilli(int64(number)), number >= 1e11 && number < 1e13
+	}
+}
+
+func (c *calendar) parseWritten(cell string, line int) (time.Time, bool) {
+	date := strings.Join(strings.Fields(cell), " ")
+	var sinceMidnight time.Duration
+	if match := clock.FindStringSubmatch(date); match != nil {
+		var ok bool
+		if sinceMidnight, ok = parseClock(match); !ok {
+			return time.Time{}, false
+		}
+		date = strings.TrimSuffix(date, match[0])
+	}
+	if match := yearLast.FindStringSubmatch(date); match != nil {
+		day, month := c.dayAndMonth(match, cell, line)
+		parsed, err := time.Parse("2 1 "+"2006"[4-len(match[4]):], day+" "+month+" "+match[4])
+		return parsed.Add(sinceMidnight), err == nil
+	}
+	date = ordinal.ReplaceAllString(weekday.ReplaceAllString(date, ""), "$1")
+	date = strings.Join(strings.FieldsFunc(date, func(r rune) bool { return strings.ContainsRune(" ,./-", r) }), " ")
+	for _, layout := range dateLayouts {
+		if parsed, err := time.Parse(layout, strings.Replace(date, "Sept ", "Sep ", 1)); err == nil {
+			return parsed.Add(sinceMidnight), true
+		}
+	}
+	return time.Time{}, false
+}
+
+// parseClock returns how long after the date's midnight in UTC a match of clock is.
+func parseClock(match []string) (time.Duration, bool) {
+	number := func(digits string) time.Duration {
+		n, _ := strconv.Atoi(digits) // zero for a part that is left out
+		return time.Duration(n)
+	}
+	hour, minute, second := number(match[1]), number(match[2]), number(match[3])
+	valid := hour < 24 && minute < 60 && second < 60 && number(match[7]) < 24 && number(match[8]) < 60
+	if half := strings.ToLower(match[5]); half != "" {
+		valid, hour = valid && hour <= 12, hour%12
+		if half == "p" {
+			hour += 12
+		}
+	}
+	offset := number(match[7])*time.Hour + number(match[8])*time.Minute
+	if match[6] == "-" {
+		offset = -offset
+	}
+	return hour*time.Hour + minute*time.Minute + second*time.Second + number((match[4] + "000000000")[:9]) - offset, valid
+}
+
+// dayAndMonth orders a match of yearLast. No country writes the month first with dots.
+func (c *calendar) dayAndMonth(match []string, cell string, line int) (day, month string) {
+	first, _ := strconv.Atoi(match[1])
+	second, _ := strconv.Atoi(match[3])
+	note := func(example *string) {
+		if *example == "" {
+			*example = fmt.Sprintf("%.40q on line %d", cell, line)
+		}
+	}
+	order := c.order
+	switch {
+	case first > 12 && first <= 31 && second <= 12:
+		note(&c.onlyDayFirst)
+	case second > 12 && second <= 31 && first <= 12:
+		if note(&c.onlyMonthFirst); order == "" {
+			order = monthFirst
+		}
+	case first != second && first <= 12 && second <= 12 && match[2] != ".":
+		note(&c.ambiguous)
+	}
+	if order == monthFirst {
+		return match[3], match[1]
+	}
+	return match[1], match[3]
+}
+
+// settle fixes the order from the dates that were read, or refuses a file in which it matters and cannot be told.
+func (c *calendar) settle(options *Options, warn *warnings) error {
+	switch {
+	case c.order != "" || c.ambiguous == "":
+	case c.onlyDayFirst != "" && c.onlyMonthFirst == "":
+		c.order = dayFirst
+		warn.addf("Dates are read with the day first, because of %s.", c.onlyDayFirst)
+	case c.onlyMonthFirst != "" && c.onlyDayFirst == "":
+		c.order = monthFirst
+		warn.addf("Dates are read with the month first, because of %s.", c.onlyMonthFirst)
+	default:
+		return invalid("the date %s is ambiguous; give %s if the day comes first, or %s if the month does",
+			c.ambiguous, options.spell("date-order", string(dayFirst)), options.spell("date-order", string(monthFirst)))
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package importer
+
+import (
+	"hash/maphash"
+	"strconv"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+// preparer completes the rows of one run. It remembers only those that the survey found to have a twin.
+type preparer struct {
+	*Import
+	// repeats counts the rows so far that have the same content and no code.
+	repeats map[uint64]int
+	// claims are the codes that a dry run has used, since the cluster forgets them between batches.
+	claims map[uint64]claim
+}
+
+// claim is the first use of a code, or of any spelling of it.
+type claim struct {
+	line    int
+	anyCase bool
+	// target stands for destination and owner.
+	target uint64
+}
+
+// prepare applies the options and the routes. It reports whether the row's fate may depend on an earlier row's.
+func (p *preparer) prepare(next *row) (dependent bool) {
+	for i := range next.links {
+		l := &next.links[i]
+		if l.result.Error != nil {
+			continue
+		}
+		record := &l.record
+		to, surveyed := p.routes[l.origin]
+		switch {
+		case !surveyed:
+			to.err = invalid("the file changed while it was read; import it again")
+		case to.yields && p.survey.visited.has(maphash.String(p.survey.seed, record.Code)):
+			to.err = link.Errorf(link.AliasTaken, "the code is kept for the link that has it on your own host; the one on %s goes on working there", l.origin.host)
+		case sizeOf(record) > link.MaxBulkBodyBytes/2:
+			to.err = rowTooLong()
+		}
+		if l.result.Error = to.err; to.err != nil {
+			continue
+		}
+		key := p.survey.key(next, record)
+		hasTwin := p.survey.repeated.has(key)
+		record.Domain = to.domain
+		if !record.Deleted {
+			record.Account = p.owner(record.Account)
+			record.AnyCase = record.AnyCase || p.options.AnyCase && record.Code != ""
+			next.fit(record, p.options.Tags)
+		}
+		switch {
+		case record.Code == "" && record.ImportID == "":
+			record.ImportID = p.importID(contentID(next, record), record, hasTwin)
+		case hasTwin:
+			if dependent = true; p.options.DryRun && record.Code != "" {
+				l.result = p.claim(next.line, key, record)
+			}
+		}
+	}
+	return dependent
+}
+
+// importID numbers the repeats of a content, so that identical rows get a link each.
+func (p *preparer) importID(content string, record *link.Record, hasTwin bool) string {
+	if !hasTwin {
+		return content
+	}
+	key := maphash.Comparable(p.survey.seed, [...]string{content, record.Domain, record.Account})
+	earlier := p.repeats[key]
+	if p.repeats[key]++; earlier == 0 {
+		return content
+	}
+	return content + "." + strconv.Itoa(earlier)
+}
+
+// claim answers as the cluster would for a code that an earlier row has, and with the zero result for any other.
+func (p *preparer) claim(line int, skeleton uint64, record *link.Record) link.ImportResult {
+	seed := p.survey.seed
+	mine := claim{line, record.AnyCase, maphash.Comparable(seed, [...]string{record.LongURL, record.Account})}
+	exact := maphash.Comparable(seed, [...]string{record.Domain, record.Code})
+	similar := skeleton ^ maphash.String(seed, record.Domain)
+	earlier, taken := p.claims[exact]
+	if taken && earlier.target == mine.target {
+		return link.ImportResult{Outcome: link.ImportExists, Code: record.Code}
+	}
+	if !taken {
+		var seen bool
+		if earlier, seen = p.claims[similar]; !seen {
+			p.claims[similar] = mine
+		}
+		taken = seen && (earlier.anyCase || mine.anyCase)
+	}
+	if taken {
+		return link.ImportResult{Error: link.Errorf(link.AliasTaken, "line %d already has this code; change or remove one of the rows", earlier.line)}
+	}
+	p.claims[exact] = mine
+	return link.ImportResult{}
+}

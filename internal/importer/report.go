@@ -1,0 +1,103 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+const (
+	maxProblems = 1000
+	maxWarnings = 50
+)
+
+// Report says what an import did, or in a dry run would do.
+type Report struct {
+	// Format is the product that wrote the file, or else csv, tsv, json or list.
+	Format string `json:"format"`
+	DryRun bool   `json:"dry_run"`
+	// Rows counts those that are done. The counts below are of links, and a row of Bitly's can hold several.
+	Rows     int `json:"rows"`
+	Created  int `json:"created"`
+	Existing int `json:"existing"`
+	// Disabled counts those of Created that were disabled because their protection could not be kept.
+	Disabled int      `json:"disabled"`
+	Failed   int      `json:"failed"`
+	Warnings []string `json:"warnings"`
+	// Problems are the first thousand, in the order of the file.
+	Problems []Problem `json:"problems"`
+}
+
+// Problem is a link that failed, or that was not imported quite as it was.
+type Problem struct {
+	// Line is where the row starts, counting from 1.
+	Line int `json:"line"`
+	// Code is the link's, or "" if the row has none.
+	Code string `json:"code"`
+	// Reason is "" if the link was imported.
+	Reason  link.Reason `json:"error,omitempty"`
+	Message string      `json:"message"`
+}
+
+// Outcome is what became of one row.
+type Outcome struct {
+	// Cells are the row's own, unless the file is JSON.
+	Cells []string
+	// ShortURL is that of the row's first link that was imported.
+	ShortURL string
+	Problems []Problem
+}
+
+// warnings holds each warning once.
+type warnings []string
+
+func (w *warnings) addf(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); len(*w) < maxWarnings && !slices.Contains(*w, text) {
+		*w = append(*w, text)
+	}
+}
+
+// count adds a row whose links have their results.
+func (r *Report) count(done *row) Outcome {
+	outcome := Outcome{Cells: done.cells}
+	for i := range done.links {
+		l := &done.links[i]
+		problem := Problem{Line: done.line, Code: clip(l.record.Code, link.MaxCodeLength)}
+		if l.result.Error != nil {
+			r.Failed++
+			problem.Reason, problem.Message = l.result.Reason, l.result.Message
+			outcome.Problems = append(outcome.Problems, problem)
+			continue
+		}
+		if outcome.ShortURL == "" {
+			outcome.ShortURL = l.result.ShortURL
+		}
+		problem.Code, problem.Message = l.result.Code, done.shortened
+		if l.result.Outcome == link.ImportExists {
+			r.Existing++
+			if problem.Message = ""; done.protection != "" {
+				problem.Message = "left as it is in Skiff; check it, because " + done.protection
+			}
+		} else if r.Created++; done.protection != "" {
+			r.Disabled++
+			problem.Message = "disabled, because " + done.protection
+		}
+		if problem.Message != "" {
+			outcome.Problems = append(outcome.Problems, problem)
+		}
+	}
+	r.Rows++
+	r.Problems = append(r.Problems, outcome.Problems[:min(len(outcome.Problems), maxProblems-len(r.Problems))]...)
+	return outcome
+}
+
+// clip cuts text to so many characters.
+func clip(text string, length int) string {
+	for i := range text {
+		if length--; length < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}

@@ -1,0 +1,99 @@
+package importer
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/skifflinks/skiff/link"
+)
+
+// maxAccounts bounds the accounts that one file can make.
+const maxAccounts = 10_000
+
+// survey is what must be known of a whole file before its first row is imported.
+// Its memory is eight bytes a row, and as much again for a row that names its host.
+type survey struct {
+	rows int
+	// product wrote the first row that any did.
+	product *product
+	// origins tells for each whether it has links with codes.
+	origins  map[origin]bool
+	accounts map[string]bool
+	// hasShortURLs is set if the column for them is not blank.
+	hasShortURLs bool
+	// repeated holds the keys that more than one link has.
+	repeated hashes
+	// visited holds the codes on hosts that can be owned.
+	visited hashes
+
+	seed maphash.Seed
+	path link.Path
+}
+
+// hashes is a compact set, which must be sorted before it is searched.
+type hashes []uint64
+
+func (h hashes) has(hash uint64) bool {
+	_, found := slices.BinarySearch(h, hash)
+	return found
+}
+
+func takeSurvey(ctx context.Context, file source, dates *calendar) (*survey, error) {
+	s := &survey{origins: map[origin]bool{}, accounts: map[string]bool{}, seed: maphash.MakeSeed()}
+	var keys hashes
+	err := file.each(func(e *entry) error {
+		next := understand(e, dates)
+		if s.rows++; s.product == nil {
+			s.product = next.product
+		}
+		s.hasShortURLs = s.hasShortURLs || e.layout != nil && rowReader{entry: e}.text(shortURLField) != ""
+		for i := range next.links {
+			l := &next.links[i]
+			if l.result.Error != nil {
+				continue
+			}
+			keys = append(keys, s.key(next, &l.record))
+			s.origins[l.origin] = s.origins[l.origin] || l.record.Code != ""
+			if l.origin.host != "" && !isShared(l.origin.host) {
+				s.visited = append(s.visited, maphash.String(s.seed, l.record.Code))
+			}
+			if l.record.Account != "" && len(s.accounts) < maxAccounts {
+				s.accounts[strings.Clone(l.record.Account)] = true
+			}
+		}
+		if len(s.origins) > maxHosts {
+			return invalid("the short links are on more than %d hosts; if the domain or short_url column is about destinations, rename it", maxHosts)
+		}
+		return ctx.Err()
+	})
+	slices.Sort(keys)
+	slices.Sort(s.visited)
+	for i := 1; i < len(keys); i++ {
+		if keys[i] == keys[i-1] && (i == 1 || keys[i] != keys[i-2]) {
+			s.repeated = append(s.repeated, keys[i])
+		}
+	}
+	return s, err
+}
+
+// key is the same for codes that could match one path, and for rows without a code that could be identical.
+func (s *survey) key(from *row, record *link.Record) uint64 {
+	if record.Code == "" {
+		return maphash.Comparable(s.seed, [...]string{record.LongURL, record.Title, from.remarks})
+	}
+	s.path.Set(record.Code)
+	return maphash.Bytes(s.seed, s.path.Skeleton())
+}
+
+// contentID is the same for rows that say the same, wherever they are in a file and however it was saved.
+// Clusters keep these ids, so a change to it would make a repeated import duplicate links.
+func contentID(from *row, record *link.Record) string {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %d %d %t %q", record.LongURL, record.Title, slices.Sorted(slices.Values(record.Tags)),
+		record.StartsAt.Unix(), record.ExpiresAt.Unix(), record.MaxClicks, record.Disabled, from.remarks))
+	return base64.RawURLEncoding.EncodeToString(digest[:15])
+}

@@ -1,0 +1,188 @@
+package importer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// wholeLine is the delimiter of a file with one column, whose addresses may hold any other.
+const wholeLine = "\n"
+
+var (
+	delimiters = []string{",", ";", "\t", "|"}
+
+	// address matches what is surely meant as one.
+	address = regexp.MustCompile(`(?i)^\s*(https?://\S|www\.\S|[a-z0-9-]+(\.[a-z0-9-]+)*\.[a-z]{2,}(:\d+)?(/\S*)?\s*$)`)
+	// otherScheme matches an address that is to be refused, and not passed over as a title.
+	otherScheme = regexp.MustCompile(`^\s*\S+:\S+\s*$`)
+	// gluedCell matches an address followed by what may be an alias, or a second address.
+	gluedCell = regexp.MustCompile(`^[^?#]*[,;] ?[\pL\d_-]*\pL[\pL\d _-]*$|[,;] ?https?://[^?#]*$`)
+)
+
+// table is a file of delimited cells, or a list of addresses.
+type table struct {
+	text      text
+	delimiter string
+	header    []string
+	layout    *layout
+	// firstLine is where the rows start.
+	firstLine int
+}
+
+// cells splits a line by itself, for finding out the shape of the file.
+func (l line) cells(delimiter string) []string {
+	cells, _ := splitRow(l, nil, delimiter)
+	return cells
+}
+
+func (l line) hasAddress() bool {
+	return slices.ContainsFunc(delimiters, func(d string) bool { return slices.ContainsFunc(l.cells(d), address.MatchString) })
+}
+
+func newTable(source text, head []line, warn *warnings) (t *table, err error) {
+	t = &table{text: source}
+	first := slices.IndexFunc(head, line.hasAddress)
+	names := t.findHeader(head, first)
+	if names == nil && first < 0 {
+		return nil, invalid("the file has no column of destinations and no list of URLs; name that column long_url in a header line")
+	}
+	if names == nil {
+		names = t.findUnknownHeader(head, first, warn)
+	}
+	if names == nil {
+		if err := t.readAsList(head, first, warn); err != nil {
+			return nil, err
+		}
+		names = t.header
+	}
+	if first >= 0 && head[first].number < t.firstLine-1 {
+		warn.addf("Line %d has an address but is above the header, and is not imported.", head[first].number)
+	}
+	if t.layout, err = newLayout(names); err != nil {
+		return nil, err
+	}
+	t.layout.warnOf(warn)
+	return t, nil
+}
+
+// findHeader takes the line with the most known names, one of them a destination's. The rows start at head[first].
+func (t *table) findHeader(head []line, first int) []string {
+	best := 0
+	for i, candidate := range head {
+		for _, delimiter := range delimiters {
+			cells := candidate.cells(delimiter)
+			known := knownNames(cells)
+			if known > best && (first < 0 || i < first || best == 0 && known > 1) {
+				best, t.delimiter, t.header, t.firstLine = known, delimiter, cells, candidate.number+1
+			}
+		}
+	}
+	if len(t.header) == 1 {
+		t.delimiter = wholeLine
+	}
+	return t.header
+}
+
+// findUnknownHeader takes the line above the first row, if that row has exactly one address.
+func (t *table) findUnknownHeader(head []line, first int, warn *warnings) []string {
+	if first == 0 {
+		return nil
+	}
+	for _, delimiter := range delimiters {
+		header, cells := head[first-1].cells(delimiter), head[first].cells(delimiter)
+		column := slices.IndexFunc(cells, address.MatchString)
+		if len(header) > 1 && len(header) == len(cells) && column >= 0 && !slices.ContainsFunc(cells[column+1:], address.MatchString) &&
+			strings.TrimSpace(header[column]) != "" && fieldNamed(header[column]) == unknownField {
+			warn.addf("The column %.40q is taken as the destination.", header[column])
+			t.delimiter, t.header, t.firstLine = delimiter, header, head[first-1].number+1
+			return slices.Replace(slices.Clone(header), column, column+1, "long_url")
+		}
+	}
+	return nil
+}
+
+// readAsList shapes a file without a header: whole addresses, or addresses and aliases where nothing else can be meant.
+func (t *table) readAsList(head []line, first int, warn *warnings) error {
+	t.delimiter, t.header, t.firstLine = wholeLine, []string{"long_url"}, head[first].number
+	for _, above := range head[:first] {
+		if above.tooLong || otherScheme.MatchString(above.text) {
+			t.firstLine = above.number
+			break
+		}
+		if !strings.HasPrefix(above.text, "#") {
+			warn.addf("Line %d, %.40q, is taken as a title.", above.number, above.text)
+		}
+	}
+	rows, glued := head[first:], 0
+	for _, candidate := range rows {
+		trimmed := strings.TrimSpace(candidate.text)
+		for _, delimiter := range delimiters[:3] {
+			cells := line{text: trimmed}.cells(delimiter)
+			if len(cells) == 2 && (delimiter == "\t" || strings.HasPrefix(trimmed, `"`)) && address.MatchString(cells[0]) &&
+				!strings.ContainsAny(strings.TrimSpace(cells[1]), ` /"`) {
+				warn.addf("The file has no header, and its columns are taken as destination and alias.")
+				t.delimiter, t.header = delimiter, []string{"long_url", "alias"}
+				return nil
+			}
+		}
+		if whole := candidate.cells(wholeLine); len(whole) == 1 && whole[0] == candidate.text &&
+			(gluedCell.MatchString(trimmed) || strings.HasSuffix(trimmed, ",") || strings.HasSuffix(trimmed, ";") || strings.Contains(trimmed, "\t") ||
+				!address.MatchString(trimmed) && candidate.hasAddress()) {
+			glued++
+		}
+	}
+	if 2*glued >= len(rows) {
+		return invalid("the file has no header, and its lines may hold more than an address, as in %.80q; add a first line that names the columns, "+
+			"such as long_url,alias, or just long_url if each line is one address", rows[0].text)
+	}
+	return nil
+}
+
+func (t *table) format() string {
+	switch t.delimiter {
+	case wholeLine:
+		return "list"
+	case "\t":
+		return "tsv"
+	default:
+		return "csv"
+	}
+}
+
+func (t *table) each(visit func(*entry) error) error {
+	from := &lines{from: t.text.open()}
+	for {
+		first, ok := from.next()
+		if !ok {
+			return from.err
+		}
+		if first.number < t.firstLine || first.blank() {
+			continue
+		}
+		next := entry{line: first.number, layout: t.layout}
+		next.cells, next.err = splitRow(first, from, t.delimiter)
+		if next.err == nil && t.isFiller(next.cells) {
+			continue
+		}
+		switch have, want := len(next.cells), len(t.header); {
+		case next.err != nil:
+		case have > want:
+			next.err = invalid("the row has %d cells and the header has %d; put quotes around a cell that contains %q", have, want, t.delimiter)
+		case have < want && first.unended && t.layout.product != nil:
+			next.err = invalid("the file ends in the middle of this row; export it again")
+		}
+		for i, cell := range next.cells {
+			next.cells[i] = unguard(cell)
+		}
+		if err := visit(&next); err != nil {
+			return err
+		}
+	}
+}
+
+// isFiller reports whether a row is empty, a comment, or the header again, as where files were joined.
+func (t *table) isFiller(cells []string) bool {
+	hasText := func(cell string) bool { return strings.Trim(cell, " \t\u00a0,;") != "" }
+	return !slices.ContainsFunc(cells, hasText) || slices.Equal(cells, t.header) || len(cells) == 1 && strings.HasPrefix(cells[0], "#")
+}
