@@ -43,7 +43,7 @@ func newRootCommand() *cobra.Command {
 	root := group("skiff", "Skiff is a URL shortener that replicates every link",
 		newServeCommand(), newDevCommand(), newShortenCommand(), newStatusCommand(), newClusterCommand(),
 		newLinkCommand(), newDomainCommand(), newAccountCommand(), newKeyCommand(), newBlocklistCommand(), newSettingsCommand(), newAuditCommand(),
-		newBackupCommand(), newRestoreCommand(), newBenchCommand(), newVersionCommand())
+		newImportCommand(), newExportCommand(), newBackupCommand(), newRestoreCommand(), newBenchCommand(), newVersionCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
 }

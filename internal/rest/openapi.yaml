@@ -142,6 +142,34 @@ paths:
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/RecordPage"}}}
         default: {$ref: "#/components/responses/Error"}
+  /import/file:
+    post:
+      operationId: ImportFile
+      summary: Import a file of up to 4 MiB from another shortener, a spreadsheet or Skiff. It is safe to send again, and answers 200 also if rows failed.
+      parameters:
+        - {name: dry_run, in: query, schema: {type: boolean}, description: "Answer, but store nothing."}
+        - {name: any_case, in: query, schema: {type: boolean}, description: "Let the codes match in any letter case."}
+        - {name: tag, in: query, schema: {type: array, items: {type: string}}, description: "Tags to add to each link."}
+        - {name: map_domain, in: query, schema: {type: array, items: {type: string}}, description: "OLD=NEW puts the links of one host on a domain here."}
+        - {name: date_order, in: query, schema: {type: string, enum: [dmy, mdy]}, description: "How to read a date such as 03/04/2027."}
+        - {$ref: "#/components/parameters/account"}
+        - {$ref: "#/components/parameters/domain"}
+      requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ImportSummary"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /export/file:
+    get:
+      operationId: ExportFile
+      summary: Stream all the links that the filters select. A failure on the way breaks the body off.
+      parameters: [{$ref: "#/components/parameters/exportFormat"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/q"}, {$ref: "#/components/parameters/exportAccount"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/status"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/jsonl: {}, text/csv: {}}
+        default: {$ref: "#/components/responses/Error"}
   /domains:
     get:
       operationId: ListDomains
@@ -433,6 +461,7 @@ components:
     tz: {name: tz, in: query, schema: {type: string, default: UTC}, description: "An IANA time zone, in which days and hours begin."}
     statsFormat: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}, description: "csv gives the series alone."}
     topLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}, description: "How many links."}
+    exportFormat: {name: format, in: query, schema: {type: string, enum: [jsonl, csv], default: jsonl}, description: "Only jsonl is lossless."}
     exportLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000}, description: "Records on a page."}
     exportAccount: {name: account, in: query, schema: {type: string}, description: "For admins; by default the caller's. * is every account, and the deleted codes."}
   schemas:
@@ -636,6 +665,29 @@ components:
       required: [results]
       properties:
         results: {type: array, items: {$ref: "#/components/schemas/ImportResult"}}
+    ImportSummary:
+      type: object
+      additionalProperties: false
+      required: [format, dry_run, rows, created, existing, disabled, failed, warnings, problems]
+      properties:
+        format: {type: string, description: What the file was taken for.}
+        dry_run: {type: boolean}
+        rows: {type: integer}
+        created: {type: integer}
+        existing: {type: integer}
+        disabled: {type: integer, description: Those of the created links whose protection could not be carried over.}
+        failed: {type: integer}
+        warnings: {type: array, items: {type: string}}
+        problems: {type: array, items: {$ref: "#/components/schemas/ImportProblem"}, description: "The first 1,000."}
+    ImportProblem:
+      type: object
+      additionalProperties: false
+      required: [line, code, message]
+      properties:
+        line: {type: integer}
+        code: {type: string}
+        error: {type: string, description: "Absent if the link was imported, but disabled or trimmed."}
+        message: {type: string}
     Domain:
       type: object
       additionalProperties: false
