@@ -101,3 +101,12 @@ func (a *applier) recoverAdmin(key *pb.Key) *pb.Result {
 	key.Account = firstAccount
 	return a.createKey(key)
 }
+
+// spendToken keeps a receipt, which is swept a day after the token has expired.
+func (a *applier) spendToken(command *pb.SpendToken) *pb.Result {
+	if a.tx.Receipt(command.Hash) != nil {
+		return &pb.Result{Replayed: true}
+	}
+	a.tx.PutReceipt(command.Hash, &pb.Receipt{}, command.ExpiresAt)
+	return &pb.Result{}
+}

@@ -26,6 +26,9 @@ type applier struct {
 	recent   *recentLinks
 	path     link.Path
 	accounts map[string]*pb.Account
+	// session belongs to the proposal at hand, and importedClicks are the totals that it has brought so far.
+	session        *pb.Session
+	importedClicks []*pb.ClickPage
 	// actor asked for the command at hand.
 	actor *pb.Actor
 	// changed holds the skeletons whose cached links are now wrong.
@@ -45,8 +48,7 @@ func (m *Machine) Apply(entries []Entry) ([][]*pb.Outcome, error) {
 	outcomes := make([][]*pb.Outcome, len(entries))
 	next := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Index > m.Applied() })
 	for next >= 0 && next < len(entries) {
-		a := applier{state: *m.state.Load(), recent: m.recent, accounts: map[string]*pb.Account{}}
-		a.progress = proto.CloneOf(a.progress)
+		a := m.newApplier()
 		err := m.store.Update(func(tx *store.Tx) error {
 			a.tx = tx
 			for ; next < len(entries) && a.halt == nil && !a.pin; next++ {
@@ -64,6 +66,12 @@ func (m *Machine) Apply(entries []Entry) ([][]*pb.Outcome, error) {
 		m.advance(a.state, a.changed, a.changedAll)
 	}
 	return outcomes, nil
+}
+
+func (m *Machine) newApplier() *applier {
+	a := &applier{state: *m.state.Load(), recent: m.recent, accounts: map[string]*pb.Account{}}
+	a.progress = proto.CloneOf(a.progress)
+	return a
 }
 
 func (a *applier) applyEntry(entry Entry) []*pb.Outcome {
@@ -93,7 +101,7 @@ func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 	}
 	session := a.tx.Session(proposal.Node)
 	if session == nil || proposal.Boot > session.Boot {
-		session = &pb.Session{Boot: proposal.Boot}
+		session = &pb.Session{Boot: proposal.Boot, ClickStream: session.GetClickStream(), ClickSequence: session.GetClickSequence()}
 	}
 	if proposal.Boot < session.Boot || proposal.Sequence < session.Floor {
 		return &pb.Outcome{}
@@ -103,8 +111,12 @@ func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 	}
 
 	outcome := &pb.Outcome{Sequence: proposal.Sequence, Index: a.progress.Index, Results: make([]*pb.Result, len(proposal.Commands))}
+	a.session, a.importedClicks = session, nil
 	for i, command := range proposal.Commands {
 		outcome.Results[i] = a.applyCommand(command)
+	}
+	if a.importedClicks != nil {
+		a.addClicks(a.importedClicks)
 	}
 	session.Floor = max(session.Floor, proposal.Floor)
 	session.Outcomes = append(slices.DeleteFunc(session.Outcomes, func(o *pb.Outcome) bool { return o.Sequence < session.Floor }), outcome)
@@ -139,6 +151,14 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 		return a.changeBlocklist(kind.ChangeBlocklist)
 	case *pb.Command_ChangeSettings:
 		return a.configure(kind.ChangeSettings)
+	case *pb.Command_CountClicks:
+		return a.countClicks(kind.CountClicks)
+	case *pb.Command_UseClick:
+		return a.useClick(kind.UseClick)
+	case *pb.Command_ChangeDomain:
+		return a.changeDomain(kind.ChangeDomain)
+	case *pb.Command_SpendToken:
+		return a.spendToken(kind.SpendToken)
 	case *pb.Command_Sweep:
 		return a.sweep(kind.Sweep.Now)
 	case *pb.Command_MarkPurged:

@@ -3,6 +3,7 @@ package fsm
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
 )
@@ -31,9 +32,21 @@ func (c *changes) note(field, value string) {
 func (c changes) String() string { return strings.Join(c, " ") }
 
 // assign sets a field to a value if there is one, and notes that.
-func assign[T bool | int64 | string](c *changes, name string, field, value *T) {
+func assign[T bool | uint32 | int64 | string](c *changes, name string, field, value *T) {
 	if value != nil {
 		*field = *value
 		c.note(name, fmt.Sprint(*value))
 	}
+}
+
+// assignTime is assign for a time, of which zero is never.
+func assignTime(c *changes, name string, field, value *int64) {
+	if value == nil {
+		return
+	}
+	text := "never"
+	if *field = *value; *value != 0 {
+		text = time.UnixMilli(*value).UTC().Format(time.RFC3339)
+	}
+	c.note(name, text)
 }

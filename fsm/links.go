@@ -3,11 +3,13 @@ package fsm
 import (
 	"fmt"
 	"strings"
-	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/tally"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -22,20 +24,23 @@ func (m *Machine) Marks(view *store.View, stored *pb.Link) (marks link.Marks) {
 	}
 	settings := m.Settings()
 	suspended := settings.GetSuspendedAccounts() > 0 && view.Account(stored.Account).GetSuspended()
-	if suspended || stored.Moderation == pb.Moderation_MODERATION_BLOCKED || blockedBy(view, settings, stored) != "" {
-		marks |= link.MarkBlocked
+	mark := func(mark link.Marks, applies bool) {
+		if applies {
+			marks |= mark
+		}
 	}
-	if stored.Disabled {
-		marks |= link.MarkDisabled
-	}
-	if stored.Moderation == pb.Moderation_MODERATION_FLAGGED {
-		marks |= link.MarkFlagged
-	}
+	mark(link.MarkBlocked, suspended || stored.Moderation == pb.Moderation_MODERATION_BLOCKED || blockedBy(view, settings, stored) != "")
+	mark(link.MarkDisabled, stored.Disabled)
+	mark(link.MarkFlagged, stored.Moderation == pb.Moderation_MODERATION_FLAGGED)
+	mark(link.MarkExhausted, stored.Exhausted())
+	mark(link.MarkLimited, stored.MaxClicks != 0)
+	mark(link.MarkPassword, stored.PasswordHash != "")
+	mark(link.MarkForwardQuery, stored.ForwardQuery)
 	return marks
 }
 
 func blockedBy(view *store.View, settings *pb.Settings, stored *pb.Link) string {
-	if settings.GetBlocklistEntries() == 0 {
+	if settings.GetBlocklistEntries() == 0 || stored.Deleted {
 		return ""
 	}
 	return view.BlockedBy(blocklist.Locate(stored.LongUrl))
@@ -47,7 +52,7 @@ func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
 		return &pb.Result{Refusal: pb.RefusalOf(pb.NoSuchLink(command.Code))}
 	}
 	if command.Delete {
-		a.audit(&pb.Event{Action: "link.delete", Target: stored.Code, Detail: stored.LongUrl, Codes: []string{stored.Code}})
+		a.auditLink("link.delete", stored, stored.LongUrl)
 		a.bury(stored)
 		return &pb.Result{}
 	}
@@ -57,17 +62,30 @@ func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
 		}
 	}
 
-	a.tx.Unlist(stored)
-	var changes changes
-	if command.ExpiresAt != nil {
-		expiry := "never"
-		if stored.ExpiresAt = *command.ExpiresAt; stored.ExpiresAt != 0 {
-			expiry = time.UnixMilli(stored.ExpiresAt).UTC().Format(time.RFC3339)
-		}
-		changes.note("expires_at", expiry)
+	changed := proto.CloneOf(stored)
+	changes := patch(changed, command)
+	if refusal := checkOptions(changed); refusal != nil {
+		return refusal
 	}
+	a.tx.Unlist(stored)
+	a.rewrite(changed)
+	if changes != nil {
+		a.auditLink("link.change", changed, changes.String())
+	}
+	return &pb.Result{Link: changed}
+}
+
+func patch(stored *pb.Link, command *pb.ChangeLink) (changes changes) {
+	assignTime(&changes, "expires_at", &stored.ExpiresAt, command.ExpiresAt)
+	assignTime(&changes, "starts_at", &stored.StartsAt, command.StartsAt)
 	assign(&changes, "disabled", &stored.Disabled, command.Disabled)
 	assign(&changes, "title", &stored.Title, command.Title)
+	assign(&changes, "forward_query", &stored.ForwardQuery, command.ForwardQuery)
+	assign(&changes, "max_clicks", &stored.MaxClicks, command.MaxClicks)
+	if command.PasswordHash != nil {
+		stored.PasswordHash = *command.PasswordHash
+		changes.note("has_password", fmt.Sprint(stored.PasswordHash != ""))
+	}
 	if command.Tags != nil {
 		stored.Tags = command.Tags.Words
 		changes.note("tags", strings.Join(stored.Tags, ","))
@@ -76,11 +94,7 @@ func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
 		stored.Moderation = *command.Moderation
 		changes.note("moderation", string(stored.Moderation.Word()))
 	}
-	a.rewrite(stored)
-	if changes != nil {
-		a.audit(&pb.Event{Action: "link.change", Target: stored.Code, Detail: changes.String(), Codes: []string{stored.Code}})
-	}
-	return &pb.Result{Link: stored}
+	return changes
 }
 
 // rewrite stores a changed link, and has the cache forget it.
@@ -93,15 +107,19 @@ func (a *applier) rewrite(stored *pb.Link) {
 // bury leaves a tombstone, which keeps the link's paths taken for good.
 func (a *applier) bury(stored *pb.Link) {
 	a.tx.Unlist(stored)
+	owner := tally.Owner(stored.Account)
+	if ranking := a.tx.Ranking(owner); unrank(ranking, stored.Position) {
+		a.tx.PutRanking(owner, ranking)
+	}
 	a.rewrite(&pb.Link{Domain: stored.Domain, Code: stored.Code, Position: stored.Position, AnyCase: stored.AnyCase, Deleted: true})
 }
 
 func (a *applier) changeTag(command *pb.ChangeTag) *pb.Result {
 	result, seen := &pb.Result{}, 0
-	var codes []string
+	var changed []*pb.LinkName
 	for stored := range a.tx.Links(command.Account, command.Tag, command.Before) {
 		if stored.Disabled != command.Disabled {
-			stored.Disabled, codes = command.Disabled, append(codes, stored.Code)
+			stored.Disabled, changed = command.Disabled, append(changed, stored.Name())
 			a.rewrite(stored)
 		}
 		if seen++; seen == linksPerCommand {
@@ -109,9 +127,9 @@ func (a *applier) changeTag(command *pb.ChangeTag) *pb.Result {
 			break
 		}
 	}
-	if result.Changed = uint64(len(codes)); codes != nil {
-		detail := fmt.Sprintf("account=%s disabled=%t links=%d", command.Account, command.Disabled, len(codes))
-		a.audit(&pb.Event{Action: "tag.change", Target: command.Tag, Detail: detail, Codes: codes})
+	if result.Changed = uint64(len(changed)); changed != nil {
+		detail := fmt.Sprintf("account=%s disabled=%t links=%d", command.Account, command.Disabled, len(changed))
+		a.audit(&pb.Event{Action: "tag.change", Target: command.Tag, Detail: detail, Links: changed})
 	}
 	return result
 }

@@ -21,6 +21,11 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	assign(&changes, "max_lifetime_seconds", &next.MaxLifetime, command.MaxLifetime)
 	assign(&changes, "edge_ttl_seconds", &next.EdgeTtl, command.EdgeTtl)
 	assign(&changes, "purge_url", &next.PurgeUrl, command.PurgeUrl)
+	assign(&changes, "click_detail_days", &next.ClickDetailDays, command.ClickDetailDays)
+	if command.CountClicks != nil {
+		next.CountingOff = !*command.CountClicks
+		changes.note("count_clicks", fmt.Sprint(*command.CountClicks))
+	}
 	if command.PurgeSecret != nil {
 		next.PurgeSecret = *command.PurgeSecret
 		changes.note("purge_secret", "changed")
@@ -34,6 +39,9 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 		return refuse(link.InvalidRequest, "default_lifetime_seconds would be above max_lifetime_seconds; change both together")
 	case next.PurgeUrl != "" && next.PurgeSecret == "":
 		return refuse(link.InvalidRequest, "purge_url needs a purge_secret to sign its calls; set both")
+	}
+	if refusal := moveDefault(a.settings, next); refusal != nil {
+		return refusal
 	}
 	shortened := next.EdgeTtl < a.settings.EdgeTtl
 	a.settings = next

@@ -18,7 +18,7 @@ const (
 func (m *Machine) SweepIsDue(at time.Time) (due bool, err error) {
 	now := at.UnixMilli()
 	err = m.store.Read(func(view *store.View) {
-		due = m.Progress().LatestTime > now+receiptLifetime || view.HasOldReceipts(now-receiptLifetime)
+		due = m.Progress().LatestTime > now+receiptLifetime || view.HasOldReceipts(now-receiptLifetime) || view.HasOldClicks(detailHorizon(m.Settings(), now))
 		for range view.ExpiredLinks(now - expiredLifetime) {
 			due = true
 			break
@@ -30,6 +30,7 @@ func (m *Machine) SweepIsDue(at time.Time) (due bool, err error) {
 func (a *applier) sweep(now int64) *pb.Result {
 	a.progress.LatestTime = min(a.progress.LatestTime, now)
 	a.tx.DeleteOldReceipts(now-receiptLifetime, 16*linksPerCommand)
+	a.tx.RollUpClicks(detailHorizon(a.settings, now), 4*linksPerCommand)
 	swept := 0
 	for stored := range a.tx.ExpiredLinks(now - expiredLifetime) {
 		a.bury(stored)

@@ -22,6 +22,15 @@ func ParseExpiry(text string) (time.Time, error) {
 	return expiry, nil
 }
 
+// ParseStart reads an RFC 3339 time, which may be in the past.
+func ParseStart(text string) (time.Time, error) {
+	start, err := time.Parse(time.RFC3339, strings.ToUpper(text))
+	if start = start.UTC(); err != nil || start.UnixMilli() <= 0 || start.Year() > 9999 {
+		return time.Time{}, Errorf(InvalidRequest, "starts_at %.40q is not an RFC 3339 time after 1970 with an offset, such as 2031-03-01T12:00:00+05:30", text)
+	}
+	return start, nil
+}
+
 // CheckTitle refuses a title that is too long or is not one line of text.
 func CheckTitle(title string) error {
 	return checkText("title", title, MaxTitleLength)

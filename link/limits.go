@@ -36,6 +36,20 @@ const (
 	MaxNameLength = 64
 	// MaxReservedWords bounds the work of checking an alias.
 	MaxReservedWords = 1000
+	// MaxPasswordBytes fits any passphrase.
+	MaxPasswordBytes = 256
+	// MaxBatchPasswords lets a batch finish in time, since each is hashed slowly.
+	MaxBatchPasswords = 20
+	// PasswordTries is how many wrong passwords a node takes from one visitor for one link in a minute.
+	PasswordTries = 10
+	// LinkPasswordTries is the same for all visitors together.
+	LinkPasswordTries = 120
+	// MaxDomains bounds the settings, which every node holds in memory.
+	MaxDomains = 1000
+	// MaxStatsBuckets fits the default span in minutes, and two years in hours.
+	MaxStatsBuckets = 20_000
+	// MaxTopLinks bounds the ranking that is kept for each account.
+	MaxTopLinks = 100
 	// MaxHeaderBytes fits a request line, ordinary headers and 16 KiB of cookies.
 	MaxHeaderBytes = 24 << 10
 	// MaxConnections bounds the memory that one HTTP port can be made to hold.
@@ -54,4 +68,8 @@ const (
 	// IdleTimeout outlasts the 60 seconds after which load balancers drop an
 	// idle connection, so they never reuse one that Skiff is closing.
 	IdleTimeout = 75 * time.Second
+	// SignInLinkLifetime lets a colleague come back from a week away.
+	SignInLinkLifetime = 7 * 24 * time.Hour
+	// SessionLifetime is how long a browser stays signed in to the console.
+	SessionLifetime = 30 * 24 * time.Hour
 )

@@ -19,6 +19,8 @@ const maxPathBytes = 4096
 // Path is a visitor's path or a code, prepared for matching. The zero value is
 // ready for use, and a Path can be set again without allocating.
 type Path struct {
+	// Domain numbers the domain that the path is on. The default one is zero.
+	Domain   uint32
 	text     []byte
 	skeleton []byte
 }

@@ -9,8 +9,10 @@ type Target struct {
 	Location []byte
 	// Position identifies the link: its place in the order of creation.
 	Position uint64
-	// ExpiresAt is in Unix milliseconds, or zero for never.
-	ExpiresAt      int64
+	// StartsAt and ExpiresAt are in Unix milliseconds, or zero for none.
+	StartsAt, ExpiresAt int64
+	// Owner stands for the link's account in the counts of clicks.
+	Owner          uint32
 	RedirectStatus uint16
 	Marks          Marks
 	// Preview is set when the path asked to see the destination and not to go there.
@@ -26,10 +28,17 @@ const (
 	MarkBlocked
 	MarkDisabled
 	MarkFlagged
+	MarkExhausted
+	MarkLimited
+	MarkPassword
+	MarkForwardQuery
 )
 
+// Guarded reports whether the destination is only for those who get past a password or a click limit.
+func (m Marks) Guarded() bool { return m&(MarkLimited|MarkPassword) != 0 }
+
 // Status reports the status of a target that is not deleted. It reads the
-// clock only for a link that can expire.
+// clock only for a link that has a start or an end.
 func (t *Target) Status(now func() time.Time) Status {
 	switch {
 	case t.Marks&MarkBlocked != 0:
@@ -38,6 +47,10 @@ func (t *Target) Status(now func() time.Time) Status {
 		return StatusDisabled
 	case t.ExpiresAt != 0 && now().UnixMilli() >= t.ExpiresAt:
 		return StatusExpired
+	case t.Marks&MarkExhausted != 0:
+		return StatusExhausted
+	case t.StartsAt != 0 && now().UnixMilli() < t.StartsAt:
+		return StatusScheduled
 	case t.Marks&MarkFlagged != 0:
 		return StatusFlagged
 	default:

@@ -45,9 +45,10 @@ func (j Jobs) purge(ctx context.Context) (more bool, err error) {
 			news.ID++
 			event := view.Event(news.ID)
 			news.All = news.All || event.GetPurgeAll()
-			for _, code := range event.GetCodes() {
-				path.Set(code)
-				news.ShortURLs, news.CacheTags = append(news.ShortURLs, settings.BaseUrl+"/"+code), append(news.CacheTags, string(path.AppendCacheTag(nil)))
+			for _, changed := range event.GetLinks() {
+				path.Set(changed.Code)
+				news.ShortURLs = append(news.ShortURLs, link.ShortURL(settings.BaseOf(changed.Domain), changed.Code))
+				news.CacheTags = append(news.CacheTags, string(path.AppendCacheTag(nil)))
 			}
 		}
 	})

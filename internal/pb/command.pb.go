@@ -182,6 +182,10 @@ type Command struct {
 	//	*Command_Sweep
 	//	*Command_MarkPurged
 	//	*Command_RecoverAdmin
+	//	*Command_CountClicks
+	//	*Command_UseClick
+	//	*Command_ChangeDomain
+	//	*Command_SpendToken
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	Actor         *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -387,6 +391,42 @@ func (x *Command) GetRecoverAdmin() *Key {
 	return nil
 }
 
+func (x *Command) GetCountClicks() *CountClicks {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_CountClicks); ok {
+			return x.CountClicks
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetUseClick() *LinkName {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_UseClick); ok {
+			return x.UseClick
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeDomain() *ChangeDomain {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeDomain); ok {
+			return x.ChangeDomain
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetSpendToken() *SpendToken {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_SpendToken); ok {
+			return x.SpendToken
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
@@ -472,6 +512,22 @@ type Command_RecoverAdmin struct {
 	RecoverAdmin *Key `protobuf:"bytes,19,opt,name=recover_admin,json=recoverAdmin,proto3,oneof"`
 }
 
+type Command_CountClicks struct {
+	CountClicks *CountClicks `protobuf:"bytes,20,opt,name=count_clicks,json=countClicks,proto3,oneof"`
+}
+
+type Command_UseClick struct {
+	UseClick *LinkName `protobuf:"bytes,21,opt,name=use_click,json=useClick,proto3,oneof"`
+}
+
+type Command_ChangeDomain struct {
+	ChangeDomain *ChangeDomain `protobuf:"bytes,22,opt,name=change_domain,json=changeDomain,proto3,oneof"`
+}
+
+type Command_SpendToken struct {
+	SpendToken *SpendToken `protobuf:"bytes,23,opt,name=spend_token,json=spendToken,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -507,6 +563,14 @@ func (*Command_Sweep) isCommand_Kind() {}
 func (*Command_MarkPurged) isCommand_Kind() {}
 
 func (*Command_RecoverAdmin) isCommand_Kind() {}
+
+func (*Command_CountClicks) isCommand_Kind() {}
+
+func (*Command_UseClick) isCommand_Kind() {}
+
+func (*Command_ChangeDomain) isCommand_Kind() {}
+
+func (*Command_SpendToken) isCommand_Kind() {}
 
 // Initialize seeds a new cluster. Only the first one has an effect.
 type Initialize struct {
@@ -570,7 +634,9 @@ type CreateLink struct {
 	IdempotencyHash []byte `protobuf:"bytes,3,opt,name=idempotency_hash,json=idempotencyHash,proto3" json:"idempotency_hash,omitempty"`
 	RequestHash     []byte `protobuf:"bytes,4,opt,name=request_hash,json=requestHash,proto3" json:"request_hash,omitempty"`
 	// BeginBatch has charged the account for this link.
-	Prepaid       bool `protobuf:"varint,5,opt,name=prepaid,proto3" json:"prepaid,omitempty"`
+	Prepaid bool `protobuf:"varint,5,opt,name=prepaid,proto3" json:"prepaid,omitempty"`
+	// Set for an import, where alias means that the link brings its own code.
+	Import        *Import `protobuf:"bytes,6,opt,name=import,proto3" json:"import,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -640,6 +706,454 @@ func (x *CreateLink) GetPrepaid() bool {
 	return false
 }
 
+func (x *CreateLink) GetImport() *Import {
+	if x != nil {
+		return x.Import
+	}
+	return nil
+}
+
+// Import is what an imported link has beside its record.
+type Import struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Stands for the row, for good, when it has no code.
+	IdHash []byte `protobuf:"bytes,1,opt,name=id_hash,json=idHash,proto3" json:"id_hash,omitempty"`
+	// An admin imports it, so no quota applies.
+	Trusted       bool   `protobuf:"varint,2,opt,name=trusted,proto3" json:"trusted,omitempty"`
+	Clicks        uint64 `protobuf:"varint,3,opt,name=clicks,proto3" json:"clicks,omitempty"`
+	BotClicks     uint64 `protobuf:"varint,4,opt,name=bot_clicks,json=botClicks,proto3" json:"bot_clicks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Import) Reset() {
+	*x = Import{}
+	mi := &file_internal_pb_command_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Import) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Import) ProtoMessage() {}
+
+func (x *Import) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Import.ProtoReflect.Descriptor instead.
+func (*Import) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Import) GetIdHash() []byte {
+	if x != nil {
+		return x.IdHash
+	}
+	return nil
+}
+
+func (x *Import) GetTrusted() bool {
+	if x != nil {
+		return x.Trusted
+	}
+	return false
+}
+
+func (x *Import) GetClicks() uint64 {
+	if x != nil {
+		return x.Clicks
+	}
+	return 0
+}
+
+func (x *Import) GetBotClicks() uint64 {
+	if x != nil {
+		return x.BotClicks
+	}
+	return 0
+}
+
+// CountClicks adds one node's clicks, unless it has been applied before.
+type CountClicks struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Drawn by the node, which numbers its batches from 1 within it.
+	Stream   uint64 `protobuf:"fixed64,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Sequence uint64 `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	// In order.
+	Pages         []*ClickPage `protobuf:"bytes,3,rep,name=pages,proto3" json:"pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountClicks) Reset() {
+	*x = CountClicks{}
+	mi := &file_internal_pb_command_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountClicks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountClicks) ProtoMessage() {}
+
+func (x *CountClicks) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountClicks.ProtoReflect.Descriptor instead.
+func (*CountClicks) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *CountClicks) GetStream() uint64 {
+	if x != nil {
+		return x.Stream
+	}
+	return 0
+}
+
+func (x *CountClicks) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
+}
+
+func (x *CountClicks) GetPages() []*ClickPage {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
+// ClickPage holds rows as the package tally defines them.
+type ClickPage struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Page   uint64                 `protobuf:"varint,1,opt,name=page,proto3" json:"page,omitempty"`
+	Totals []byte                 `protobuf:"bytes,2,opt,name=totals,proto3" json:"totals,omitempty"`
+	// One for each entry of totals.
+	Owners []uint32 `protobuf:"fixed32,3,rep,packed,name=owners,proto3" json:"owners,omitempty"`
+	// In order.
+	Hours         []*ClickHour `protobuf:"bytes,4,rep,name=hours,proto3" json:"hours,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClickPage) Reset() {
+	*x = ClickPage{}
+	mi := &file_internal_pb_command_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClickPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClickPage) ProtoMessage() {}
+
+func (x *ClickPage) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClickPage.ProtoReflect.Descriptor instead.
+func (*ClickPage) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ClickPage) GetPage() uint64 {
+	if x != nil {
+		return x.Page
+	}
+	return 0
+}
+
+func (x *ClickPage) GetTotals() []byte {
+	if x != nil {
+		return x.Totals
+	}
+	return nil
+}
+
+func (x *ClickPage) GetOwners() []uint32 {
+	if x != nil {
+		return x.Owners
+	}
+	return nil
+}
+
+func (x *ClickPage) GetHours() []*ClickHour {
+	if x != nil {
+		return x.Hours
+	}
+	return nil
+}
+
+// ClickHour is a page's row for an hour, counted from 1970.
+type ClickHour struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hour          uint32                 `protobuf:"varint,1,opt,name=hour,proto3" json:"hour,omitempty"`
+	Row           []byte                 `protobuf:"bytes,2,opt,name=row,proto3" json:"row,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClickHour) Reset() {
+	*x = ClickHour{}
+	mi := &file_internal_pb_command_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClickHour) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClickHour) ProtoMessage() {}
+
+func (x *ClickHour) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClickHour.ProtoReflect.Descriptor instead.
+func (*ClickHour) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ClickHour) GetHour() uint32 {
+	if x != nil {
+		return x.Hour
+	}
+	return 0
+}
+
+func (x *ClickHour) GetRow() []byte {
+	if x != nil {
+		return x.Row
+	}
+	return nil
+}
+
+// UnsentClicks is the file in which a node leaves what it could not send before it stopped.
+type UnsentClicks struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ClusterId     string                 `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
+	Batches       []*CountClicks         `protobuf:"bytes,2,rep,name=batches,proto3" json:"batches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnsentClicks) Reset() {
+	*x = UnsentClicks{}
+	mi := &file_internal_pb_command_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnsentClicks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnsentClicks) ProtoMessage() {}
+
+func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnsentClicks.ProtoReflect.Descriptor instead.
+func (*UnsentClicks) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *UnsentClicks) GetClusterId() string {
+	if x != nil {
+		return x.ClusterId
+	}
+	return ""
+}
+
+func (x *UnsentClicks) GetBatches() []*CountClicks {
+	if x != nil {
+		return x.Batches
+	}
+	return nil
+}
+
+// ChangeDomain makes a domain, or changes the fields that are present.
+type ChangeDomain struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Create        bool                   `protobuf:"varint,2,opt,name=create,proto3" json:"create,omitempty"`
+	BaseUrl       *string                `protobuf:"bytes,3,opt,name=base_url,json=baseUrl,proto3,oneof" json:"base_url,omitempty"`
+	RootUrl       *string                `protobuf:"bytes,4,opt,name=root_url,json=rootUrl,proto3,oneof" json:"root_url,omitempty"`
+	NotFoundUrl   *string                `protobuf:"bytes,5,opt,name=not_found_url,json=notFoundUrl,proto3,oneof" json:"not_found_url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeDomain) Reset() {
+	*x = ChangeDomain{}
+	mi := &file_internal_pb_command_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeDomain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeDomain) ProtoMessage() {}
+
+func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeDomain.ProtoReflect.Descriptor instead.
+func (*ChangeDomain) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ChangeDomain) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *ChangeDomain) GetCreate() bool {
+	if x != nil {
+		return x.Create
+	}
+	return false
+}
+
+func (x *ChangeDomain) GetBaseUrl() string {
+	if x != nil && x.BaseUrl != nil {
+		return *x.BaseUrl
+	}
+	return ""
+}
+
+func (x *ChangeDomain) GetRootUrl() string {
+	if x != nil && x.RootUrl != nil {
+		return *x.RootUrl
+	}
+	return ""
+}
+
+func (x *ChangeDomain) GetNotFoundUrl() string {
+	if x != nil && x.NotFoundUrl != nil {
+		return *x.NotFoundUrl
+	}
+	return ""
+}
+
+// SpendToken uses up a sign-in link or ends a session. A second time it is answered as replayed.
+type SpendToken struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hash          []byte                 `protobuf:"bytes,1,opt,name=hash,proto3" json:"hash,omitempty"`
+	ExpiresAt     int64                  `protobuf:"varint,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpendToken) Reset() {
+	*x = SpendToken{}
+	mi := &file_internal_pb_command_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpendToken) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpendToken) ProtoMessage() {}
+
+func (x *SpendToken) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpendToken.ProtoReflect.Descriptor instead.
+func (*SpendToken) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *SpendToken) GetHash() []byte {
+	if x != nil {
+		return x.Hash
+	}
+	return nil
+}
+
+func (x *SpendToken) GetExpiresAt() int64 {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return 0
+}
+
 // BeginBatch charges the actor's account for a whole batch, once for each idempotency key.
 type BeginBatch struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
@@ -652,7 +1166,7 @@ type BeginBatch struct {
 
 func (x *BeginBatch) Reset() {
 	*x = BeginBatch{}
-	mi := &file_internal_pb_command_proto_msgTypes[5]
+	mi := &file_internal_pb_command_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +1178,7 @@ func (x *BeginBatch) String() string {
 func (*BeginBatch) ProtoMessage() {}
 
 func (x *BeginBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[5]
+	mi := &file_internal_pb_command_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +1191,7 @@ func (x *BeginBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginBatch.ProtoReflect.Descriptor instead.
 func (*BeginBatch) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *BeginBatch) GetCount() int64 {
@@ -711,7 +1225,7 @@ type Words struct {
 
 func (x *Words) Reset() {
 	*x = Words{}
-	mi := &file_internal_pb_command_proto_msgTypes[6]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -723,7 +1237,7 @@ func (x *Words) String() string {
 func (*Words) ProtoMessage() {}
 
 func (x *Words) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[6]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -736,7 +1250,7 @@ func (x *Words) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Words.ProtoReflect.Descriptor instead.
 func (*Words) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Words) GetWords() []string {
@@ -757,13 +1271,17 @@ type ChangeLink struct {
 	Title         *string                `protobuf:"bytes,6,opt,name=title,proto3,oneof" json:"title,omitempty"`
 	Tags          *Words                 `protobuf:"bytes,7,opt,name=tags,proto3" json:"tags,omitempty"`
 	Moderation    *Moderation            `protobuf:"varint,8,opt,name=moderation,proto3,enum=skiff.internal.Moderation,oneof" json:"moderation,omitempty"`
+	ForwardQuery  *bool                  `protobuf:"varint,9,opt,name=forward_query,json=forwardQuery,proto3,oneof" json:"forward_query,omitempty"`
+	StartsAt      *int64                 `protobuf:"varint,10,opt,name=starts_at,json=startsAt,proto3,oneof" json:"starts_at,omitempty"`
+	PasswordHash  *string                `protobuf:"bytes,11,opt,name=password_hash,json=passwordHash,proto3,oneof" json:"password_hash,omitempty"`
+	MaxClicks     *uint32                `protobuf:"varint,12,opt,name=max_clicks,json=maxClicks,proto3,oneof" json:"max_clicks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChangeLink) Reset() {
 	*x = ChangeLink{}
-	mi := &file_internal_pb_command_proto_msgTypes[7]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -775,7 +1293,7 @@ func (x *ChangeLink) String() string {
 func (*ChangeLink) ProtoMessage() {}
 
 func (x *ChangeLink) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[7]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -788,7 +1306,7 @@ func (x *ChangeLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeLink.ProtoReflect.Descriptor instead.
 func (*ChangeLink) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ChangeLink) GetDomain() uint32 {
@@ -847,6 +1365,34 @@ func (x *ChangeLink) GetModeration() Moderation {
 	return Moderation_MODERATION_UNSPECIFIED
 }
 
+func (x *ChangeLink) GetForwardQuery() bool {
+	if x != nil && x.ForwardQuery != nil {
+		return *x.ForwardQuery
+	}
+	return false
+}
+
+func (x *ChangeLink) GetStartsAt() int64 {
+	if x != nil && x.StartsAt != nil {
+		return *x.StartsAt
+	}
+	return 0
+}
+
+func (x *ChangeLink) GetPasswordHash() string {
+	if x != nil && x.PasswordHash != nil {
+		return *x.PasswordHash
+	}
+	return ""
+}
+
+func (x *ChangeLink) GetMaxClicks() uint32 {
+	if x != nil && x.MaxClicks != nil {
+		return *x.MaxClicks
+	}
+	return 0
+}
+
 // ChangeTag turns a bounded number of a tag's links off or on, newest first.
 type ChangeTag struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -861,7 +1407,7 @@ type ChangeTag struct {
 
 func (x *ChangeTag) Reset() {
 	*x = ChangeTag{}
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -873,7 +1419,7 @@ func (x *ChangeTag) String() string {
 func (*ChangeTag) ProtoMessage() {}
 
 func (x *ChangeTag) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -886,7 +1432,7 @@ func (x *ChangeTag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeTag.ProtoReflect.Descriptor instead.
 func (*ChangeTag) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ChangeTag) GetAccount() string {
@@ -927,7 +1473,7 @@ type Quota struct {
 
 func (x *Quota) Reset() {
 	*x = Quota{}
-	mi := &file_internal_pb_command_proto_msgTypes[9]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -939,7 +1485,7 @@ func (x *Quota) String() string {
 func (*Quota) ProtoMessage() {}
 
 func (x *Quota) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[9]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -952,7 +1498,7 @@ func (x *Quota) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quota.ProtoReflect.Descriptor instead.
 func (*Quota) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Quota) GetLimit() int64 {
@@ -977,7 +1523,7 @@ type ChangeAccount struct {
 
 func (x *ChangeAccount) Reset() {
 	*x = ChangeAccount{}
-	mi := &file_internal_pb_command_proto_msgTypes[10]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -989,7 +1535,7 @@ func (x *ChangeAccount) String() string {
 func (*ChangeAccount) ProtoMessage() {}
 
 func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[10]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1002,7 +1548,7 @@ func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeAccount.ProtoReflect.Descriptor instead.
 func (*ChangeAccount) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ChangeAccount) GetName() string {
@@ -1058,7 +1604,7 @@ type RevokeKey struct {
 
 func (x *RevokeKey) Reset() {
 	*x = RevokeKey{}
-	mi := &file_internal_pb_command_proto_msgTypes[11]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1070,7 +1616,7 @@ func (x *RevokeKey) String() string {
 func (*RevokeKey) ProtoMessage() {}
 
 func (x *RevokeKey) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[11]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1083,7 +1629,7 @@ func (x *RevokeKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKey.ProtoReflect.Descriptor instead.
 func (*RevokeKey) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RevokeKey) GetAccount() string {
@@ -1111,7 +1657,7 @@ type ChangeBlocklist struct {
 
 func (x *ChangeBlocklist) Reset() {
 	*x = ChangeBlocklist{}
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1123,7 +1669,7 @@ func (x *ChangeBlocklist) String() string {
 func (*ChangeBlocklist) ProtoMessage() {}
 
 func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1136,7 +1682,7 @@ func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
 func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ChangeBlocklist) GetEntries() []string {
@@ -1163,13 +1709,15 @@ type ChangeSettings struct {
 	EdgeTtl         *int64                 `protobuf:"varint,5,opt,name=edge_ttl,json=edgeTtl,proto3,oneof" json:"edge_ttl,omitempty"`
 	PurgeUrl        *string                `protobuf:"bytes,6,opt,name=purge_url,json=purgeUrl,proto3,oneof" json:"purge_url,omitempty"`
 	PurgeSecret     *string                `protobuf:"bytes,7,opt,name=purge_secret,json=purgeSecret,proto3,oneof" json:"purge_secret,omitempty"`
+	CountClicks     *bool                  `protobuf:"varint,8,opt,name=count_clicks,json=countClicks,proto3,oneof" json:"count_clicks,omitempty"`
+	ClickDetailDays *int64                 `protobuf:"varint,9,opt,name=click_detail_days,json=clickDetailDays,proto3,oneof" json:"click_detail_days,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ChangeSettings) Reset() {
 	*x = ChangeSettings{}
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1181,7 +1729,7 @@ func (x *ChangeSettings) String() string {
 func (*ChangeSettings) ProtoMessage() {}
 
 func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1194,7 +1742,7 @@ func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeSettings.ProtoReflect.Descriptor instead.
 func (*ChangeSettings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ChangeSettings) GetBaseUrl() string {
@@ -1246,7 +1794,21 @@ func (x *ChangeSettings) GetPurgeSecret() string {
 	return ""
 }
 
-// Sweep clears away a bounded number of old receipts and long-expired links.
+func (x *ChangeSettings) GetCountClicks() bool {
+	if x != nil && x.CountClicks != nil {
+		return *x.CountClicks
+	}
+	return false
+}
+
+func (x *ChangeSettings) GetClickDetailDays() int64 {
+	if x != nil && x.ClickDetailDays != nil {
+		return *x.ClickDetailDays
+	}
+	return 0
+}
+
+// Sweep clears away a bounded number of old receipts, old hours of clicks and long-expired links.
 type Sweep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A time with which the other nodes' clocks agreed.
@@ -1257,7 +1819,7 @@ type Sweep struct {
 
 func (x *Sweep) Reset() {
 	*x = Sweep{}
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1269,7 +1831,7 @@ func (x *Sweep) String() string {
 func (*Sweep) ProtoMessage() {}
 
 func (x *Sweep) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1282,7 +1844,7 @@ func (x *Sweep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
 func (*Sweep) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Sweep) GetNow() int64 {
@@ -1302,7 +1864,7 @@ type LeaseRange struct {
 
 func (x *LeaseRange) Reset() {
 	*x = LeaseRange{}
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1876,7 @@ func (x *LeaseRange) String() string {
 func (*LeaseRange) ProtoMessage() {}
 
 func (x *LeaseRange) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1889,7 @@ func (x *LeaseRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRange.ProtoReflect.Descriptor instead.
 func (*LeaseRange) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *LeaseRange) GetCount() uint64 {
@@ -1347,7 +1909,7 @@ type RaiseLevel struct {
 
 func (x *RaiseLevel) Reset() {
 	*x = RaiseLevel{}
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1359,7 +1921,7 @@ func (x *RaiseLevel) String() string {
 func (*RaiseLevel) ProtoMessage() {}
 
 func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1372,7 +1934,7 @@ func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RaiseLevel.ProtoReflect.Descriptor instead.
 func (*RaiseLevel) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RaiseLevel) GetLevel() uint32 {
@@ -1391,7 +1953,7 @@ type HashState struct {
 
 func (x *HashState) Reset() {
 	*x = HashState{}
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1403,7 +1965,7 @@ func (x *HashState) String() string {
 func (*HashState) ProtoMessage() {}
 
 func (x *HashState) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1416,7 +1978,7 @@ func (x *HashState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashState.ProtoReflect.Descriptor instead.
 func (*HashState) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
 }
 
 // UnfreezeAliases records that an admin accepts what a restore or recovery lost.
@@ -1428,7 +1990,7 @@ type UnfreezeAliases struct {
 
 func (x *UnfreezeAliases) Reset() {
 	*x = UnfreezeAliases{}
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +2002,7 @@ func (x *UnfreezeAliases) String() string {
 func (*UnfreezeAliases) ProtoMessage() {}
 
 func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +2015,7 @@ func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliases.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliases) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
 }
 
 var File_internal_pb_command_proto protoreflect.FileDescriptor
@@ -1469,7 +2031,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x97\t\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x96\v\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -1502,27 +2064,69 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x05sweep\x18\x11 \x01(\v2\x15.skiff.internal.SweepH\x00R\x05sweep\x12!\n" +
 	"\vmark_purged\x18\x12 \x01(\x04H\x00R\n" +
 	"markPurged\x12:\n" +
-	"\rrecover_admin\x18\x13 \x01(\v2\x13.skiff.internal.KeyH\x00R\frecoverAdmin\x12+\n" +
+	"\rrecover_admin\x18\x13 \x01(\v2\x13.skiff.internal.KeyH\x00R\frecoverAdmin\x12@\n" +
+	"\fcount_clicks\x18\x14 \x01(\v2\x1b.skiff.internal.CountClicksH\x00R\vcountClicks\x127\n" +
+	"\tuse_click\x18\x15 \x01(\v2\x18.skiff.internal.LinkNameH\x00R\buseClick\x12C\n" +
+	"\rchange_domain\x18\x16 \x01(\v2\x1c.skiff.internal.ChangeDomainH\x00R\fchangeDomain\x12=\n" +
+	"\vspend_token\x18\x17 \x01(\v2\x1a.skiff.internal.SpendTokenH\x00R\n" +
+	"spendToken\x12+\n" +
 	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actorB\x06\n" +
 	"\x04kind\"h\n" +
 	"\n" +
 	"Initialize\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.skiff.internal.SettingsR\bsettings\x12$\n" +
-	"\x0eadmin_key_hash\x18\x02 \x01(\fR\fadminKeyHash\"\xb4\x01\n" +
+	"\x0eadmin_key_hash\x18\x02 \x01(\fR\fadminKeyHash\"\xe4\x01\n" +
 	"\n" +
 	"CreateLink\x12(\n" +
 	"\x04link\x18\x01 \x01(\v2\x14.skiff.internal.LinkR\x04link\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\bR\x05alias\x12)\n" +
 	"\x10idempotency_hash\x18\x03 \x01(\fR\x0fidempotencyHash\x12!\n" +
 	"\frequest_hash\x18\x04 \x01(\fR\vrequestHash\x12\x18\n" +
-	"\aprepaid\x18\x05 \x01(\bR\aprepaid\"p\n" +
+	"\aprepaid\x18\x05 \x01(\bR\aprepaid\x12.\n" +
+	"\x06import\x18\x06 \x01(\v2\x16.skiff.internal.ImportR\x06import\"r\n" +
+	"\x06Import\x12\x17\n" +
+	"\aid_hash\x18\x01 \x01(\fR\x06idHash\x12\x18\n" +
+	"\atrusted\x18\x02 \x01(\bR\atrusted\x12\x16\n" +
+	"\x06clicks\x18\x03 \x01(\x04R\x06clicks\x12\x1d\n" +
+	"\n" +
+	"bot_clicks\x18\x04 \x01(\x04R\tbotClicks\"r\n" +
+	"\vCountClicks\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\x06R\x06stream\x12\x1a\n" +
+	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12/\n" +
+	"\x05pages\x18\x03 \x03(\v2\x19.skiff.internal.ClickPageR\x05pages\"\x80\x01\n" +
+	"\tClickPage\x12\x12\n" +
+	"\x04page\x18\x01 \x01(\x04R\x04page\x12\x16\n" +
+	"\x06totals\x18\x02 \x01(\fR\x06totals\x12\x16\n" +
+	"\x06owners\x18\x03 \x03(\aR\x06owners\x12/\n" +
+	"\x05hours\x18\x04 \x03(\v2\x19.skiff.internal.ClickHourR\x05hours\"1\n" +
+	"\tClickHour\x12\x12\n" +
+	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x10\n" +
+	"\x03row\x18\x02 \x01(\fR\x03row\"d\n" +
+	"\fUnsentClicks\x12\x1d\n" +
+	"\n" +
+	"cluster_id\x18\x01 \x01(\tR\tclusterId\x125\n" +
+	"\abatches\x18\x02 \x03(\v2\x1b.skiff.internal.CountClicksR\abatches\"\xcf\x01\n" +
+	"\fChangeDomain\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x16\n" +
+	"\x06create\x18\x02 \x01(\bR\x06create\x12\x1e\n" +
+	"\bbase_url\x18\x03 \x01(\tH\x00R\abaseUrl\x88\x01\x01\x12\x1e\n" +
+	"\broot_url\x18\x04 \x01(\tH\x01R\arootUrl\x88\x01\x01\x12'\n" +
+	"\rnot_found_url\x18\x05 \x01(\tH\x02R\vnotFoundUrl\x88\x01\x01B\v\n" +
+	"\t_base_urlB\v\n" +
+	"\t_root_urlB\x10\n" +
+	"\x0e_not_found_url\"?\n" +
+	"\n" +
+	"SpendToken\x12\x12\n" +
+	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\x1d\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\x03R\texpiresAt\"p\n" +
 	"\n" +
 	"BeginBatch\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x03R\x05count\x12)\n" +
 	"\x10idempotency_hash\x18\x02 \x01(\fR\x0fidempotencyHash\x12!\n" +
 	"\frequest_hash\x18\x03 \x01(\fR\vrequestHash\"\x1d\n" +
 	"\x05Words\x12\x14\n" +
-	"\x05words\x18\x01 \x03(\tR\x05words\"\xd1\x02\n" +
+	"\x05words\x18\x01 \x03(\tR\x05words\"\xac\x04\n" +
 	"\n" +
 	"ChangeLink\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
@@ -1535,11 +2139,22 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04tags\x18\a \x01(\v2\x15.skiff.internal.WordsR\x04tags\x12?\n" +
 	"\n" +
 	"moderation\x18\b \x01(\x0e2\x1a.skiff.internal.ModerationH\x03R\n" +
-	"moderation\x88\x01\x01B\r\n" +
+	"moderation\x88\x01\x01\x12(\n" +
+	"\rforward_query\x18\t \x01(\bH\x04R\fforwardQuery\x88\x01\x01\x12 \n" +
+	"\tstarts_at\x18\n" +
+	" \x01(\x03H\x05R\bstartsAt\x88\x01\x01\x12(\n" +
+	"\rpassword_hash\x18\v \x01(\tH\x06R\fpasswordHash\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"max_clicks\x18\f \x01(\rH\aR\tmaxClicks\x88\x01\x01B\r\n" +
 	"\v_expires_atB\v\n" +
 	"\t_disabledB\b\n" +
 	"\x06_titleB\r\n" +
-	"\v_moderation\"k\n" +
+	"\v_moderationB\x10\n" +
+	"\x0e_forward_queryB\f\n" +
+	"\n" +
+	"_starts_atB\x10\n" +
+	"\x0e_password_hashB\r\n" +
+	"\v_max_clicks\"k\n" +
 	"\tChangeTag\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
 	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x1a\n" +
@@ -1564,7 +2179,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\tR\x02id\"C\n" +
 	"\x0fChangeBlocklist\x12\x18\n" +
 	"\aentries\x18\x01 \x03(\tR\aentries\x12\x16\n" +
-	"\x06remove\x18\x02 \x01(\bR\x06remove\"\x8f\x03\n" +
+	"\x06remove\x18\x02 \x01(\bR\x06remove\"\x8f\x04\n" +
 	"\x0eChangeSettings\x12\x1e\n" +
 	"\bbase_url\x18\x01 \x01(\tH\x00R\abaseUrl\x88\x01\x01\x12<\n" +
 	"\x0ereserved_words\x18\x02 \x01(\v2\x15.skiff.internal.WordsR\rreservedWords\x12.\n" +
@@ -1572,14 +2187,18 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\fmax_lifetime\x18\x04 \x01(\x03H\x02R\vmaxLifetime\x88\x01\x01\x12\x1e\n" +
 	"\bedge_ttl\x18\x05 \x01(\x03H\x03R\aedgeTtl\x88\x01\x01\x12 \n" +
 	"\tpurge_url\x18\x06 \x01(\tH\x04R\bpurgeUrl\x88\x01\x01\x12&\n" +
-	"\fpurge_secret\x18\a \x01(\tH\x05R\vpurgeSecret\x88\x01\x01B\v\n" +
+	"\fpurge_secret\x18\a \x01(\tH\x05R\vpurgeSecret\x88\x01\x01\x12&\n" +
+	"\fcount_clicks\x18\b \x01(\bH\x06R\vcountClicks\x88\x01\x01\x12/\n" +
+	"\x11click_detail_days\x18\t \x01(\x03H\aR\x0fclickDetailDays\x88\x01\x01B\v\n" +
 	"\t_base_urlB\x13\n" +
 	"\x11_default_lifetimeB\x0f\n" +
 	"\r_max_lifetimeB\v\n" +
 	"\t_edge_ttlB\f\n" +
 	"\n" +
 	"_purge_urlB\x0f\n" +
-	"\r_purge_secret\"\x19\n" +
+	"\r_purge_secretB\x0f\n" +
+	"\r_count_clicksB\x14\n" +
+	"\x12_click_detail_days\"\x19\n" +
 	"\x05Sweep\x12\x10\n" +
 	"\x03now\x18\x01 \x01(\x03R\x03now\"\"\n" +
 	"\n" +
@@ -1603,66 +2222,82 @@ func file_internal_pb_command_proto_rawDescGZIP() []byte {
 	return file_internal_pb_command_proto_rawDescData
 }
 
-var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_internal_pb_command_proto_goTypes = []any{
 	(*Entry)(nil),           // 0: skiff.internal.Entry
 	(*Proposal)(nil),        // 1: skiff.internal.Proposal
 	(*Command)(nil),         // 2: skiff.internal.Command
 	(*Initialize)(nil),      // 3: skiff.internal.Initialize
 	(*CreateLink)(nil),      // 4: skiff.internal.CreateLink
-	(*BeginBatch)(nil),      // 5: skiff.internal.BeginBatch
-	(*Words)(nil),           // 6: skiff.internal.Words
-	(*ChangeLink)(nil),      // 7: skiff.internal.ChangeLink
-	(*ChangeTag)(nil),       // 8: skiff.internal.ChangeTag
-	(*Quota)(nil),           // 9: skiff.internal.Quota
-	(*ChangeAccount)(nil),   // 10: skiff.internal.ChangeAccount
-	(*RevokeKey)(nil),       // 11: skiff.internal.RevokeKey
-	(*ChangeBlocklist)(nil), // 12: skiff.internal.ChangeBlocklist
-	(*ChangeSettings)(nil),  // 13: skiff.internal.ChangeSettings
-	(*Sweep)(nil),           // 14: skiff.internal.Sweep
-	(*LeaseRange)(nil),      // 15: skiff.internal.LeaseRange
-	(*RaiseLevel)(nil),      // 16: skiff.internal.RaiseLevel
-	(*HashState)(nil),       // 17: skiff.internal.HashState
-	(*UnfreezeAliases)(nil), // 18: skiff.internal.UnfreezeAliases
-	(*Member)(nil),          // 19: skiff.internal.Member
-	(*Key)(nil),             // 20: skiff.internal.Key
-	(*Actor)(nil),           // 21: skiff.internal.Actor
-	(*Settings)(nil),        // 22: skiff.internal.Settings
-	(*Link)(nil),            // 23: skiff.internal.Link
-	(Moderation)(0),         // 24: skiff.internal.Moderation
+	(*Import)(nil),          // 5: skiff.internal.Import
+	(*CountClicks)(nil),     // 6: skiff.internal.CountClicks
+	(*ClickPage)(nil),       // 7: skiff.internal.ClickPage
+	(*ClickHour)(nil),       // 8: skiff.internal.ClickHour
+	(*UnsentClicks)(nil),    // 9: skiff.internal.UnsentClicks
+	(*ChangeDomain)(nil),    // 10: skiff.internal.ChangeDomain
+	(*SpendToken)(nil),      // 11: skiff.internal.SpendToken
+	(*BeginBatch)(nil),      // 12: skiff.internal.BeginBatch
+	(*Words)(nil),           // 13: skiff.internal.Words
+	(*ChangeLink)(nil),      // 14: skiff.internal.ChangeLink
+	(*ChangeTag)(nil),       // 15: skiff.internal.ChangeTag
+	(*Quota)(nil),           // 16: skiff.internal.Quota
+	(*ChangeAccount)(nil),   // 17: skiff.internal.ChangeAccount
+	(*RevokeKey)(nil),       // 18: skiff.internal.RevokeKey
+	(*ChangeBlocklist)(nil), // 19: skiff.internal.ChangeBlocklist
+	(*ChangeSettings)(nil),  // 20: skiff.internal.ChangeSettings
+	(*Sweep)(nil),           // 21: skiff.internal.Sweep
+	(*LeaseRange)(nil),      // 22: skiff.internal.LeaseRange
+	(*RaiseLevel)(nil),      // 23: skiff.internal.RaiseLevel
+	(*HashState)(nil),       // 24: skiff.internal.HashState
+	(*UnfreezeAliases)(nil), // 25: skiff.internal.UnfreezeAliases
+	(*Member)(nil),          // 26: skiff.internal.Member
+	(*Key)(nil),             // 27: skiff.internal.Key
+	(*LinkName)(nil),        // 28: skiff.internal.LinkName
+	(*Actor)(nil),           // 29: skiff.internal.Actor
+	(*Settings)(nil),        // 30: skiff.internal.Settings
+	(*Link)(nil),            // 31: skiff.internal.Link
+	(Moderation)(0),         // 32: skiff.internal.Moderation
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
 	3,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
 	4,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
-	15, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
-	19, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
-	16, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
-	17, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
-	18, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
-	5,  // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
-	7,  // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
-	8,  // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
-	10, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
-	20, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
-	11, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
-	12, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
-	13, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
-	14, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
-	20, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
-	21, // 18: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
-	22, // 19: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	23, // 20: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	6,  // 21: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
-	24, // 22: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
-	9,  // 23: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
-	9,  // 24: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
-	6,  // 25: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	22, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
+	26, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
+	23, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
+	24, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
+	25, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
+	12, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
+	14, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
+	15, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
+	17, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
+	27, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
+	18, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
+	19, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
+	20, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
+	21, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
+	27, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
+	6,  // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
+	28, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
+	10, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
+	11, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
+	29, // 22: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	30, // 23: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	31, // 24: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	5,  // 25: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
+	7,  // 26: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
+	8,  // 27: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
+	6,  // 28: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
+	13, // 29: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	32, // 30: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	16, // 31: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	16, // 32: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	13, // 33: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -1690,18 +2325,23 @@ func file_internal_pb_command_proto_init() {
 		(*Command_Sweep)(nil),
 		(*Command_MarkPurged)(nil),
 		(*Command_RecoverAdmin)(nil),
+		(*Command_CountClicks)(nil),
+		(*Command_UseClick)(nil),
+		(*Command_ChangeDomain)(nil),
+		(*Command_SpendToken)(nil),
 	}
-	file_internal_pb_command_proto_msgTypes[7].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[9].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[10].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[13].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[14].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[16].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[17].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_command_proto_rawDesc), len(file_internal_pb_command_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

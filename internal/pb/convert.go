@@ -30,6 +30,20 @@ func (l *Link) Status() int {
 	return int(l.RedirectStatus)
 }
 
+// Name returns what identifies the link.
+func (l *Link) Name() *LinkName { return &LinkName{Domain: l.Domain, Code: l.Code} }
+
+// Exhausted reports whether the link has a click limit and has reached it.
+func (l *Link) Exhausted() bool { return l.MaxClicks != 0 && l.ClicksUsed >= l.MaxClicks }
+
+// Cost returns how many creates the command takes from its account's rate.
+func (c *CreateLink) Cost() int64 {
+	if c.Prepaid {
+		return 0
+	}
+	return 1
+}
+
 // ID returns the name by which a key is listed and revoked. It tells nothing of the secret.
 func (k *Key) ID() string { return hex.EncodeToString(k.Hash[:min(len(k.Hash), 8)]) }
 

@@ -96,7 +96,13 @@ type Link struct {
 	Disabled       bool       `protobuf:"varint,13,opt,name=disabled,proto3" json:"disabled,omitempty"`
 	Moderation     Moderation `protobuf:"varint,14,opt,name=moderation,proto3,enum=skiff.internal.Moderation" json:"moderation,omitempty"`
 	// A tombstone keeps only what matching needs: position and any_case.
-	Deleted       bool `protobuf:"varint,15,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Deleted      bool   `protobuf:"varint,15,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	ForwardQuery bool   `protobuf:"varint,16,opt,name=forward_query,json=forwardQuery,proto3" json:"forward_query,omitempty"`
+	StartsAt     int64  `protobuf:"varint,17,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
+	PasswordHash string `protobuf:"bytes,18,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	// Zero is no limit. Clicks are used only while there is one.
+	MaxClicks     uint32 `protobuf:"varint,19,opt,name=max_clicks,json=maxClicks,proto3" json:"max_clicks,omitempty"`
+	ClicksUsed    uint32 `protobuf:"varint,20,opt,name=clicks_used,json=clicksUsed,proto3" json:"clicks_used,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,6 +242,208 @@ func (x *Link) GetDeleted() bool {
 	return false
 }
 
+func (x *Link) GetForwardQuery() bool {
+	if x != nil {
+		return x.ForwardQuery
+	}
+	return false
+}
+
+func (x *Link) GetStartsAt() int64 {
+	if x != nil {
+		return x.StartsAt
+	}
+	return 0
+}
+
+func (x *Link) GetPasswordHash() string {
+	if x != nil {
+		return x.PasswordHash
+	}
+	return ""
+}
+
+func (x *Link) GetMaxClicks() uint32 {
+	if x != nil {
+		return x.MaxClicks
+	}
+	return 0
+}
+
+func (x *Link) GetClicksUsed() uint32 {
+	if x != nil {
+		return x.ClicksUsed
+	}
+	return 0
+}
+
+// LinkName identifies a link.
+type LinkName struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Domain        uint32                 `protobuf:"varint,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LinkName) Reset() {
+	*x = LinkName{}
+	mi := &file_internal_pb_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LinkName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LinkName) ProtoMessage() {}
+
+func (x *LinkName) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LinkName.ProtoReflect.Descriptor instead.
+func (*LinkName) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *LinkName) GetDomain() uint32 {
+	if x != nil {
+		return x.Domain
+	}
+	return 0
+}
+
+func (x *LinkName) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+// Domain is a host with codes of its own.
+type Domain struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	BaseUrl       string                 `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	RootUrl       string                 `protobuf:"bytes,2,opt,name=root_url,json=rootUrl,proto3" json:"root_url,omitempty"`
+	NotFoundUrl   string                 `protobuf:"bytes,3,opt,name=not_found_url,json=notFoundUrl,proto3" json:"not_found_url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Domain) Reset() {
+	*x = Domain{}
+	mi := &file_internal_pb_record_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Domain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Domain) ProtoMessage() {}
+
+func (x *Domain) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Domain.ProtoReflect.Descriptor instead.
+func (*Domain) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Domain) GetBaseUrl() string {
+	if x != nil {
+		return x.BaseUrl
+	}
+	return ""
+}
+
+func (x *Domain) GetRootUrl() string {
+	if x != nil {
+		return x.RootUrl
+	}
+	return ""
+}
+
+func (x *Domain) GetNotFoundUrl() string {
+	if x != nil {
+		return x.NotFoundUrl
+	}
+	return ""
+}
+
+// Ranking is an owner's most clicked links, most first, in two lists of one length.
+type Ranking struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Positions     []uint64               `protobuf:"varint,1,rep,packed,name=positions,proto3" json:"positions,omitempty"`
+	Clicks        []uint64               `protobuf:"varint,2,rep,packed,name=clicks,proto3" json:"clicks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ranking) Reset() {
+	*x = Ranking{}
+	mi := &file_internal_pb_record_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ranking) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ranking) ProtoMessage() {}
+
+func (x *Ranking) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
+func (*Ranking) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Ranking) GetPositions() []uint64 {
+	if x != nil {
+		return x.Positions
+	}
+	return nil
+}
+
+func (x *Ranking) GetClicks() []uint64 {
+	if x != nil {
+		return x.Clicks
+	}
+	return nil
+}
+
 // Progress says how much of the log the state reflects. Every batch rewrites it.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -265,7 +473,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_internal_pb_record_proto_msgTypes[1]
+	mi := &file_internal_pb_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -277,7 +485,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[1]
+	mi := &file_internal_pb_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -290,7 +498,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{1}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Progress) GetIndex() uint64 {
@@ -397,13 +605,23 @@ type Settings struct {
 	// While these counts are zero, no link has to be checked against them.
 	BlocklistEntries  uint64 `protobuf:"varint,14,opt,name=blocklist_entries,json=blocklistEntries,proto3" json:"blocklist_entries,omitempty"`
 	SuspendedAccounts uint64 `protobuf:"varint,15,opt,name=suspended_accounts,json=suspendedAccounts,proto3" json:"suspended_accounts,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Of the default domain, which is number 0.
+	RootUrl     string `protobuf:"bytes,16,opt,name=root_url,json=rootUrl,proto3" json:"root_url,omitempty"`
+	NotFoundUrl string `protobuf:"bytes,17,opt,name=not_found_url,json=notFoundUrl,proto3" json:"not_found_url,omitempty"`
+	// Numbered from 1. None is ever removed.
+	Domains []*Domain `protobuf:"bytes,18,rep,name=domains,proto3" json:"domains,omitempty"`
+	// Where the default domain was before. They still lead to its links.
+	FormerHosts []string `protobuf:"bytes,19,rep,name=former_hosts,json=formerHosts,proto3" json:"former_hosts,omitempty"`
+	CountingOff bool     `protobuf:"varint,20,opt,name=counting_off,json=countingOff,proto3" json:"counting_off,omitempty"`
+	// Zero stands for 90.
+	ClickDetailDays int64 `protobuf:"varint,21,opt,name=click_detail_days,json=clickDetailDays,proto3" json:"click_detail_days,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_internal_pb_record_proto_msgTypes[2]
+	mi := &file_internal_pb_record_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -415,7 +633,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[2]
+	mi := &file_internal_pb_record_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -428,7 +646,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{2}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Settings) GetClusterId() string {
@@ -536,6 +754,48 @@ func (x *Settings) GetSuspendedAccounts() uint64 {
 	return 0
 }
 
+func (x *Settings) GetRootUrl() string {
+	if x != nil {
+		return x.RootUrl
+	}
+	return ""
+}
+
+func (x *Settings) GetNotFoundUrl() string {
+	if x != nil {
+		return x.NotFoundUrl
+	}
+	return ""
+}
+
+func (x *Settings) GetDomains() []*Domain {
+	if x != nil {
+		return x.Domains
+	}
+	return nil
+}
+
+func (x *Settings) GetFormerHosts() []string {
+	if x != nil {
+		return x.FormerHosts
+	}
+	return nil
+}
+
+func (x *Settings) GetCountingOff() bool {
+	if x != nil {
+		return x.CountingOff
+	}
+	return false
+}
+
+func (x *Settings) GetClickDetailDays() int64 {
+	if x != nil {
+		return x.ClickDetailDays
+	}
+	return 0
+}
+
 // Account is a team that owns links. Its name never changes.
 type Account struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -556,7 +816,7 @@ type Account struct {
 
 func (x *Account) Reset() {
 	*x = Account{}
-	mi := &file_internal_pb_record_proto_msgTypes[3]
+	mi := &file_internal_pb_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +828,7 @@ func (x *Account) String() string {
 func (*Account) ProtoMessage() {}
 
 func (x *Account) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[3]
+	mi := &file_internal_pb_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +841,7 @@ func (x *Account) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Account.ProtoReflect.Descriptor instead.
 func (*Account) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{3}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Account) GetName() string {
@@ -652,7 +912,7 @@ type Actor struct {
 
 func (x *Actor) Reset() {
 	*x = Actor{}
-	mi := &file_internal_pb_record_proto_msgTypes[4]
+	mi := &file_internal_pb_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +924,7 @@ func (x *Actor) String() string {
 func (*Actor) ProtoMessage() {}
 
 func (x *Actor) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[4]
+	mi := &file_internal_pb_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +937,7 @@ func (x *Actor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Actor.ProtoReflect.Descriptor instead.
 func (*Actor) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{4}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Actor) GetAccount() string {
@@ -711,15 +971,15 @@ type Event struct {
 	Target string                 `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
 	Detail string                 `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
 	// The links whose cached copies are now wrong.
-	Codes         []string `protobuf:"bytes,7,rep,name=codes,proto3" json:"codes,omitempty"`
-	PurgeAll      bool     `protobuf:"varint,8,opt,name=purge_all,json=purgeAll,proto3" json:"purge_all,omitempty"`
+	Links         []*LinkName `protobuf:"bytes,7,rep,name=links,proto3" json:"links,omitempty"`
+	PurgeAll      bool        `protobuf:"varint,8,opt,name=purge_all,json=purgeAll,proto3" json:"purge_all,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_internal_pb_record_proto_msgTypes[5]
+	mi := &file_internal_pb_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -731,7 +991,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[5]
+	mi := &file_internal_pb_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -744,7 +1004,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Event) GetId() uint64 {
@@ -789,9 +1049,9 @@ func (x *Event) GetDetail() string {
 	return ""
 }
 
-func (x *Event) GetCodes() []string {
+func (x *Event) GetLinks() []*LinkName {
 	if x != nil {
-		return x.Codes
+		return x.Links
 	}
 	return nil
 }
@@ -817,7 +1077,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_internal_pb_record_proto_msgTypes[6]
+	mi := &file_internal_pb_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -829,7 +1089,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[6]
+	mi := &file_internal_pb_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -842,7 +1102,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Key) GetHash() []byte {
@@ -900,7 +1160,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_internal_pb_record_proto_msgTypes[7]
+	mi := &file_internal_pb_record_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -912,7 +1172,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[7]
+	mi := &file_internal_pb_record_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -925,7 +1185,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Member) GetId() string {
@@ -1002,7 +1262,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_internal_pb_record_proto_msgTypes[8]
+	mi := &file_internal_pb_record_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1014,7 +1274,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[8]
+	mi := &file_internal_pb_record_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1027,7 +1287,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Receipt) GetRequestHash() []byte {
@@ -1058,7 +1318,7 @@ type Created struct {
 
 func (x *Created) Reset() {
 	*x = Created{}
-	mi := &file_internal_pb_record_proto_msgTypes[9]
+	mi := &file_internal_pb_record_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1070,7 +1330,7 @@ func (x *Created) String() string {
 func (*Created) ProtoMessage() {}
 
 func (x *Created) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[9]
+	mi := &file_internal_pb_record_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1083,7 +1343,7 @@ func (x *Created) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Created.ProtoReflect.Descriptor instead.
 func (*Created) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Created) GetCreatedAt() int64 {
@@ -1119,15 +1379,18 @@ type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Boot  uint64                 `protobuf:"varint,1,opt,name=boot,proto3" json:"boot,omitempty"`
 	// Proposals below this sequence number are finished and are refused.
-	Floor         uint64     `protobuf:"varint,2,opt,name=floor,proto3" json:"floor,omitempty"`
-	Outcomes      []*Outcome `protobuf:"bytes,3,rep,name=outcomes,proto3" json:"outcomes,omitempty"`
+	Floor    uint64     `protobuf:"varint,2,opt,name=floor,proto3" json:"floor,omitempty"`
+	Outcomes []*Outcome `protobuf:"bytes,3,rep,name=outcomes,proto3" json:"outcomes,omitempty"`
+	// The node's latest CountClicks, which outlasts a boot.
+	ClickStream   uint64 `protobuf:"fixed64,4,opt,name=click_stream,json=clickStream,proto3" json:"click_stream,omitempty"`
+	ClickSequence uint64 `protobuf:"varint,5,opt,name=click_sequence,json=clickSequence,proto3" json:"click_sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_internal_pb_record_proto_msgTypes[10]
+	mi := &file_internal_pb_record_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1139,7 +1402,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[10]
+	mi := &file_internal_pb_record_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1152,7 +1415,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Session) GetBoot() uint64 {
@@ -1176,6 +1439,20 @@ func (x *Session) GetOutcomes() []*Outcome {
 	return nil
 }
 
+func (x *Session) GetClickStream() uint64 {
+	if x != nil {
+		return x.ClickStream
+	}
+	return 0
+}
+
+func (x *Session) GetClickSequence() uint64 {
+	if x != nil {
+		return x.ClickSequence
+	}
+	return 0
+}
+
 // Outcome answers a Proposal.
 type Outcome struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1190,7 +1467,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_internal_pb_record_proto_msgTypes[11]
+	mi := &file_internal_pb_record_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1202,7 +1479,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[11]
+	mi := &file_internal_pb_record_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1215,7 +1492,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Outcome) GetSequence() uint64 {
@@ -1253,14 +1530,15 @@ type Result struct {
 	Key       *Key     `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
 	Changed   uint64   `protobuf:"varint,9,opt,name=changed,proto3" json:"changed,omitempty"`
 	// Where a change to a tag goes on, or zero if it is finished.
-	Next          uint64 `protobuf:"varint,10,opt,name=next,proto3" json:"next,omitempty"`
+	Next          uint64  `protobuf:"varint,10,opt,name=next,proto3" json:"next,omitempty"`
+	Domain        *Domain `protobuf:"bytes,11,opt,name=domain,proto3" json:"domain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_internal_pb_record_proto_msgTypes[12]
+	mi := &file_internal_pb_record_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1550,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[12]
+	mi := &file_internal_pb_record_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1563,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Result) GetRefusal() *Refusal {
@@ -1358,6 +1636,13 @@ func (x *Result) GetNext() uint64 {
 	return 0
 }
 
+func (x *Result) GetDomain() *Domain {
+	if x != nil {
+		return x.Domain
+	}
+	return nil
+}
+
 // Refusal is a link.Error in transit.
 type Refusal struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
@@ -1370,7 +1655,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_internal_pb_record_proto_msgTypes[13]
+	mi := &file_internal_pb_record_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1382,7 +1667,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[13]
+	mi := &file_internal_pb_record_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1395,7 +1680,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Refusal) GetReason() string {
@@ -1433,7 +1718,7 @@ type BackupHeader struct {
 
 func (x *BackupHeader) Reset() {
 	*x = BackupHeader{}
-	mi := &file_internal_pb_record_proto_msgTypes[14]
+	mi := &file_internal_pb_record_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1445,7 +1730,7 @@ func (x *BackupHeader) String() string {
 func (*BackupHeader) ProtoMessage() {}
 
 func (x *BackupHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[14]
+	mi := &file_internal_pb_record_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1458,7 +1743,7 @@ func (x *BackupHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupHeader.ProtoReflect.Descriptor instead.
 func (*BackupHeader) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BackupHeader) GetClusterId() string {
@@ -1500,7 +1785,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_internal_pb_record_proto_msgTypes[15]
+	mi := &file_internal_pb_record_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1512,7 +1797,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[15]
+	mi := &file_internal_pb_record_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1525,7 +1810,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Lease) GetStart() uint64 {
@@ -1546,7 +1831,7 @@ var File_internal_pb_record_proto protoreflect.FileDescriptor
 
 const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
-	"\x18internal/pb/record.proto\x12\x0eskiff.internal\"\xc0\x03\n" +
+	"\x18internal/pb/record.proto\x12\x0eskiff.internal\"\xe7\x04\n" +
 	"\x04Link\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1a\n" +
@@ -1568,7 +1853,24 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
 	"moderation\x18\x0e \x01(\x0e2\x1a.skiff.internal.ModerationR\n" +
 	"moderation\x12\x18\n" +
-	"\adeleted\x18\x0f \x01(\bR\adeleted\"\x96\x03\n" +
+	"\adeleted\x18\x0f \x01(\bR\adeleted\x12#\n" +
+	"\rforward_query\x18\x10 \x01(\bR\fforwardQuery\x12\x1b\n" +
+	"\tstarts_at\x18\x11 \x01(\x03R\bstartsAt\x12#\n" +
+	"\rpassword_hash\x18\x12 \x01(\tR\fpasswordHash\x12\x1d\n" +
+	"\n" +
+	"max_clicks\x18\x13 \x01(\rR\tmaxClicks\x12\x1f\n" +
+	"\vclicks_used\x18\x14 \x01(\rR\n" +
+	"clicksUsed\"6\n" +
+	"\bLinkName\x12\x16\n" +
+	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"b\n" +
+	"\x06Domain\x12\x19\n" +
+	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12\x19\n" +
+	"\broot_url\x18\x02 \x01(\tR\arootUrl\x12\"\n" +
+	"\rnot_found_url\x18\x03 \x01(\tR\vnotFoundUrl\"?\n" +
+	"\aRanking\x12\x1c\n" +
+	"\tpositions\x18\x01 \x03(\x04R\tpositions\x12\x16\n" +
+	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\"\x96\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x1e\n" +
@@ -1588,7 +1890,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
 	"last_event\x18\v \x01(\x04R\tlastEvent\x12\x1f\n" +
 	"\vlast_purged\x18\f \x01(\x04R\n" +
-	"lastPurged\"\x9b\x04\n" +
+	"lastPurged\"\xfe\x05\n" +
 	"\bSettings\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12!\n" +
@@ -1607,7 +1909,13 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\tpurge_url\x18\f \x01(\tR\bpurgeUrl\x12!\n" +
 	"\fpurge_secret\x18\r \x01(\tR\vpurgeSecret\x12+\n" +
 	"\x11blocklist_entries\x18\x0e \x01(\x04R\x10blocklistEntries\x12-\n" +
-	"\x12suspended_accounts\x18\x0f \x01(\x04R\x11suspendedAccounts\"\xb8\x02\n" +
+	"\x12suspended_accounts\x18\x0f \x01(\x04R\x11suspendedAccounts\x12\x19\n" +
+	"\broot_url\x18\x10 \x01(\tR\arootUrl\x12\"\n" +
+	"\rnot_found_url\x18\x11 \x01(\tR\vnotFoundUrl\x120\n" +
+	"\adomains\x18\x12 \x03(\v2\x16.skiff.internal.DomainR\adomains\x12!\n" +
+	"\fformer_hosts\x18\x13 \x03(\tR\vformerHosts\x12!\n" +
+	"\fcounting_off\x18\x14 \x01(\bR\vcountingOff\x12*\n" +
+	"\x11click_detail_days\x18\x15 \x01(\x03R\x0fclickDetailDays\"\xb8\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1d\n" +
@@ -1624,15 +1932,15 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x05Actor\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x14\n" +
-	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xd3\x01\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xed\x01\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04time\x18\x02 \x01(\x03R\x04time\x12+\n" +
 	"\x05actor\x18\x03 \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12\x16\n" +
 	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
 	"\x06target\x18\x05 \x01(\tR\x06target\x12\x16\n" +
-	"\x06detail\x18\x06 \x01(\tR\x06detail\x12\x14\n" +
-	"\x05codes\x18\a \x03(\tR\x05codes\x12\x1b\n" +
+	"\x06detail\x18\x06 \x01(\tR\x06detail\x12.\n" +
+	"\x05links\x18\a \x03(\v2\x18.skiff.internal.LinkNameR\x05links\x12\x1b\n" +
 	"\tpurge_all\x18\b \x01(\bR\bpurgeAll\"\x83\x01\n" +
 	"\x03Key\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\x18\n" +
@@ -1662,15 +1970,17 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"expires_at\x18\x02 \x01(\x03R\texpiresAt\x12\x12\n" +
 	"\x04code\x18\x03 \x01(\tR\x04code\x12\x1d\n" +
 	"\n" +
-	"created_by\x18\x04 \x01(\tR\tcreatedBy\"h\n" +
+	"created_by\x18\x04 \x01(\tR\tcreatedBy\"\xb2\x01\n" +
 	"\aSession\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x14\n" +
 	"\x05floor\x18\x02 \x01(\x04R\x05floor\x123\n" +
-	"\boutcomes\x18\x03 \x03(\v2\x17.skiff.internal.OutcomeR\boutcomes\"m\n" +
+	"\boutcomes\x18\x03 \x03(\v2\x17.skiff.internal.OutcomeR\boutcomes\x12!\n" +
+	"\fclick_stream\x18\x04 \x01(\x06R\vclickStream\x12%\n" +
+	"\x0eclick_sequence\x18\x05 \x01(\x04R\rclickSequence\"m\n" +
 	"\aOutcome\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x120\n" +
-	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\x88\x03\n" +
+	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xb8\x03\n" +
 	"\x06Result\x121\n" +
 	"\arefusal\x18\x01 \x01(\v2\x17.skiff.internal.RefusalR\arefusal\x121\n" +
 	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\x12\x1a\n" +
@@ -1683,7 +1993,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x03key\x18\b \x01(\v2\x13.skiff.internal.KeyR\x03key\x12\x18\n" +
 	"\achanged\x18\t \x01(\x04R\achanged\x12\x12\n" +
 	"\x04next\x18\n" +
-	" \x01(\x04R\x04next\"i\n" +
+	" \x01(\x04R\x04next\x12.\n" +
+	"\x06domain\x18\v \x01(\v2\x16.skiff.internal.DomainR\x06domain\"i\n" +
 	"\aRefusal\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12,\n" +
@@ -1717,43 +2028,49 @@ func file_internal_pb_record_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_record_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_internal_pb_record_proto_goTypes = []any{
 	(Moderation)(0),      // 0: skiff.internal.Moderation
 	(*Link)(nil),         // 1: skiff.internal.Link
-	(*Progress)(nil),     // 2: skiff.internal.Progress
-	(*Settings)(nil),     // 3: skiff.internal.Settings
-	(*Account)(nil),      // 4: skiff.internal.Account
-	(*Actor)(nil),        // 5: skiff.internal.Actor
-	(*Event)(nil),        // 6: skiff.internal.Event
-	(*Key)(nil),          // 7: skiff.internal.Key
-	(*Member)(nil),       // 8: skiff.internal.Member
-	(*Receipt)(nil),      // 9: skiff.internal.Receipt
-	(*Created)(nil),      // 10: skiff.internal.Created
-	(*Session)(nil),      // 11: skiff.internal.Session
-	(*Outcome)(nil),      // 12: skiff.internal.Outcome
-	(*Result)(nil),       // 13: skiff.internal.Result
-	(*Refusal)(nil),      // 14: skiff.internal.Refusal
-	(*BackupHeader)(nil), // 15: skiff.internal.BackupHeader
-	(*Lease)(nil),        // 16: skiff.internal.Lease
+	(*LinkName)(nil),     // 2: skiff.internal.LinkName
+	(*Domain)(nil),       // 3: skiff.internal.Domain
+	(*Ranking)(nil),      // 4: skiff.internal.Ranking
+	(*Progress)(nil),     // 5: skiff.internal.Progress
+	(*Settings)(nil),     // 6: skiff.internal.Settings
+	(*Account)(nil),      // 7: skiff.internal.Account
+	(*Actor)(nil),        // 8: skiff.internal.Actor
+	(*Event)(nil),        // 9: skiff.internal.Event
+	(*Key)(nil),          // 10: skiff.internal.Key
+	(*Member)(nil),       // 11: skiff.internal.Member
+	(*Receipt)(nil),      // 12: skiff.internal.Receipt
+	(*Created)(nil),      // 13: skiff.internal.Created
+	(*Session)(nil),      // 14: skiff.internal.Session
+	(*Outcome)(nil),      // 15: skiff.internal.Outcome
+	(*Result)(nil),       // 16: skiff.internal.Result
+	(*Refusal)(nil),      // 17: skiff.internal.Refusal
+	(*BackupHeader)(nil), // 18: skiff.internal.BackupHeader
+	(*Lease)(nil),        // 19: skiff.internal.Lease
 }
 var file_internal_pb_record_proto_depIdxs = []int32{
 	0,  // 0: skiff.internal.Link.moderation:type_name -> skiff.internal.Moderation
-	5,  // 1: skiff.internal.Event.actor:type_name -> skiff.internal.Actor
-	10, // 2: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
-	12, // 3: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
-	13, // 4: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
-	14, // 5: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
-	10, // 6: skiff.internal.Result.created:type_name -> skiff.internal.Created
-	16, // 7: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
-	1,  // 8: skiff.internal.Result.link:type_name -> skiff.internal.Link
-	4,  // 9: skiff.internal.Result.account:type_name -> skiff.internal.Account
-	7,  // 10: skiff.internal.Result.key:type_name -> skiff.internal.Key
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	3,  // 1: skiff.internal.Settings.domains:type_name -> skiff.internal.Domain
+	8,  // 2: skiff.internal.Event.actor:type_name -> skiff.internal.Actor
+	2,  // 3: skiff.internal.Event.links:type_name -> skiff.internal.LinkName
+	13, // 4: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
+	15, // 5: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
+	16, // 6: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
+	17, // 7: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
+	13, // 8: skiff.internal.Result.created:type_name -> skiff.internal.Created
+	19, // 9: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
+	1,  // 10: skiff.internal.Result.link:type_name -> skiff.internal.Link
+	7,  // 11: skiff.internal.Result.account:type_name -> skiff.internal.Account
+	10, // 12: skiff.internal.Result.key:type_name -> skiff.internal.Key
+	3,  // 13: skiff.internal.Result.domain:type_name -> skiff.internal.Domain
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_record_proto_init() }
@@ -1761,14 +2078,14 @@ func file_internal_pb_record_proto_init() {
 	if File_internal_pb_record_proto != nil {
 		return
 	}
-	file_internal_pb_record_proto_msgTypes[3].OneofWrappers = []any{}
+	file_internal_pb_record_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_record_proto_rawDesc), len(file_internal_pb_record_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -29,6 +29,8 @@ type Keys struct {
 	Gossip   []byte
 	TLS      ed25519.PrivateKey
 	AdminKey string
+	// Tokens signs sign-in links and sessions.
+	Tokens []byte
 }
 
 // Ring holds the keys of each secret. The first are used, and all are accepted.
@@ -68,6 +70,7 @@ func derive(secret string) Keys {
 	}
 	return Keys{
 		Gossip:   expand("gossip v1"),
+		Tokens:   expand("tokens v1"),
 		TLS:      ed25519.NewKeyFromSeed(expand("tls v1")),
 		AdminKey: APIKeyPrefix + base32.StdEncoding.EncodeToString(expand("admin key v1")[:20]),
 	}

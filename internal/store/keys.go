@@ -12,16 +12,20 @@ import (
 const (
 	kindAccount  = 'a' // name
 	kindBlocked  = 'b' // host, 0, start of a path or nothing
+	kindClicks   = 'c' // page, span, four bytes of day or hour; the value is a tally.Row
+	kindDetail   = 'd' // four bytes of hour, page: that hour's row exists
+	kindImported = 'i' // hash of a row without a code; the value refers to a link
+	kindRanking  = 't' // four bytes of owner
 	kindExpiring = 'e' // expiry, position; the value refers to a link
 	kindKeyID    = 'j' // account, 0, id; the value is the key's hash
-	kindListed   = 'o' // account, 0, tag or nothing, 0, position; the value refers to a link
+	kindListed   = 'o' // account, 0, tag or nothing, 0, position; the value refers to a link, under no account to a deleted one
 	kindAging    = 'q' // time, hash of a receipt
 	kindEvent    = 'v' // id
 	kindKey      = 'k' // hash of the secret
 	kindLink     = 'l' // domain plus one as a varint, skeleton, 0, code
 	kindMeta     = 'm' // "progress" or "settings"
 	kindMember   = 'n' // node id
-	kindReceipt  = 'r' // hash of account and idempotency key
+	kindReceipt  = 'r' // hash of account and idempotency key, or of a spent token
 	kindSession  = 's' // node id
 )
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -14,9 +15,6 @@ import (
 
 // indexKeys returns the keys under which a link is listed.
 func indexKeys(stored *pb.Link) (keys [][]byte) {
-	if stored.Deleted {
-		return nil
-	}
 	keys = append(keys, numbered(listPrefix(stored.Account, ""), stored.Position))
 	for _, tag := range stored.Tags {
 		keys = append(keys, numbered(listPrefix(stored.Account, tag), stored.Position))
@@ -47,17 +45,75 @@ func (v *View) Link(domain uint32, code string) *pb.Link {
 	return nil
 }
 
+func referenceTo(stored *pb.Link) []byte {
+	return append(binary.AppendUvarint(nil, uint64(stored.Domain)), stored.Code...)
+}
+
+// follow returns the link that a reference names, even if it is deleted.
+func (v *View) follow(reference []byte) *pb.Link {
+	var path link.Path
+	if domain, size := binary.Uvarint(reference); size > 0 && path.Set(string(reference[size:])) {
+		if found := v.Lookup(uint32(domain), &path).Link; found != nil { // a link always has its own path
+			return found
+		}
+	}
+	v.fail(fmt.Errorf("the reference %q is damaged", reference))
+	return nil
+}
+
 // referred yields the links that an index's values refer to.
 func (v *View) referred(index iter.Seq2[[]byte, []byte]) iter.Seq[*pb.Link] {
 	return func(yield func(*pb.Link) bool) {
-		for key, reference := range index {
-			domain, size := binary.Uvarint(reference)
-			if size <= 0 {
-				v.fail(fmt.Errorf("index entry %q is damaged", key))
+		for _, reference := range index {
+			// The link may have been deleted since the index was opened.
+			if found := v.follow(reference); found == nil || !found.Deleted && !yield(found) {
 				return
 			}
-			// The link may have been deleted since the index was opened.
-			if found := v.Link(uint32(domain), string(reference[size:])); found != nil && !yield(found) {
+		}
+	}
+}
+
+// Imported returns the link that a row without a code became, even if it is deleted, or nil.
+func (v *View) Imported(hash []byte) *pb.Link {
+	if reference, found := v.probe(key(kindImported, hash)); found {
+		return v.follow(reference)
+	}
+	return nil
+}
+
+// LinkAt returns the link at a position if it is the account's, or nil.
+func (v *View) LinkAt(account string, position uint64) *pb.Link {
+	for found := range v.referred(v.between(numbered(listPrefix(account, ""), position), numbered(listPrefix(account, ""), position+1))) {
+		return found
+	}
+	return nil
+}
+
+// OldestLinks yields up to limit links of the accounts, or those with a tag, in
+// order from a position on. The account "" has the deleted links, and any other may be deleted too.
+func (v *View) OldestLinks(accounts []string, tag string, from uint64, limit int) iter.Seq[*pb.Link] {
+	type listed struct {
+		position  uint64
+		reference []byte
+	}
+	var oldest []listed
+	before := uint64(math.MaxUint64)
+	for _, account := range accounts {
+		room := limit
+		for key, reference := range v.between(numbered(listPrefix(account, tag), from), numbered(listPrefix(account, tag), max(from, before))) {
+			oldest = append(oldest, listed{binary.BigEndian.Uint64(key[len(key)-8:]), slices.Clone(reference)})
+			if room--; room == 0 {
+				break
+			}
+		}
+		slices.SortFunc(oldest, func(a, b listed) int { return cmp.Compare(a.position, b.position) })
+		if len(oldest) >= limit {
+			oldest, before = oldest[:limit], oldest[limit-1].position
+		}
+	}
+	return func(yield func(*pb.Link) bool) {
+		for _, entry := range oldest {
+			if found := v.follow(entry.reference); found == nil || !yield(found) {
 				return
 			}
 		}

@@ -1,13 +1,14 @@
 package store
 
 import (
-	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/cockroachdb/pebble/v2"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/tally"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -17,6 +18,7 @@ type Tx struct {
 	batch   *pebble.Batch
 	scratch []byte
 	path    link.Path
+	adder   tally.Adder
 }
 
 // Update runs change and commits its writes as one, unless it or any of its
@@ -43,6 +45,19 @@ func (s *Store) Update(change func(*Tx) error) error {
 	default:
 	}
 	return nil
+}
+
+// Rehearse runs change and discards its writes. It may run beside an Update.
+func (s *Store) Rehearse(change func(*Tx)) error {
+	discard := errors.New("only a rehearsal")
+	err := s.Update(func(tx *Tx) error {
+		change(tx)
+		return discard
+	})
+	if errors.Is(err, discard) {
+		return nil
+	}
+	return err
 }
 
 func (t *Tx) put(key []byte, record proto.Message) {
@@ -94,10 +109,15 @@ func (t *Tx) PutLink(stored *pb.Link) {
 	stored.Domain, stored.Code = 0, ""
 	t.put(append(linkPrefix(domain, t.path.Skeleton()), code...), stored)
 	stored.Domain, stored.Code = domain, code
-	reference := append(binary.AppendUvarint(nil, uint64(domain)), code...)
+	reference := referenceTo(stored)
 	for _, key := range indexKeys(stored) {
 		t.PutEntry(key, reference)
 	}
+}
+
+// PutImported notes which link a row without a code became.
+func (t *Tx) PutImported(hash []byte, stored *pb.Link) {
+	t.PutEntry(key(kindImported, hash), referenceTo(stored))
 }
 
 // ForgetNodes deletes every member and every session.

@@ -1,0 +1,96 @@
+package fsm
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/tally"
+	"github.com/skifflinks/skiff/link"
+)
+
+// rankedLinks is more than can be asked for, since a deleted link leaves a gap
+// that only the next click on another can fill.
+const rankedLinks = 2 * link.MaxTopLinks
+
+// countClicks applies a batch once. A node sends its batches one at a time, and repeats each until it is answered.
+func (a *applier) countClicks(command *pb.CountClicks) *pb.Result {
+	if command.Stream != a.session.ClickStream || command.Sequence > a.session.ClickSequence {
+		a.session.ClickStream, a.session.ClickSequence = command.Stream, command.Sequence
+		a.addClicks(command.Pages)
+	}
+	return &pb.Result{}
+}
+
+func (a *applier) addClicks(pages []*pb.ClickPage) {
+	rankings := map[uint32]*pb.Ranking{}
+	var changed []uint32
+	var ranking *pb.Ranking
+	var owner uint32
+	a.tx.AddClicks(pages, func(page *pb.ClickPage, row tally.Row) {
+		var totals [tally.PageLinks][]byte
+		for slot, body := range row.Entries() {
+			totals[slot] = body
+		}
+		owners := page.Owners
+		for slot := range tally.Row(page.Totals).Entries() {
+			if len(owners) == 0 {
+				return
+			}
+			if ranking == nil || owner != owners[0] {
+				if owner = owners[0]; rankings[owner] == nil {
+					rankings[owner] = a.tx.Ranking(owner)
+				}
+				ranking = rankings[owner]
+			}
+			owners = owners[1:]
+			if rank(ranking, page.Page*tally.PageLinks+uint64(slot), tally.ReadTotals(totals[slot]).Clicks) {
+				changed = append(changed, owner)
+			}
+		}
+	})
+	slices.Sort(changed)
+	for _, owner := range slices.Compact(changed) {
+		a.tx.PutRanking(owner, rankings[owner])
+	}
+}
+
+// rank reports whether a link's new total changes the ranking. Totals only
+// rise, so a link that is not among the first now can get there only by a click of its own.
+func rank(ranking *pb.Ranking, position, clicks uint64) bool {
+	if clicks == 0 || len(ranking.Clicks) == rankedLinks && clicks <= ranking.Clicks[rankedLinks-1] {
+		return false
+	}
+	unrank(ranking, position)
+	place, _ := slices.BinarySearchFunc(ranking.Clicks, clicks-1, func(ranked, below uint64) int { return cmp.Compare(below, ranked) })
+	kept := min(len(ranking.Clicks)+1, rankedLinks)
+	ranking.Positions, ranking.Clicks = slices.Insert(ranking.Positions, place, position)[:kept], slices.Insert(ranking.Clicks, place, clicks)[:kept]
+	return true
+}
+
+func unrank(ranking *pb.Ranking, position uint64) bool {
+	place := slices.Index(ranking.Positions, position)
+	if place >= 0 {
+		ranking.Positions, ranking.Clicks = slices.Delete(ranking.Positions, place, place+1), slices.Delete(ranking.Clicks, place, place+1)
+	}
+	return place >= 0
+}
+
+// useClick takes one of a limited link's clicks, or refuses with Conflict. Only then is the visitor sent on.
+func (a *applier) useClick(command *pb.LinkName) *pb.Result {
+	stored := a.tx.Link(command.Domain, command.Code)
+	if stored == nil || stored.Exhausted() {
+		return refuse(link.Conflict, "the link has no clicks left")
+	}
+	if stored.MaxClicks != 0 {
+		stored.ClicksUsed++
+		a.rewrite(stored)
+	}
+	return &pb.Result{}
+}
+
+// detailHorizon returns the first hour whose detail is kept. It starts a day, so that days are rolled up whole.
+func detailHorizon(settings *pb.Settings, now int64) int64 {
+	return (now/int64(24*time.Hour/time.Millisecond) - settings.DetailDays()) * 24
+}

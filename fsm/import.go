@@ -1,0 +1,88 @@
+package fsm
+
+import (
+	"cmp"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/tally"
+	"github.com/skifflinks/skiff/link"
+)
+
+// importLink is createLink for a link that has a past. Finding it there already is a success, marked as replayed.
+func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
+	imported, past := command.Link, command.Import
+	match := a.tx.Lookup(imported.Domain, &a.path)
+	earlier := match.Link
+	if !command.Alias {
+		earlier = a.tx.Imported(past.IdHash)
+	}
+	switch {
+	case earlier == nil:
+	case earlier.LongUrl == imported.LongUrl && earlier.Account == imported.Account && (!command.Alias || earlier.Code == imported.Code):
+		return &pb.Result{Created: &pb.Created{Code: earlier.Code}, Replayed: true}
+	case !command.Alias:
+		return refuse(link.Conflict, "this row was imported before, as a link that has been deleted or has another destination")
+	default:
+		return refuse(link.AliasTaken, "the code %q already leads to another link, or to a deleted one; it was left as it is", imported.Code)
+	}
+	switch {
+	case !command.Alias && match.Link != nil:
+		return &pb.Result{CodeTaken: true}
+	case command.Alias && !past.Trusted && match.Oldest != 0:
+		return aliasTaken(imported.Code)
+	case a.settings.AliasesFrozen:
+		return aliasesFrozen()
+	case !imported.Deleted && a.account(imported.Account) == nil:
+		return &pb.Result{Refusal: pb.RefusalOf(pb.NoSuchAccount(imported.Account))}
+	}
+	// A link that is in print keeps its life, whatever the cluster gives new ones.
+	expired := imported.ExpiresAt != 0 && imported.ExpiresAt <= a.progress.Time
+	if !command.Alias || !past.Trusted {
+		if a.defaultExpiry(imported); !expired {
+			if refusal := a.checkExpiry(imported, imported.ExpiresAt); refusal != nil {
+				return refusal
+			}
+		}
+	}
+	if refusal := cmp.Or(checkOptions(imported), a.checkBlocklist(imported)); refusal != nil {
+		return refusal
+	}
+	if !past.Trusted {
+		if refusal := a.charge(imported.Account, command.Cost(), command.Alias); refusal != nil {
+			return refusal
+		}
+	}
+
+	a.add(imported)
+	if !command.Alias && len(past.IdHash) > 0 {
+		a.tx.PutImported(past.IdHash, imported)
+	}
+	if past.Clicks != 0 || past.BotClicks != 0 {
+		a.importClicks(imported, tally.Totals{Clicks: past.Clicks, Bots: past.BotClicks})
+	}
+	return &pb.Result{Created: &pb.Created{Code: imported.Code}}
+}
+
+// importClicks gathers totals until the end of the proposal, so that neighbours share a write.
+func (a *applier) importClicks(imported *pb.Link, totals tally.Totals) {
+	number, slot := tally.Place(imported.Position)
+	if len(a.importedClicks) == 0 || a.importedClicks[len(a.importedClicks)-1].Page != number {
+		a.importedClicks = append(a.importedClicks, &pb.ClickPage{Page: number})
+	}
+	page := a.importedClicks[len(a.importedClicks)-1]
+	page.Totals, page.Owners = tally.Row(page.Totals).Append(slot, totals.Append(nil)), append(page.Owners, tally.Owner(imported.Account))
+}
+
+// Rehearse returns what commands that create links would do to this node's state, and changes nothing.
+func (m *Machine) Rehearse(creates []*pb.CreateLink, now int64) (results []*pb.Result, err error) {
+	a := m.newApplier()
+	a.recent, a.progress.Time = nil, now
+	err = m.store.Rehearse(func(tx *store.Tx) {
+		a.tx = tx
+		for _, command := range creates {
+			results = append(results, a.createLink(command))
+		}
+	})
+	return results, err
+}

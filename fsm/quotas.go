@@ -1,0 +1,47 @@
+package fsm
+
+import (
+	"time"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+const microsPerMinute = int64(time.Minute / time.Microsecond)
+
+// charge takes creates from an account's token bucket, which holds a minute's
+// worth, and counts an alias. It changes nothing if it refuses.
+func (a *applier) charge(name string, creates int64, alias bool) *pb.Result {
+	account := a.account(name)
+	switch {
+	case account == nil || account.Suspended:
+		return refuse(link.Forbidden, "the account is suspended; ask an admin")
+	case alias && account.MaxAliases != nil && account.Aliases >= *account.MaxAliases:
+		return refuse(link.AliasQuota, "the account has made its %d aliases; use a generated code, or ask an admin for more", *account.MaxAliases)
+	}
+	limited := account.CreatesPerMinute != nil && creates > 0
+	if limited {
+		rate, now := *account.CreatesPerMinute, a.progress.Time*1000
+		if creates > rate {
+			return rateLimited(microsPerMinute, "the batch has %d links, and the account may create %d a minute; send smaller batches", creates, rate)
+		}
+		spent := min(max(account.SpentUntilMicros, now-microsPerMinute), now) + creates*microsPerMinute/rate
+		if spent > now {
+			return rateLimited(spent-now, "the account may create %d links a minute; wait, and try again", rate)
+		}
+		account.SpentUntilMicros = spent
+	}
+	if alias {
+		account.Aliases++
+	}
+	if limited || alias {
+		a.tx.PutAccount(account)
+	}
+	return nil
+}
+
+func rateLimited(waitMicros int64, format string, args ...any) *pb.Result {
+	result := refuse(link.RateLimited, format, args...)
+	result.Refusal.RetryAfterMillis = (waitMicros + 999) / 1000
+	return result
+}
