@@ -34,13 +34,23 @@ type Limiter interface {
 	Missed(*fasthttp.RequestCtx)
 }
 
+// Counter counts clicks.
+type Counter interface {
+	// Count must not wait, nor keep the request or the target.
+	Count(*fasthttp.RequestCtx, *link.Target)
+}
+
 // Config is what a Handler needs.
 type Config struct {
 	Resolver Resolver
 	// Limiter may be nil.
 	Limiter Limiter
-	// EdgeTTL returns for how many seconds a CDN may hold a redirect.
-	EdgeTTL func() int64
+	Counter Counter
+	Gate    Gate
+	// Site returns the current settings, which nobody changes afterwards.
+	Site func() *Site
+	// Home is where / leads on a domain that has no RootURL. With "" it shows a page.
+	Home string
 	// Ready returns why the node should not be sent visitors, or nil.
 	Ready func() error
 	Now   func() time.Time
@@ -55,9 +65,19 @@ type Handler struct {
 
 // visit is the memory that one request needs, kept for the next.
 type visit struct {
+	site   *Site
 	path   link.Path
 	target link.Target
 	header []byte
+}
+
+// location returns where the visitor is to go. It is valid until v.header is used again.
+func (v *visit) location(ctx *fasthttp.RequestCtx) []byte {
+	if v.target.Marks&link.MarkForwardQuery == 0 || len(ctx.URI().QueryString()) == 0 {
+		return v.target.Location
+	}
+	v.header = appendMerged(v.header[:0], v.target.Location, ctx.URI().QueryString())
+	return v.header
 }
 
 // New returns a Handler.
@@ -78,8 +98,9 @@ func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
 	raw, preview := bytes.CutPrefix(raw, []byte("preview/"))
 	v, _ := h.visits.Get().(*visit)
 	defer h.visits.Put(v)
-	if !v.path.SetEscaped(raw) {
-		h.pages.notFound.send(ctx)
+	v.site = h.config.Site()
+	if v.path.Domain = v.site.domainOf(ctx.Host()); !v.path.SetEscaped(raw) {
+		h.sendNotFound(ctx, v)
 		return
 	}
 	if h.config.Resolver.Cached(&v.path, &v.target) || h.look(ctx, v) {
@@ -94,23 +115,31 @@ func (h *Handler) look(ctx *fasthttp.RequestCtx, v *visit) bool {
 	limiter := h.config.Limiter
 	if limiter != nil {
 		if wait := limiter.Wait(ctx); wait > 0 {
-			ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(wait/time.Second)+1))
+			askToWait(ctx, wait)
 			h.pages.limited.send(ctx)
 			return false
 		}
 	}
 	found, err := h.config.Resolver.Resolve(&v.path, &v.target)
 	if err != nil {
-		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
+		askToWait(ctx, 0)
 		h.pages.unavailable.send(ctx)
 		return false
 	}
 	if !found {
-		if h.pages.notFound.send(ctx); limiter != nil {
+		if h.sendNotFound(ctx, v); limiter != nil {
 			limiter.Missed(ctx)
 		}
 	}
 	return found
+}
+
+func (h *Handler) sendNotFound(ctx *fasthttp.RequestCtx, v *visit) {
+	if to := v.site.Domains[v.path.Domain].NotFoundURL; to != "" {
+		sendUncached(ctx, fasthttp.StatusFound, []byte(to))
+	} else {
+		h.pages.notFound.send(ctx)
+	}
 }
 
 func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, v *visit) {
@@ -123,18 +152,33 @@ func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, v *visit) {
 		h.pages.blocked.send(ctx)
 	case status == link.StatusExpired:
 		h.pages.expired.send(ctx)
+	case status == link.StatusExhausted:
+		h.pages.exhausted.send(ctx)
+	case status == link.StatusScheduled:
+		h.sendNotFound(ctx, v)
+	case target.Marks.Guarded():
+		h.serveGuarded(ctx, v)
 	case !ctx.IsGet() && !ctx.IsHead() && !keepsMethod:
 		ctx.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
 		h.pages.wrongMethod.send(ctx)
 	case status == link.StatusFlagged:
-		h.pages.warning(target.Location).send(ctx)
+		if h.pages.warning(v.location(ctx)).send(ctx); !target.Preview {
+			h.count(ctx, v)
+		}
 	case target.Preview:
-		h.pages.preview(target.Location).send(ctx)
+		h.pages.preview(v.location(ctx)).send(ctx)
 	default:
 		// ctx.Redirect would parse the destination and write it differently.
 		ctx.SetStatusCode(code)
-		ctx.Response.Header.SetCanonical([]byte(fasthttp.HeaderLocation), target.Location)
+		ctx.Response.Header.SetCanonical([]byte(fasthttp.HeaderLocation), v.location(ctx))
 		h.allowCaching(&ctx.Response.Header, v)
+		h.count(ctx, v)
+	}
+}
+
+func (h *Handler) count(ctx *fasthttp.RequestCtx, v *visit) {
+	if v.site.Counting && !ctx.IsHead() && !ctx.IsOptions() {
+		h.config.Counter.Count(ctx, &v.target)
 	}
 }
 
@@ -144,7 +188,10 @@ func (h *Handler) allowCaching(header *fasthttp.ResponseHeader, v *visit) {
 	if link.IsPermanent(int(v.target.RedirectStatus)) {
 		browser = int64(permanentLifetime / time.Second)
 	}
-	edge := h.config.EdgeTTL()
+	edge := v.site.EdgeTTL
+	if v.target.Marks&link.MarkForwardQuery != 0 {
+		edge = 0 // a CDN that leaves the query out of its key would give one visitor's to the next
+	}
 	if edge > 0 && v.target.ExpiresAt != 0 {
 		edge = min(edge, (v.target.ExpiresAt-h.config.Now().UnixMilli())/1000)
 	}
@@ -159,38 +206,4 @@ func (h *Handler) allowCaching(header *fasthttp.ResponseHeader, v *visit) {
 		v.header = strconv.AppendInt(append(v.header[:0], "private, max-age="...), browser, 10)
 	}
 	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), v.header)
-}
-
-// serveOwn answers the product's own routes, and reports whether the path was one.
-func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, path []byte) bool {
-	switch string(path) {
-	case "":
-		h.pages.home.send(ctx)
-	case "robots.txt":
-		sendText(ctx, fasthttp.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /preview/\nDisallow: /v1/\nDisallow: /api/v1/\n")
-	case "favicon.ico":
-		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "public, max-age=86400")
-		ctx.SetStatusCode(fasthttp.StatusNoContent)
-	case "-/healthy":
-		sendText(ctx, fasthttp.StatusOK, "healthy\n")
-	case "-/ready":
-		if err := h.config.Ready(); err != nil {
-			sendText(ctx, fasthttp.StatusServiceUnavailable, "not ready: "+err.Error()+"\n")
-		} else {
-			sendText(ctx, fasthttp.StatusOK, "ready\n")
-		}
-	default:
-		if !bytes.HasPrefix(path, []byte("-/")) {
-			return false
-		}
-		h.pages.notFound.send(ctx)
-	}
-	return true
-}
-
-func sendText(ctx *fasthttp.RequestCtx, status int, text string) {
-	ctx.SetStatusCode(status)
-	ctx.SetContentType("text/plain; charset=utf-8")
-	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
-	ctx.SetBodyString(text)
 }

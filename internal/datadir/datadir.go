@@ -23,6 +23,8 @@ const (
 	AdminKeyFile = "admin.key"
 	// ServerFile holds the API's URL, for client commands that run beside the directory.
 	ServerFile = "server.url"
+	// ClicksFile holds, between a stop and the next start, the clicks that the cluster could not take.
+	ClicksFile = "clicks.unsent"
 
 	identityFile = "node.json"
 	lockFile     = "lock"

@@ -2,15 +2,21 @@ package node
 
 import (
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/backup"
+	"github.com/skifflinks/skiff/internal/clicks"
+	"github.com/skifflinks/skiff/internal/console"
+	"github.com/skifflinks/skiff/internal/gate"
 	"github.com/skifflinks/skiff/internal/jobs"
 	"github.com/skifflinks/skiff/internal/limiter"
+	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/resolve"
 	"github.com/skifflinks/skiff/internal/rest"
 	"github.com/skifflinks/skiff/internal/secret"
 	"github.com/skifflinks/skiff/internal/service"
+	"github.com/skifflinks/skiff/internal/visitor"
 	"github.com/skifflinks/skiff/redirect"
 )
 
@@ -18,28 +24,70 @@ import (
 type handlers struct {
 	visitors *redirect.Handler
 	api      *rest.API
+	console  *console.Console
 	service  *service.Service
 	resolver *resolve.Resolver
+	clicks   *clicks.Counter
 }
 
 // assemble builds the parts that answer requests, and starts the work behind them.
-func (n *Node) assemble(cache *resolve.Cache, _ secret.Ring) (handlers, error) {
-	uses := service.New(service.Config{
-		Cluster: n.cluster, State: n.machine, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
+func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handlers, err error) {
+	proxies, _ := n.config.trustedProxies() // Check has read them
+	visitors, err := visitor.NewReader(visitor.Config{
+		TrustedProxies: proxies, ClientIPHeader: n.config.ClientIPHeader, CountryHeader: n.config.CountryHeader, CountryDatabase: n.config.CountryDatabase,
+	})
+	if err != nil {
+		return site, err
+	}
+	passwords := secret.NewPasswords()
+	site.service = service.New(service.Config{
+		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
 		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
-	n.onClose(uses.Close)
-	resolver := &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}
+	n.onClose(site.service.Close)
+	site.api = rest.New(n.lifetime, site.service, n.config.CORSOrigins, n.log)
+	site.console = console.New(site.service, site.api)
+
+	site.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}
+	site.clicks = n.startCounting(visitors)
 	visiting := redirect.Config{
-		Resolver: resolver, Ready: n.Ready, Now: n.config.Now,
-		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
+		Resolver: site.resolver, Counter: site.clicks, Site: siteOf(n.machine.Settings), Ready: n.Ready, Now: n.config.Now,
+		Gate: gate.New(gate.Config{Find: site.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
 	}
-	proxies, err := n.config.trustedProxies()
+	if n.ports.api == nil {
+		visiting.Home = console.Path
+	}
 	if limit := n.config.UnknownCodeLimit; limit > 0 {
-		visiting.Limiter = limiter.New(limiter.Config{PerMinute: limit, Header: n.config.ClientIPHeader, TrustedProxies: proxies})
+		visiting.Limiter = limiter.New(limiter.Config{PerMinute: limit, Client: visitors.Address})
 	}
+	site.visitors = redirect.New(visiting)
+
 	n.workers.Go(func() {
 		jobs.Jobs{Cluster: n.cluster, Machine: n.machine, Now: n.config.Now, Log: n.log}.Run(n.lifetime)
 	})
-	return handlers{visitors: redirect.New(visiting), api: rest.New(n.lifetime, uses, n.config.CORSOrigins, n.log), service: uses, resolver: resolver}, err
+	return site, nil
+}
+
+// siteOf works out what visitors meet of the settings, once for each version of them.
+func siteOf(current func() *pb.Settings) func() *redirect.Site {
+	type version struct {
+		settings *pb.Settings
+		redirect.Site
+	}
+	var latest atomic.Pointer[version]
+	return func() *redirect.Site {
+		settings := current()
+		if known := latest.Load(); known != nil && known.settings == settings {
+			return &known.Site
+		}
+		next := &version{settings, redirect.Site{Hosts: map[string]uint32{}, EdgeTTL: settings.GetEdgeTtl(), Counting: !settings.GetCountingOff()}}
+		for _, host := range settings.GetFormerHosts() {
+			next.Hosts[host] = 0
+		}
+		for number, domain := range settings.AllDomains() {
+			next.Domains, next.Hosts[domain.Host()] = append(next.Domains, redirect.Domain{RootURL: domain.RootUrl, NotFoundURL: domain.NotFoundUrl}), uint32(number)
+		}
+		latest.Store(next)
+		return &next.Site
+	}
 }

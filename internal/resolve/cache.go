@@ -24,12 +24,14 @@ const (
 	ways = 8
 	// A slot holds the top of the skeleton's hash, and the rest of its bits say where the entry is.
 	placeMask = 1<<48 - 1
-	// An entry is its generation and sizes, its position, its expiry and its
-	// attributes, a word each, and then its destination and its code.
-	headerWords = 4
+	// An entry is three words: generation and sizes; position and status; owner, domain, marks
+	// and flags. Then come its destination, its code and, if it has either, its start and its expiry.
+	headerWords = 3
+	timesSize   = 2 * wordSize
 
 	flagAnyCase = 1 << 0
 	flagOldest  = 1 << 1
+	flagTimed   = 1 << 2
 )
 
 // Cache holds ready targets in a ring of words, where the newest overwrite the
@@ -104,18 +106,18 @@ func (c *Cache) set(hash uint64) []atomic.Uint64 {
 func (c *Cache) loader(hash uint64) *sync.Mutex { return &c.loading[hash%uint64(len(c.loading))] }
 
 // get fills in the target if the cache can tell where the path leads.
-func (c *Cache) get(hash uint64, domain uint32, path *link.Path, target *link.Target) bool {
+func (c *Cache) get(hash uint64, path *link.Path, target *link.Target) bool {
 	defer runtime.KeepAlive(c)
 	set := c.set(hash)
 	for i := range set {
-		if slot := set[i].Load(); (slot^hash)&^placeMask == 0 && c.read(slot, domain, path, target) {
+		if slot := set[i].Load(); (slot^hash)&^placeMask == 0 && c.read(slot, path, target) {
 			return true
 		}
 	}
 	return false
 }
 
-func (c *Cache) read(slot uint64, domain uint32, path *link.Path, target *link.Target) bool {
+func (c *Cache) read(slot uint64, path *link.Path, target *link.Target) bool {
 	head, size := c.head.Load(), uint64(len(c.ring))
 	place := head - (head-slot)&placeMask
 	words := c.ring[place%size:]
@@ -123,21 +125,25 @@ func (c *Cache) read(slot uint64, domain uint32, path *link.Path, target *link.T
 	if c.head.Load()-place > size || uint32(sizes>>32) != c.generation.Load() {
 		return false
 	}
-	locationSize, codeSize := int(uint16(sizes>>16)), int(uint16(sizes))
-	payload := words[headerWords:][:(locationSize+codeSize+wordSize-1)/wordSize]
+	locationSize, payloadSize := int(uint16(sizes>>16)), int(uint16(sizes))
+	payload := words[headerWords:][:(payloadSize+wordSize-1)/wordSize]
 	copied := slices.Grow(target.Location[:0], len(payload)*wordSize)
 	for i := range payload {
 		copied = binary.LittleEndian.AppendUint64(copied, payload[i].Load())
 	}
-	attributes := words[3].Load()
+	identity, attributes := words[1].Load(), words[2].Load()
 	*target = link.Target{
-		Location: copied[:locationSize], Position: words[1].Load(), ExpiresAt: int64(words[2].Load()),
-		RedirectStatus: uint16(attributes >> 16), Marks: link.Marks(attributes >> 8),
+		Location: copied[:locationSize], Position: identity >> 16, RedirectStatus: uint16(identity),
+		Owner: uint32(attributes >> 32), Marks: link.Marks(attributes >> 8),
 	}
-	if c.head.Load()-place > size || uint32(attributes>>32) != domain {
+	if c.head.Load()-place > size || uint32(uint16(attributes>>16)) != path.Domain {
 		return false
 	}
-	code := copied[locationSize : locationSize+codeSize]
+	code := copied[locationSize:payloadSize]
+	if attributes&flagTimed != 0 {
+		times := code[len(code)-timesSize:]
+		code, target.StartsAt, target.ExpiresAt = code[:len(code)-timesSize], int64(binary.LittleEndian.Uint64(times)), int64(binary.LittleEndian.Uint64(times[wordSize:]))
+	}
 	if string(code) == string(path.Text()) {
 		return true // a link always has its own path
 	}
@@ -148,7 +154,7 @@ func (c *Cache) read(slot uint64, domain uint32, path *link.Path, target *link.T
 
 // put caches a target that was read from the store during a generation.
 func (c *Cache) put(hash uint64, generation uint32, e entry, target *link.Target) {
-	attributes := uint64(e.domain)<<32 | uint64(target.RedirectStatus)<<16 | uint64(target.Marks)<<8
+	attributes := uint64(target.Owner)<<32 | uint64(e.domain)<<16 | uint64(target.Marks)<<8
 	if e.anyCase {
 		attributes |= flagAnyCase
 	}
@@ -156,7 +162,13 @@ func (c *Cache) put(hash uint64, generation uint32, e entry, target *link.Target
 		attributes |= flagOldest
 	}
 	var padding [wordSize - 1]byte
-	payload := append(append(target.Location, e.code...), padding[:]...) // in the target's spare capacity
+	payload := append(target.Location, e.code...) //nolint:gocritic // It uses the target's spare capacity.
+	if target.StartsAt != 0 || target.ExpiresAt != 0 {
+		attributes |= flagTimed
+		payload = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(payload, uint64(target.StartsAt)), uint64(target.ExpiresAt))
+	}
+	payloadSize := len(payload)
+	payload = append(payload, padding[:]...)
 	count, size := uint64(headerWords+len(payload)/wordSize), uint64(len(c.ring))
 
 	c.writing.Lock()
@@ -167,10 +179,9 @@ func (c *Cache) put(hash uint64, generation uint32, e entry, target *link.Target
 	}
 	c.head.Store(place + count)
 	words := c.ring[place%size:][:count]
-	words[0].Store(uint64(generation)<<32 | uint64(len(target.Location))<<16 | uint64(len(e.code)))
-	words[1].Store(target.Position)
-	words[2].Store(uint64(target.ExpiresAt))
-	words[3].Store(attributes)
+	words[0].Store(uint64(generation)<<32 | uint64(len(target.Location))<<16 | uint64(payloadSize))
+	words[1].Store(target.Position<<16 | uint64(target.RedirectStatus))
+	words[2].Store(attributes)
 	for i := range words[headerWords:] {
 		words[headerWords+i].Store(binary.LittleEndian.Uint64(payload[i*wordSize:]))
 	}

@@ -2,12 +2,13 @@
 package resolve
 
 import (
+	"sync/atomic"
+
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/tally"
 	"github.com/skifflinks/skiff/link"
 )
-
-const defaultDomain = 0
 
 // State is this node's copy of the links.
 type State interface {
@@ -29,11 +30,27 @@ type Resolver struct {
 	Cache  *Cache
 	State  State
 	Leader Leader
+
+	storeReads, leaderAsks atomic.Uint64
+}
+
+// Stats count the paths that the cache could not answer.
+type Stats struct{ StoreReads, LeaderAsks uint64 }
+
+// Stats returns the counts since the start.
+func (r *Resolver) Stats() Stats { return Stats{r.storeReads.Load(), r.leaderAsks.Load()} }
+
+// Link returns the whole record of the link that a path leads to, or nil if there is none.
+func (r *Resolver) Link(path *link.Path) (stored *pb.Link, err error) {
+	if r.State.Read(func(view *store.View) { stored = view.Lookup(path.Domain, path).Link }) == nil && stored != nil {
+		return stored, nil
+	}
+	return r.Leader.Find(path.Domain, string(path.Text()), 0)
 }
 
 // Cached fills in the target and reports true, if the path was followed lately.
 func (r *Resolver) Cached(path *link.Path, target *link.Target) bool {
-	return r.Cache.get(r.Cache.hash(path.Skeleton()), defaultDomain, path, target)
+	return r.Cache.get(r.Cache.hash(path.Skeleton()), path, target)
 }
 
 // Resolve fills in the target and reports true, or reports that no link
@@ -49,7 +66,8 @@ func (r *Resolver) Resolve(path *link.Path, target *link.Target) (bool, error) {
 		applied = 0
 	}
 	// The answer is not cached: a change could reach this node before it does, and find nothing to forget.
-	stored, err := r.Leader.Find(defaultDomain, string(path.Text()), applied)
+	r.leaderAsks.Add(1)
+	stored, err := r.Leader.Find(path.Domain, string(path.Text()), applied)
 	if stored == nil {
 		return false, err
 	}
@@ -60,13 +78,14 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 	loader := r.Cache.loader(hash)
 	loader.Lock()
 	defer loader.Unlock()
-	if r.Cache.get(hash, defaultDomain, path, target) {
+	if r.Cache.get(hash, path, target) {
 		return true, nil
 	}
+	r.storeReads.Add(1)
 	generation := r.Cache.generation.Load()
 	var match store.Match
 	err := r.State.Read(func(view *store.View) {
-		if match = view.Lookup(defaultDomain, path); match.Link != nil {
+		if match = view.Lookup(path.Domain, path); match.Link != nil {
 			r.aim(target, view, match.Link, path)
 		}
 	})
@@ -84,7 +103,7 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 func (r *Resolver) aim(target *link.Target, view *store.View, stored *pb.Link, path *link.Path) {
 	_, preview := path.Match([]byte(stored.Code), stored.AnyCase)
 	*target = link.Target{
-		Location: append(target.Location[:0], stored.LongUrl...), Position: stored.Position,
-		ExpiresAt: stored.ExpiresAt, RedirectStatus: uint16(stored.Status()), Marks: r.State.Marks(view, stored), Preview: preview,
+		Location: append(target.Location[:0], stored.LongUrl...), Position: stored.Position, Owner: tally.Owner(stored.Account),
+		StartsAt: stored.StartsAt, ExpiresAt: stored.ExpiresAt, RedirectStatus: uint16(stored.Status()), Marks: r.State.Marks(view, stored), Preview: preview,
 	}
 }

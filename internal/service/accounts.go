@@ -29,6 +29,13 @@ func checkAccountName(name string) error {
 	return nil
 }
 
+func checkKeyName(name string) error {
+	if utf8.RuneCountInString(name) > link.MaxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
+		return link.Errorf(link.InvalidRequest, "a key's name is one line of up to %d characters", link.MaxNameLength)
+	}
+	return nil
+}
+
 // CreateAccount makes an account, without a key.
 func (s *Service) CreateAccount(ctx context.Context, caller Caller, name string, patch link.AccountPatch) (link.Account, link.Unconfirmed, error) {
 	if !patch.Admin.Value {
@@ -136,11 +143,8 @@ func (s *Service) ListKeys(ctx context.Context, caller Caller, account string) (
 
 // CreateKey makes a key, which is named after its id unless it is given a name. Only its hash is stored.
 func (s *Service) CreateKey(ctx context.Context, caller Caller, account, name string, readOnly bool) (link.Key, link.Unconfirmed, error) {
-	if err := cmp.Or(caller.requireAdmin(), checkAccountName(account)); err != nil {
+	if err := cmp.Or(caller.requireAdmin(), checkAccountName(account), checkKeyName(name)); err != nil {
 		return link.Key{}, nil, err
-	}
-	if utf8.RuneCountInString(name) > link.MaxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
-		return link.Key{}, nil, link.Errorf(link.InvalidRequest, "a key's name is one line of up to %d characters", link.MaxNameLength)
 	}
 	key := &pb.Key{Account: account, Name: name, ReadOnly: readOnly}
 	return s.issueKey(ctx, caller, key, &pb.Command{Kind: &pb.Command_CreateKey{CreateKey: key}})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"google.golang.org/protobuf/proto"
@@ -26,61 +27,115 @@ func fitting[T any](items []T, size func(T) int) (count int) {
 // CreateLinks makes a link of each draft that it can. With the same
 // idempotency key and drafts it finishes what is left; replayed says that nothing was.
 func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.Draft, idempotencyKey string) (results []link.BatchResult, replayed bool, err error) {
-	at, err := s.admitCreate(caller, idempotencyKey)
-	switch {
-	case err != nil:
+	if err := checkBatchSize("links", len(drafts)); err != nil {
 		return nil, false, err
-	case len(drafts) == 0:
-		return nil, false, link.Errorf(link.InvalidRequest, "links is empty; send 1 to %d", link.MaxBatchLinks)
-	case len(drafts) > link.MaxBatchLinks:
-		return nil, false, link.Errorf(link.TooLarge, "the batch has %d links; the limit is %d", len(drafts), link.MaxBatchLinks)
 	}
-
+	at, err := s.admitCreate(ctx, caller, idempotencyKey, each(drafts, func(draft link.Draft) string { return draft.Domain })...)
+	if err != nil {
+		return nil, false, err
+	}
 	begin := &pb.BeginBatch{}
 	if idempotencyKey != "" {
-		request := sha256.New()
-		_ = json.NewEncoder(request).Encode(drafts) // strings always encode
-		begin.IdempotencyHash, begin.RequestHash = hashFields(caller.account, idempotencyKey), request.Sum(nil)
+		begin.IdempotencyHash = hashFields(caller.account, idempotencyKey)
+	}
+	hashes, err := s.hashPasswords(ctx, drafts, begin.IdempotencyHash)
+	if err != nil {
+		return nil, false, err
 	}
 	results = make([]link.BatchResult, len(drafts))
 	var commands []*pb.CreateLink
 	var places []int
 	for i, draft := range drafts {
-		command, err := prepareCreate(at, caller, draft)
-		if err != nil {
+		if command, err := prepareCreate(at, caller, draft); err != nil {
 			results[i].Error = link.Public(err)
-			continue
+		} else {
+			command.Link.PasswordHash, command.Prepaid = hashes[i], true
+			commands, places = append(commands, command), append(places, i)
 		}
-		if command.Prepaid = true; idempotencyKey != "" {
-			// No account has an empty name, so this is no single create's key.
-			command.IdempotencyHash = hashFields("", strconv.Itoa(i), string(begin.RequestHash), string(begin.IdempotencyHash))
-		}
-		commands, places = append(commands, command), append(places, i)
 	}
-	begin.Count = int64(len(commands))
+	if begin.Count = int64(len(commands)); idempotencyKey != "" {
+		begin.RequestHash = hashDrafts(drafts, hashes)
+		for i, command := range commands {
+			// No account has an empty name, so this is no single create's key.
+			command.IdempotencyHash = hashFields("", strconv.Itoa(places[i]), string(begin.RequestHash), string(begin.IdempotencyHash))
+		}
+	}
 	begun, err := propose(ctx, s.config.Cluster, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_BeginBatch{BeginBatch: begin}})
 	if err != nil {
 		return nil, false, err
 	}
 
+	decided, err := s.createInSteps(ctx, at, commands, "repeat it with the same Idempotency-Key")
+	if err != nil {
+		return nil, false, err
+	}
 	replayed = begun.Replayed
+	for i, result := range decided {
+		if created, err := conclude(at, commands[i].Link, result); err != nil {
+			results[places[i]].Error = link.Public(err)
+		} else {
+			results[places[i]].Link, replayed = &created, replayed && result.Replayed
+		}
+	}
+	return results, replayed, nil
+}
+
+func checkBatchSize(field string, size int) error {
+	switch {
+	case size == 0:
+		return link.Errorf(link.InvalidRequest, "%s is empty; send 1 to %d", field, link.MaxBatchLinks)
+	case size > link.MaxBatchLinks:
+		return link.Errorf(link.TooLarge, "the batch has %d %s; the limit is %d", size, field, link.MaxBatchLinks)
+	default:
+		return nil
+	}
+}
+
+func (s *Service) hashPasswords(ctx context.Context, drafts []link.Draft, idempotencyHash []byte) (hashes []string, err error) {
+	var locked []int
+	for i := range drafts {
+		if drafts[i].Password != "" {
+			locked = append(locked, i)
+		}
+	}
+	if len(locked) > link.MaxBatchPasswords {
+		return nil, link.Errorf(link.TooLarge, "the batch has %d links with a password; the limit is %d", len(locked), link.MaxBatchPasswords)
+	}
+	hashes = make([]string, len(drafts))
+	for _, i := range locked {
+		var salt []byte
+		if idempotencyHash != nil {
+			salt = hashFields(strconv.Itoa(i), string(idempotencyHash))
+		}
+		if hashes[i], err = s.hashPassword(ctx, drafts[i].Password, salt); err != nil {
+			return nil, err
+		}
+	}
+	return hashes, nil
+}
+
+func hashDrafts(drafts []link.Draft, passwordHashes []string) []byte {
+	drafts = slices.Clone(drafts)
+	for i := range drafts {
+		drafts[i].Password = passwordHashes[i]
+	}
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(drafts) // strings always encode
+	return hash.Sum(nil)
+}
+
+// createInSteps is create for more than one proposal should hold. The advice says how to finish after a failure.
+func (s *Service) createInSteps(ctx context.Context, at *site, commands []*pb.CreateLink, advice string) (results []*pb.Result, err error) {
 	for len(commands) > 0 {
 		count := fitting(commands, func(command *pb.CreateLink) int { return proto.Size(command) })
 		decided, err := s.create(ctx, at, commands[:count])
 		if link.ReasonOf(err) == link.Unavailable {
-			err = link.Errorf(link.Unavailable, "the cluster became unavailable, and part of the batch may have been written; repeat it with the same Idempotency-Key")
+			err = link.Errorf(link.Unavailable, "the cluster became unavailable, and part of the batch may have been written; %s", advice)
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
-		for i, result := range decided {
-			if created, err := conclude(at, commands[i].Link, result); err != nil {
-				results[places[i]].Error = link.Public(err)
-			} else {
-				results[places[i]].Link, replayed = &created, replayed && result.Replayed
-			}
-		}
-		commands, places = commands[count:], places[count:]
+		results, commands = append(results, decided...), commands[count:]
 	}
-	return results, replayed, nil
+	return results, nil
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/secret"
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/link"
 )
@@ -15,7 +14,7 @@ const maxCachedKeys = 10_000
 // Caller is who makes a request. Only Authenticate makes one.
 type Caller struct {
 	account             string
-	keyName             string
+	keyName, keyHash    string
 	admin               bool
 	readOnly, suspended bool
 }
@@ -27,7 +26,10 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (Calle
 	if key == "" {
 		return Caller{}, link.Errorf(link.Unauthenticated, "send an API key, as Authorization: Bearer KEY")
 	}
-	hash := secret.HashAPIKey(key)
+	return s.authenticateKey(ctx, s.keyHashOf(key))
+}
+
+func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, error) {
 	caller, err := s.callerWithKey(hash)
 	if err == nil && caller.account == "" {
 		if err = s.config.Cluster.Barrier(ctx); err == nil {
@@ -50,7 +52,7 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (Calle
 
 // Recognises reports whether this node holds the key in an Authorization header. It never waits.
 func (s *Service) Recognises(authorization string) bool {
-	caller, err := s.callerWithKey(secret.HashAPIKey(bearer(authorization)))
+	caller, err := s.callerWithKey(s.keyHashOf(bearer(authorization)))
 	return err == nil && caller.account != ""
 }
 
@@ -79,7 +81,7 @@ func (s *Service) callerWithKey(hash []byte) (Caller, error) {
 	err = s.config.State.Read(func(view *store.View) {
 		if key := view.Key(hash); key != nil {
 			account := view.Account(key.Account)
-			caller = Caller{account: key.Account, keyName: key.Name, admin: account.GetAdmin(), readOnly: key.ReadOnly, suspended: account.GetSuspended()}
+			caller = Caller{account: key.Account, keyName: key.Name, keyHash: string(hash), admin: account.GetAdmin(), readOnly: key.ReadOnly, suspended: account.GetSuspended()}
 		}
 	})
 	if err == nil && caller.account != "" {
@@ -90,6 +92,11 @@ func (s *Service) callerWithKey(hash []byte) (Caller, error) {
 		}
 	}
 	return caller, err
+}
+
+// Identity says who the caller is.
+func (c Caller) Identity() link.Identity {
+	return link.Identity{Account: c.account, KeyName: c.keyName, Admin: c.admin, ReadOnly: c.readOnly}
 }
 
 func (c Caller) actor() *pb.Actor {

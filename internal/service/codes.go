@@ -15,8 +15,9 @@ import (
 // site is what follows from the cluster's settings, worked out once for each version of them.
 type site struct {
 	settings *pb.Settings
-	base     link.Destination
-	codes    *rangealloc.Codes
+	// numbers gives the number of the domain with each host.
+	numbers map[string]uint32
+	codes   *rangealloc.Codes
 
 	mu sync.RWMutex
 	// callers holds the keys that have been used, by hash.
@@ -28,12 +29,14 @@ func (s *Service) currentSite() (*site, error) {
 	if known := s.site.Load(); known != nil && known.settings == settings {
 		return known, nil
 	}
-	base, baseErr := link.ParseBaseURL(settings.BaseUrl)
-	codes, codesErr := rangealloc.NewCodes(settings.CodeKey, settings.CodeAlphabet, int(settings.CodeLength))
-	if err := errors.Join(baseErr, codesErr); err != nil {
+	codes, err := rangealloc.NewCodes(settings.CodeKey, settings.CodeAlphabet, int(settings.CodeLength))
+	if err != nil {
 		return nil, link.Errorf(link.Internal, "the cluster's settings are not valid: %v", err)
 	}
-	current := &site{settings: settings, base: base, codes: codes, callers: map[string]Caller{}}
+	current := &site{settings: settings, numbers: map[string]uint32{}, codes: codes, callers: map[string]Caller{}}
+	for number, domain := range settings.AllDomains() {
+		current.numbers[domain.Host()] = uint32(number)
+	}
 	s.site.Store(current)
 	return current, nil
 }

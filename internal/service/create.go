@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -22,7 +20,7 @@ const (
 // CreateLink makes a link. If the idempotency key is not "" and was used with
 // the same draft before, it returns that link as it was made, and replayed.
 func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draft, idempotencyKey string) (created link.Link, replayed bool, err error) {
-	at, err := s.admitCreate(caller, idempotencyKey)
+	at, err := s.admitCreate(ctx, caller, idempotencyKey, draft.Domain)
 	if err != nil {
 		return link.Link{}, false, err
 	}
@@ -31,7 +29,13 @@ func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draf
 		return link.Link{}, false, err
 	}
 	if idempotencyKey != "" {
-		command.IdempotencyHash, command.RequestHash = hashFields(caller.account, idempotencyKey), hashLink(command.Link)
+		command.IdempotencyHash = hashFields(caller.account, idempotencyKey)
+	}
+	if command.Link.PasswordHash, err = s.hashPassword(ctx, draft.Password, command.IdempotencyHash); err != nil {
+		return link.Link{}, false, err
+	}
+	if idempotencyKey != "" {
+		command.RequestHash = hashLink(command.Link)
 	}
 	results, err := s.create(ctx, at, []*pb.CreateLink{command})
 	if err != nil {
@@ -39,19 +43,19 @@ func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draf
 	}
 	created, err = conclude(at, command.Link, results[0])
 	if link.ReasonOf(err) == link.AliasTaken {
-		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, draft.Alias)}
+		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, command.Link.Domain, draft.Alias)}
 	}
 	return created, results[0].Replayed, err
 }
 
-func (s *Service) admitCreate(caller Caller, idempotencyKey string) (*site, error) {
+func (s *Service) admitCreate(ctx context.Context, caller Caller, idempotencyKey string, domains ...string) (*site, error) {
 	if err := caller.requireWriter(); err != nil {
 		return nil, err
 	}
 	if len(idempotencyKey) > link.MaxIdempotencyKeyBytes {
 		return nil, link.Errorf(link.InvalidRequest, "the Idempotency-Key has %d bytes; the limit is %d", len(idempotencyKey), link.MaxIdempotencyKeyBytes)
 	}
-	return s.currentSite()
+	return s.siteWith(ctx, domains...)
 }
 
 // create proposes commands together, and again with new codes those whose generated code was taken.
@@ -94,58 +98,16 @@ func conclude(at *site, asked *pb.Link, result *pb.Result) (link.Link, error) {
 	if result.Replayed {
 		asked.Code, asked.CreatedBy = result.Created.Code, result.Created.CreatedBy
 	}
+	if asked.StartsAt > asked.CreatedAt {
+		return present(at, asked, link.StatusScheduled), nil
+	}
 	return present(at, asked, link.StatusActive), nil
-}
-
-// prepareCreate checks all that can be checked without the cluster's state.
-func prepareCreate(at *site, caller Caller, draft link.Draft) (*pb.CreateLink, error) {
-	if err := at.checkDomain(draft.Domain); err != nil {
-		return nil, err
-	}
-	destination, err := link.ParseDestination(draft.LongURL)
-	if err != nil {
-		return nil, err
-	}
-	if destination.Host == at.base.Host {
-		return nil, link.Errorf(link.InvalidURL, "the URL is on this shortener's own site, %s; shorten the final address", at.base.Host)
-	}
-	stored := &pb.Link{LongUrl: destination.URL, Account: caller.account, CreatedBy: caller.keyName, Title: draft.Title}
-	if draft.Alias != "" {
-		if err := link.CheckAlias(draft.Alias, at.settings.ReservedWords); err != nil {
-			return nil, err
-		}
-		stored.Code, stored.AnyCase = draft.Alias, true
-	}
-	if stored.ExpiresAt, err = expiryMillis(draft.ExpiresAt); err != nil {
-		return nil, err
-	}
-	if err := link.CheckTitle(draft.Title); err != nil {
-		return nil, err
-	}
-	if stored.Tags, err = link.CleanTags(draft.Tags); err != nil {
-		return nil, err
-	}
-	if status := draft.RedirectStatus; status != 0 && status != http.StatusFound {
-		if err := link.CheckRedirectStatus(status); err != nil {
-			return nil, err
-		}
-		stored.RedirectStatus = uint32(status)
-	}
-	return &pb.CreateLink{Link: stored, Alias: draft.Alias != ""}, nil
-}
-
-// expiryMillis returns zero for "", which is never.
-func expiryMillis(text string) (int64, error) {
-	if text == "" {
-		return 0, nil
-	}
-	expiry, err := link.ParseExpiry(text)
-	return expiry.UnixMilli(), err
 }
 
 // hashLink is the same for two requests that ask for the same link, however they spell it.
 func hashLink(asked *pb.Link) []byte {
-	return hashFields(asked.LongUrl, asked.Code, strconv.FormatInt(asked.ExpiresAt, 10), asked.Title, strings.Join(asked.Tags, "\n"), strconv.Itoa(asked.Status()))
+	numbers := fmt.Sprint(asked.Domain, asked.StartsAt, asked.ExpiresAt, asked.Status(), asked.MaxClicks, asked.ForwardQuery)
+	return hashFields(asked.LongUrl, asked.Code, asked.Title, strings.Join(asked.Tags, "\n"), asked.PasswordHash, numbers)
 }
 
 // hashFields is part of the stored format. No field but the last may hold a zero byte.
@@ -155,7 +117,7 @@ func hashFields(fields ...string) []byte {
 }
 
 // suggest returns aliases like a taken one that are free, as far as this node can tell.
-func (s *Service) suggest(ctx context.Context, taken string) []string {
+func (s *Service) suggest(ctx context.Context, domain uint32, taken string) []string {
 	_ = s.config.Cluster.Barrier(ctx) // without it a suggestion is only likelier to be taken
 	var free []string
 	var path link.Path
@@ -163,7 +125,7 @@ func (s *Service) suggest(ctx context.Context, taken string) []string {
 		for number := 2; number < 1e6 && len(free) < maxSuggestions; number += 1 + number/10 {
 			suffix := fmt.Sprintf("-%d", number)
 			candidate := taken[:min(len(taken), link.MaxAliasLength-len(suffix))] + suffix
-			if link.CheckAlias(candidate, at.settings.ReservedWords) == nil && path.Set(candidate) && view.Lookup(0, &path).Oldest == 0 {
+			if link.CheckAlias(candidate, at.settings.ReservedWords) == nil && path.Set(candidate) && view.Lookup(domain, &path).Oldest == 0 {
 				free = append(free, candidate)
 			}
 		}

@@ -3,8 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
+	"net"
 	"strings"
-	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/qr"
@@ -15,14 +15,24 @@ import (
 // GetLink returns a link of the caller's account, or for an admin of any.
 func (s *Service) GetLink(ctx context.Context, caller Caller, domain, code string) (found link.Link, err error) {
 	err = s.read(ctx, func(at *site, view *store.View) error {
-		stored := view.Link(0, code)
-		if !caller.sees(stored) {
-			return cmp.Or(at.checkDomain(domain), error(pb.NoSuchLink(code)))
+		stored, err := at.find(view, caller, domain, code)
+		if err == nil {
+			found = s.describe(at, view, stored)
 		}
-		found = s.describe(at, view, stored)
-		return at.checkDomain(domain)
+		return err
 	})
 	return found, err
+}
+
+func (at *site) find(view *store.View, caller Caller, domain, code string) (*pb.Link, error) {
+	number, err := at.domain(domain)
+	if err != nil {
+		return nil, err
+	}
+	if stored := view.Link(number, code); caller.sees(stored) {
+		return stored, nil
+	}
+	return nil, pb.NoSuchLink(code)
 }
 
 // Resolve finds a link as a visitor's request would, from its short URL or its code.
@@ -31,19 +41,27 @@ func (s *Service) Resolve(ctx context.Context, caller Caller, url string) (resol
 	if raw == "" {
 		return resolution, link.Errorf(link.InvalidRequest, "url is missing; send a short URL or a code")
 	}
+	var host string
 	if parsed, err := link.ParseDestination(raw); err == nil && strings.Contains(strings.TrimRight(raw, "/"), "/") {
-		raw = strings.SplitN(parsed.URL, "/", 4)[3]
+		host, raw = parsed.Host, strings.SplitN(parsed.URL, "/", 4)[3]
 		raw = strings.TrimPrefix(raw[:strings.IndexAny(raw+"?", "?#")], "preview/")
 	}
 	err = s.read(ctx, func(at *site, view *store.View) error {
 		var stored *pb.Link
 		if path := new(link.Path); path.SetEscaped([]byte(raw)) {
-			stored = view.Lookup(0, path).Link
+			number, known := at.numbers[host]
+			if name, _, err := net.SplitHostPort(host); !known && err == nil {
+				number = at.numbers[name]
+			}
+			stored = view.Lookup(number, path).Link
 		}
 		if !caller.sees(stored) || stored.Deleted {
 			return pb.NoSuchLink(raw)
 		}
-		resolution = link.Resolution{Code: stored.Code, LongURL: stored.LongUrl, Status: s.describe(at, view, stored).Status}
+		resolution = link.Resolution{Code: stored.Code, Domain: pb.HostOf(at.settings.BaseOf(stored.Domain)), Status: s.statusOf(view, stored)}
+		if !s.config.State.Marks(view, stored).Guarded() {
+			resolution.LongURL = stored.LongUrl
+		}
 		return nil
 	})
 	return resolution, err
@@ -72,6 +90,10 @@ func ErrImmutable() error {
 // UpdateLink changes a link, and returns it.
 func (s *Service) UpdateLink(ctx context.Context, caller Caller, domain, code string, patch link.Patch) (updated link.Link, unconfirmed link.Unconfirmed, err error) {
 	command, err := prepareChange(caller, patch)
+	if err == nil && patch.Password.Set {
+		command.PasswordHash = new(string)
+		*command.PasswordHash, err = s.hashPassword(ctx, patch.Password.Value, nil)
+	}
 	if err != nil {
 		return updated, nil, err
 	}
@@ -87,28 +109,32 @@ func (s *Service) UpdateLink(ctx context.Context, caller Caller, domain, code st
 }
 
 func prepareChange(caller Caller, patch link.Patch) (*pb.ChangeLink, error) {
-	expiry, expiryErr := expiryMillis(patch.ExpiresAt.Value)
+	expiry, expiryErr := millisOf(patch.ExpiresAt.Value, link.ParseExpiry)
+	start, startErr := millisOf(patch.StartsAt.Value, link.ParseStart)
 	tags, tagsErr := link.CleanTags(patch.Tags.Value)
-	if err := cmp.Or(expiryErr, tagsErr, link.CheckTitle(patch.Title.Value)); err != nil {
-		return nil, err
+	verdict, verdictErr := verdictNamed(patch.Moderation.Value)
+	err := cmp.Or(expiryErr, startErr, tagsErr, verdictErr, link.CheckTitle(patch.Title.Value), checkGuards(patch.Password.Value, patch.MaxClicks.Value), caller.requireWriter())
+	if patch.Moderation.Set {
+		err = cmp.Or(err, caller.requireAdmin())
 	}
-	command := &pb.ChangeLink{Disabled: optional(patch.Disabled), Title: optional(patch.Title)}
-	if patch.ExpiresAt.Set {
-		command.ExpiresAt = &expiry
+	command := &pb.ChangeLink{
+		Disabled: optional(patch.Disabled), Title: optional(patch.Title), ForwardQuery: optional(patch.ForwardQuery),
+		ExpiresAt: when(patch.ExpiresAt.Set, expiry), StartsAt: when(patch.StartsAt.Set, start),
+		Moderation: when(patch.Moderation.Set, verdict), MaxClicks: when(patch.MaxClicks.Set, uint32(patch.MaxClicks.Value)),
 	}
 	if patch.Tags.Set {
 		command.Tags = &pb.Words{Words: tags}
 	}
-	if patch.Moderation.Set {
-		for _, verdict := range []pb.Moderation{pb.Moderation_MODERATION_UNSPECIFIED, pb.Moderation_MODERATION_FLAGGED, pb.Moderation_MODERATION_BLOCKED} {
-			if verdict.Word() == patch.Moderation.Value {
-				command.Moderation = &verdict
-				return command, caller.requireAdmin()
-			}
+	return command, err
+}
+
+func verdictNamed(word link.Status) (pb.Moderation, error) {
+	for _, verdict := range []pb.Moderation{pb.Moderation_MODERATION_UNSPECIFIED, pb.Moderation_MODERATION_FLAGGED, pb.Moderation_MODERATION_BLOCKED} {
+		if verdict.Word() == word {
+			return verdict, nil
 		}
-		return nil, link.Errorf(link.InvalidRequest, "moderation %.20q is not known; use flagged, blocked or null", patch.Moderation.Value)
 	}
-	return command, nil
+	return 0, link.Errorf(link.InvalidRequest, "moderation %.20q is not known; use flagged, blocked or null", word)
 }
 
 // DeleteLink removes a link for good. Its code stays taken.
@@ -118,11 +144,11 @@ func (s *Service) DeleteLink(ctx context.Context, caller Caller, domain, code st
 }
 
 func (s *Service) changeLink(ctx context.Context, caller Caller, domain, code string, command *pb.ChangeLink) (*pb.Result, link.Unconfirmed, error) {
-	at, err := s.currentSite()
+	at, err := s.siteWith(ctx, domain)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := at.checkDomain(domain); err != nil {
+	if command.Domain, err = at.domain(domain); err != nil {
 		return nil, nil, err
 	}
 	if command.Code = code; !new(link.Path).Set(code) {
@@ -150,36 +176,11 @@ func (s *Service) UpdateTag(ctx context.Context, caller Caller, account, tag str
 	return changed, unconfirmed, err
 }
 
-func optional[T any](change link.Change[T]) *T {
-	if !change.Set {
+func optional[T any](change link.Change[T]) *T { return when(change.Set, change.Value) }
+
+func when[T any](set bool, value T) *T {
+	if !set {
 		return nil
 	}
-	return &change.Value
-}
-
-func timeOf(millis int64) time.Time { return time.UnixMilli(millis).UTC() }
-
-func (s *Service) describe(at *site, view *store.View, stored *pb.Link) link.Link {
-	target := link.Target{ExpiresAt: stored.ExpiresAt, Marks: s.config.State.Marks(view, stored)}
-	return present(at, stored, target.Status(s.config.Now))
-}
-
-func (at *site) checkDomain(domain string) error {
-	if domain != "" && !strings.EqualFold(domain, at.base.Host) {
-		return link.Errorf(link.InvalidRequest, "the domain %.255q is not one of this cluster's; leave it out, or use %s", domain, at.base.Host)
-	}
-	return nil
-}
-
-func present(at *site, stored *pb.Link, status link.Status) link.Link {
-	presented := link.Link{
-		Code: stored.Code, Domain: at.base.Host, ShortURL: at.base.URL + "/" + stored.Code, LongURL: stored.LongUrl, Status: status,
-		Account: stored.Account, CreatedBy: stored.CreatedBy, CreatedAt: timeOf(stored.CreatedAt),
-		Title: stored.Title, Tags: append([]string{}, stored.Tags...), RedirectStatus: stored.Status(),
-		Disabled: stored.Disabled, Moderation: stored.Moderation.Word(),
-	}
-	if stored.ExpiresAt != 0 {
-		presented.ExpiresAt = new(timeOf(stored.ExpiresAt))
-	}
-	return presented
+	return new(value)
 }

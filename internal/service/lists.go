@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"strconv"
-	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/store"
@@ -56,35 +55,28 @@ func (p pager) cursorAtNumber(number uint64) string {
 // ListLinks returns a page of links. A cursor is a position in the order of
 // creation, so no link is repeated or skipped while others come and go.
 func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query) (link.Page, error) {
-	page, text := link.Page{Links: []link.Link{}}, strings.ToLower(strings.TrimSpace(query.Text))
-	account, scopeErr := caller.scope(query.Account)
-	pages, pagerErr := newPager("links", query.Paging)
-	if err := cmp.Or(scopeErr, pagerErr); err != nil {
+	page := link.Page{Links: []link.Link{}}
+	pages, err := newPager("links", query.Paging)
+	if err != nil {
 		return page, err
 	}
-	if query.Tag != "" {
-		tags, err := link.CleanTags([]string{query.Tag})
+	err = s.read(ctx, func(at *site, view *store.View) error {
+		wanted, err := s.newSelection(at, view, caller, query)
 		if err != nil {
-			return page, err
+			return err
 		}
-		query.Tag = tags[0]
-	}
-	err := s.read(ctx, func(at *site, view *store.View) error {
-		if view.Account(account) == nil {
-			return pb.NoSuchAccount(account)
-		}
-		searched := 0
-		for stored := range view.Links(account, query.Tag, pages.number()) {
-			matches := text == "" || strings.Contains(strings.ToLower(stored.Code+"\n"+stored.Title+"\n"+stored.LongUrl), text)
-			if searched++; matches && len(page.Links) == pages.limit || searched > link.MaxSearchedLinks {
+		searched, room := 0, pageBytes
+		for stored := range view.Links(wanted.account, wanted.tag, pages.number()) {
+			matches := wanted.matches(stored)
+			if searched++; matches && (len(page.Links) == pages.limit || room < 0) || searched > link.MaxSearchedLinks {
 				page.NextCursor = pages.cursorAtNumber(stored.Position + 1)
 				break
 			}
 			if matches {
-				page.Links = append(page.Links, s.describe(at, view, stored))
+				page.Links, room = append(page.Links, s.describe(at, view, stored)), room-answerSize(stored)
 			}
 		}
-		return at.checkDomain(query.Domain)
+		return nil
 	})
 	return page, err
 }

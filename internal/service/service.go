@@ -6,10 +6,10 @@ import (
 	"context"
 	"io"
 	"sync/atomic"
-
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/secret"
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/link"
 	"github.com/skifflinks/skiff/rangealloc"
@@ -37,12 +37,17 @@ type State interface {
 	Progress() *pb.Progress
 	Read(func(*store.View)) error
 	Marks(*store.View, *pb.Link) link.Marks
+	// Rehearse says what creates would do, and changes nothing.
+	Rehearse(creates []*pb.CreateLink, now int64) ([]*pb.Result, error)
 }
 
 // Config is what a Service needs.
 type Config struct {
 	Cluster Cluster
 	State   State
+	// Secrets sign sessions and sign-in links.
+	Secrets   secret.Ring
+	Passwords *secret.Passwords
 	// Backup writes a backup file. A non-zero confirmedAt is a time at which State had every write.
 	Backup func(w io.Writer, confirmedAt time.Time) error
 	// RedeemTicket reports, once, that someone with access to the data directory has issued a ticket.

@@ -23,6 +23,7 @@ func (s *Service) GetSettings(ctx context.Context, caller Caller) (settings link
 			BaseURL: stored.BaseUrl, CodeLength: int32(stored.CodeLength), CodeAlphabet: fmt.Sprint("base", len(stored.CodeAlphabet)),
 			ReservedWords: append([]string{}, stored.ReservedWords...), PurgeURL: stored.PurgeUrl, EdgeTTLSeconds: int32(stored.EdgeTtl),
 			DefaultLifetimeSeconds: int32(stored.DefaultLifetime), MaxLifetimeSeconds: int32(stored.MaxLifetime),
+			CountClicks: !stored.CountingOff, ClickDetailDays: int32(stored.DetailDays()),
 		}
 		return nil
 	})
@@ -44,28 +45,22 @@ func (s *Service) UpdateSettings(ctx context.Context, caller Caller, patch link.
 }
 
 func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err error) {
-	seconds := func(field string, change link.Change[int32]) *int64 {
+	amount := func(field string, change link.Change[int32]) *int64 {
 		if change.Value < 0 {
-			err = link.Errorf(link.InvalidRequest, "%s is negative; use 0 for none", field)
+			err = link.Errorf(link.InvalidRequest, "%s is negative; use 0 to clear it", field)
 		}
 		return optional(link.Change[int64]{Set: change.Set, Value: int64(change.Value)})
 	}
-	address := func(field string, change link.Change[string], parse func(string) (link.Destination, error)) *string {
-		parsed, parseErr := parse(change.Value)
-		if change.Value != "" && parseErr != nil {
-			err = link.Errorf(link.InvalidURL, "%s: %v", field, parseErr)
-		}
-		return optional(link.Change[string]{Set: change.Set, Value: parsed.URL})
-	}
 	command = &pb.ChangeSettings{
-		BaseUrl: address("base_url", patch.BaseURL, link.ParseBaseURL), PurgeUrl: address("purge_url", patch.PurgeURL, link.ParseDestination),
-		DefaultLifetime: seconds("default_lifetime_seconds", patch.DefaultLifetimeSeconds), MaxLifetime: seconds("max_lifetime_seconds", patch.MaxLifetimeSeconds),
-		EdgeTtl: seconds("edge_ttl_seconds", patch.EdgeTTLSeconds), PurgeSecret: optional(patch.PurgeSecret),
+		DefaultLifetime: amount("default_lifetime_seconds", patch.DefaultLifetimeSeconds), MaxLifetime: amount("max_lifetime_seconds", patch.MaxLifetimeSeconds),
+		EdgeTtl: amount("edge_ttl_seconds", patch.EdgeTTLSeconds), PurgeSecret: optional(patch.PurgeSecret),
+		CountClicks: optional(patch.CountClicks), ClickDetailDays: amount("click_detail_days", patch.ClickDetailDays),
 	}
+	var baseErr, purgeErr error
+	command.BaseUrl, baseErr = baseAddress(patch.BaseURL)
+	command.PurgeUrl, purgeErr = address("purge_url", patch.PurgeURL, link.ParseDestination)
 	words := patch.ReservedWords.Value
 	switch {
-	case patch.BaseURL == link.To(""):
-		return nil, link.Errorf(link.InvalidURL, "base_url cannot be cleared; send one such as https://sk.example")
 	case patch.PurgeSecret.Value != "" && len(patch.PurgeSecret.Value) < secret.MinLength:
 		return nil, link.Errorf(link.InvalidRequest, "purge_secret needs %d or more characters", secret.MinLength)
 	case len(words) > link.MaxReservedWords:
@@ -78,7 +73,7 @@ func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err 
 			return nil, link.Errorf(link.InvalidRequest, "the reserved word %.40q could not be an alias; use up to %d of A-Z, a-z, 0-9, _ and -", word, link.MaxAliasLength)
 		}
 	}
-	return command, err
+	return command, cmp.Or(baseErr, purgeErr, err)
 }
 
 // ChangeBlocklist adds entries or removes them, and counts those that made a

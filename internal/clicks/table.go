@@ -1,0 +1,125 @@
+package clicks
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skifflinks/skiff/internal/visitor"
+)
+
+const (
+	// maxReferrers bounds the hosts that a shard knows by name between two flushes.
+	maxReferrers = 4096
+	// Shards report their size in steps, so that few clicks write to memory that all share.
+	cellStep = 64
+)
+
+// cell is what clicks must have in common to share a counter. It has no pointer and no padding.
+type cell struct {
+	position uint64
+	// minute counts from 1970.
+	minute uint32
+	owner  uint32
+	// referrer indexes the hosts, or is unnamed.
+	referrer uint16
+	country  [2]byte
+	device   visitor.Device
+	browser  visitor.Browser
+	// A bot's cell has no minute and no detail.
+	bot, undetailed bool
+}
+
+const (
+	direct  = 0
+	unnamed = maxReferrers
+)
+
+// table holds the clicks since the last flush.
+type table struct {
+	shards []shard
+	// cells is about how many all shards hold.
+	cells atomic.Int64
+}
+
+type shard struct {
+	mu sync.Mutex
+	sheet
+	_ [64]byte // keeps shards off each other's cache lines
+}
+
+// sheet is what a flush takes from a shard.
+type sheet struct {
+	counts    map[cell]uint32
+	referrers map[string]uint16
+	clicks    uint64
+}
+
+func newSheet() sheet {
+	return sheet{counts: map[cell]uint32{}, referrers: map[string]uint16{"": direct}}
+}
+
+func newTable() *table {
+	t := &table{shards: make([]shard, runtime.GOMAXPROCS(0))}
+	for i := range t.shards {
+		t.shards[i].sheet = newSheet()
+	}
+	return t
+}
+
+// add counts one click, in the first shard from hint on that is free.
+func (t *table) add(hint uint64, clicked cell, referrer []byte) {
+	s := t.lock(hint)
+	if len(referrer) > 0 {
+		id, known := s.referrers[string(referrer)]
+		if !known {
+			if id = uint16(len(s.referrers)); id < unnamed {
+				s.referrers[string(referrer)] = id
+			}
+		}
+		clicked.referrer = id
+	}
+	before := len(s.counts)
+	s.counts[clicked]++
+	if s.clicks++; len(s.counts) > before && len(s.counts)%cellStep == 0 {
+		t.cells.Add(cellStep)
+	}
+	s.mu.Unlock()
+}
+
+func (t *table) lock(hint uint64) *shard {
+	first := int(uint32(hint) % uint32(len(t.shards)))
+	for i := range t.shards {
+		if s := &t.shards[(first+i)%len(t.shards)]; s.mu.TryLock() {
+			return s
+		}
+	}
+	t.shards[first].mu.Lock()
+	return &t.shards[first]
+}
+
+// take empties the table. No click waits for more than the swap of a shard.
+func (t *table) take() []sheet {
+	var sheets []sheet
+	for i := range t.shards {
+		s, empty := &t.shards[i], newSheet()
+		s.mu.Lock()
+		taken := s.sheet
+		s.sheet = empty
+		s.mu.Unlock()
+		if t.cells.Add(-int64(len(taken.counts) / cellStep * cellStep)); taken.clicks > 0 {
+			sheets = append(sheets, taken)
+		}
+	}
+	return sheets
+}
+
+func (t *table) clicks() (clicks uint64) {
+	for i := range t.shards {
+		s := &t.shards[i]
+		s.mu.Lock()
+		clicks += s.clicks
+		s.mu.Unlock()
+	}
+	return clicks
+}

@@ -1,0 +1,43 @@
+package service
+
+import (
+	"time"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/stats"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/link"
+)
+
+func timeOf(millis int64) time.Time { return time.UnixMilli(millis).UTC() }
+
+func optionalTime(millis int64) *time.Time {
+	if millis == 0 {
+		return nil
+	}
+	return new(timeOf(millis))
+}
+
+func (s *Service) statusOf(view *store.View, stored *pb.Link) link.Status {
+	target := link.Target{StartsAt: stored.StartsAt, ExpiresAt: stored.ExpiresAt, Marks: s.config.State.Marks(view, stored)}
+	return target.Status(s.config.Now)
+}
+
+// describe is present with what only the state can tell.
+func (s *Service) describe(at *site, view *store.View, stored *pb.Link) link.Link {
+	described := present(at, stored, s.statusOf(view, stored))
+	described.ClicksTotal, described.Clicks24h = stats.Recent(view, stored.Position, s.config.Now())
+	return described
+}
+
+func present(at *site, stored *pb.Link, status link.Status) link.Link {
+	base := at.settings.BaseOf(stored.Domain)
+	return link.Link{
+		Code: stored.Code, Domain: pb.HostOf(base), ShortURL: link.ShortURL(base, stored.Code), LongURL: stored.LongUrl, Status: status,
+		Account: stored.Account, CreatedBy: stored.CreatedBy, CreatedAt: timeOf(stored.CreatedAt),
+		StartsAt: optionalTime(stored.StartsAt), ExpiresAt: optionalTime(stored.ExpiresAt),
+		Title: stored.Title, Tags: append([]string{}, stored.Tags...), RedirectStatus: stored.Status(),
+		Disabled: stored.Disabled, Moderation: stored.Moderation.Word(), ForwardQuery: stored.ForwardQuery, HasPassword: stored.PasswordHash != "",
+		MaxClicks: when(stored.MaxClicks != 0, int32(stored.MaxClicks)), ClicksUsed: int32(stored.ClicksUsed),
+	}
+}

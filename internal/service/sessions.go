@@ -1,0 +1,101 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/secret"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/link"
+)
+
+const signInPath = "/-/console/#sign-in="
+
+// Session is a signed token that Authenticate takes as "Bearer TOKEN", on any node, until it expires, it is ended or its key is revoked.
+type Session struct {
+	Token    string
+	Lifetime time.Duration
+	Identity link.Identity
+}
+
+// CreateSignInLink makes a one-time link to the console.
+func (s *Service) CreateSignInLink(ctx context.Context, caller Caller, invitation link.Invitation) (link.SignInLink, link.Unconfirmed, error) {
+	key, unconfirmed := &pb.Key{Hash: []byte(caller.keyHash)}, link.Unconfirmed(nil)
+	if invitation != (link.Invitation{}) {
+		made, late, err := s.CreateKey(ctx, caller, cmp.Or(invitation.Account, caller.account), invitation.Name, invitation.ReadOnly)
+		if err != nil {
+			return link.SignInLink{}, nil, err
+		}
+		key.Hash, unconfirmed = secret.HashAPIKey(made.Secret), late
+	}
+	expiry := s.config.Now().Add(link.SignInLinkLifetime).Truncate(time.Second).UTC()
+	return link.SignInLink{Path: signInPath + s.sign(secret.SignInToken, key.Hash, expiry), KeyID: key.ID(), ExpiresAt: expiry}, unconfirmed, nil
+}
+
+// SignIn takes an API key, which needs no leader, or the token of a sign-in link, which it uses up.
+func (s *Service) SignIn(ctx context.Context, credential string) (Session, error) {
+	credential = strings.TrimSpace(credential)
+	hash, isLink := secret.HashAPIKey(credential), strings.HasPrefix(credential, string(secret.SignInToken))
+	token, valid := s.verify(secret.SignInToken, credential)
+	spent := link.Errorf(link.Unauthenticated, "this sign-in link has been used or has expired; ask an admin for a new one")
+	if valid {
+		hash = token.KeyHash
+	}
+	caller, err := s.authenticateKey(ctx, hash)
+	if isLink && link.ReasonOf(err) == link.Unauthenticated {
+		return Session{}, spent
+	} else if err != nil {
+		return Session{}, err
+	}
+	if valid {
+		outcome, err := s.spend(ctx, token)
+		if err != nil {
+			return Session{}, err
+		}
+		if outcome.Results[0].Replayed {
+			return Session{}, spent
+		}
+	}
+	return Session{s.sign(secret.SessionToken, hash, s.config.Now().Add(link.SessionLifetime)), link.SessionLifetime, caller.Identity()}, nil
+}
+
+// SignOut ends a session on every node.
+func (s *Service) SignOut(ctx context.Context, session string) error {
+	token, valid := s.verify(secret.SessionToken, session)
+	if !valid {
+		return nil
+	}
+	outcome, err := s.spend(ctx, token)
+	if err == nil {
+		s.config.Cluster.Confirm(ctx, outcome.Index)
+	}
+	return err
+}
+
+func (s *Service) spend(ctx context.Context, token secret.Token) (*pb.Outcome, error) {
+	return s.config.Cluster.Propose(ctx, &pb.Command{Kind: &pb.Command_SpendToken{SpendToken: &pb.SpendToken{Hash: token.ID, ExpiresAt: token.ExpiresAt.UnixMilli()}}})
+}
+
+// sign binds a token to this cluster, since one that is restored has forgotten which were spent.
+func (s *Service) sign(kind secret.TokenKind, keyHash []byte, expiry time.Time) string {
+	return s.config.Secrets.Sign(kind, s.config.State.Settings().GetClusterId(), keyHash, expiry)
+}
+
+func (s *Service) verify(kind secret.TokenKind, text string) (secret.Token, bool) {
+	token, signed := s.config.Secrets.Verify(kind, s.config.State.Settings().GetClusterId(), text)
+	return token, signed && s.config.Now().Before(token.ExpiresAt)
+}
+
+// keyHashOf returns the hash of the key that a credential is or, for a live session, stands for.
+func (s *Service) keyHashOf(credential string) []byte {
+	if token, valid := s.verify(secret.SessionToken, credential); valid {
+		var ended bool
+		if err := s.config.State.Read(func(view *store.View) { ended = view.Receipt(token.ID) != nil }); err == nil && !ended {
+			return token.KeyHash
+		}
+	}
+	return secret.HashAPIKey(credential)
+}

@@ -1,0 +1,47 @@
+package redirect
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/valyala/fasthttp"
+)
+
+// serveOwn answers the product's own routes, and reports whether the path was one.
+func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, path []byte) bool {
+	switch string(path) {
+	case "":
+		site := h.config.Site()
+		if to := cmp.Or(site.Domains[site.domainOf(ctx.Host())].RootURL, h.config.Home); to != "" {
+			sendUncached(ctx, fasthttp.StatusFound, []byte(to))
+		} else {
+			h.pages.home.send(ctx)
+		}
+	case "robots.txt":
+		sendText(ctx, fasthttp.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /preview/\nDisallow: /v1/\nDisallow: /api/v1/\n")
+	case "favicon.ico":
+		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "public, max-age=86400")
+		ctx.SetStatusCode(fasthttp.StatusNoContent)
+	case "-/healthy":
+		sendText(ctx, fasthttp.StatusOK, "healthy\n")
+	case "-/ready":
+		if err := h.config.Ready(); err != nil {
+			sendText(ctx, fasthttp.StatusServiceUnavailable, "not ready: "+err.Error()+"\n")
+		} else {
+			sendText(ctx, fasthttp.StatusOK, "ready\n")
+		}
+	default:
+		if !bytes.HasPrefix(path, []byte("-/")) {
+			return false
+		}
+		h.pages.notFound.send(ctx)
+	}
+	return true
+}
+
+func sendText(ctx *fasthttp.RequestCtx, status int, text string) {
+	ctx.SetStatusCode(status)
+	ctx.SetContentType("text/plain; charset=utf-8")
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.SetBodyString(text)
+}
