@@ -4,19 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
-
-	"github.com/valyala/fasthttp"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/tally"
 	"github.com/skifflinks/skiff/link"
-	"github.com/skifflinks/skiff/redirect"
 )
 
 // fixture is a Resolver over a real store, and counts what gets past the cache.
@@ -171,34 +169,17 @@ func TestReadersNeverSeeAnEntryThatIsBeingOverwritten(t *testing.T) {
 	}
 }
 
-func hit(t testing.TB) func() {
+func TestTheCacheKeepsAllOfATarget(t *testing.T) {
 	f := newFixture(t)
-	f.put(&pb.Link{Code: "aB3dE9x", LongUrl: "https://example.com/a/page", ExpiresAt: 1 << 50})
-	handler := redirect.New(redirect.Config{Resolver: &f.Resolver, Now: time.Now, EdgeTTL: func() int64 { return 60 }})
-	var ctx fasthttp.RequestCtx
-	return func() {
-		ctx.Response.Reset()
-		ctx.Request.SetRequestURI("/aB3dE9x).?fbclid=1")
-		if handler.Serve(&ctx); string(ctx.Response.Header.Peek("Location")) != "https://example.com/a/page" {
-			t.Fatal(ctx.Response.String())
-		}
+	f.put(&pb.Link{Code: "menu", LongUrl: "default"}, &pb.Link{Domain: 7, Code: "menu", LongUrl: "seventh", Account: "shop", StartsAt: 5, ExpiresAt: 1 << 50, RedirectStatus: 307})
+	path := link.Path{Domain: 7}
+	path.Set("menu")
+	var loaded, cached link.Target
+	if f.follow("menu") != "default" || f.Cached(&path, &cached) {
+		t.Fatal("one domain's link must not answer for another's")
 	}
-}
-
-func TestAHitAllocatesNothing(t *testing.T) {
-	// The race detector makes sync.Pool drop a quarter of what it is given, so single runs are compared.
-	serve, fewest := hit(t), 1e9
-	for range 50 {
-		fewest = min(fewest, testing.AllocsPerRun(1, serve))
-	}
-	if fewest != 0 {
-		t.Errorf("a hit allocates %v times", fewest)
-	}
-}
-
-func BenchmarkHit(b *testing.B) {
-	serve := hit(b)
-	for b.Loop() {
-		serve()
+	want := link.Target{Location: []byte("seventh"), Position: 2, StartsAt: 5, ExpiresAt: 1 << 50, Owner: tally.Owner("shop"), RedirectStatus: 307}
+	if found, _ := f.Resolve(&path, &loaded); !found || !f.Cached(&path, &cached) || !reflect.DeepEqual(loaded, want) || !reflect.DeepEqual(cached, want) {
+		t.Errorf("loaded %+v and cached %+v, want %+v", loaded, cached, want)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"strconv"
 
-	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/link"
 )
