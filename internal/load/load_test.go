@@ -19,8 +19,8 @@ import (
 func TestPercentilesErrUpwardsByUnderAHundredth(t *testing.T) {
 	for _, unit := range []time.Duration{time.Nanosecond, time.Microsecond, 7 * time.Millisecond, time.Hour} {
 		var waits Latencies
-		for i := range time.Duration(1000) {
-			waits.Add((i + 1) * unit)
+		for wait := unit; wait <= 1000*unit; wait += unit {
+			waits.Add(wait)
 		}
 		result := waits.Result(1000, 4*time.Second)
 		for got, want := range map[time.Duration]time.Duration{result.P50: 500 * unit, result.P99: 990 * unit} {

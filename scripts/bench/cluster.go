@@ -44,7 +44,7 @@ func (b *bench) prepare(links int) (*testbed.Node, error) {
 			return nil, errors.Join(err, b.discardCluster())
 		}
 	}
-	// A stage that failed may have left a node down, or counting off.
+	// A stage that failed may have left a node down.
 	if err := b.cluster.StartAll(); err != nil {
 		return nil, err
 	}
@@ -53,9 +53,6 @@ func (b *bench) prepare(links int) (*testbed.Node, error) {
 		return nil, err
 	}
 	follower := b.cluster.Others(leader)[0]
-	if err := b.setCounting(true); err != nil {
-		return nil, err
-	}
 	if missing := links - b.links.Len(); missing > 0 {
 		if _, err := b.fill("", follower, missing); err != nil {
 			return nil, err
@@ -103,11 +100,7 @@ func (b *bench) checkLinksFrom(first int, n *testbed.Node) error {
 func (b *bench) setCounting(on bool) error {
 	api := testbed.Client(b.cluster.Nodes()...)
 	defer api.Close()
-	settings, err := api.Settings(b.ctx)
-	if err != nil || settings.CountClicks == on {
-		return err
-	}
-	settings, _, err = api.UpdateSettings(b.ctx, link.SettingsPatch{CountClicks: link.To(on)})
+	settings, _, err := api.UpdateSettings(b.ctx, link.SettingsPatch{CountClicks: link.To(on)})
 	if err == nil && settings.CountClicks != on {
 		err = fmt.Errorf("count_clicks did not become %t", on)
 	}
