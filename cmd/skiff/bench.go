@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -68,7 +69,7 @@ good. The load competes with real visitors. Run it on another host than the node
 	flags.BoolVar(&options.agreed, "yes", false, "agree to the links and the load")
 	command.PreRunE = func(*cobra.Command, []string) error { return options.check() }
 	return remote(command, func(command *cobra.Command, cluster *client.Client, _ []string) error {
-		report := benchReport{Tag: "skiff-bench-" + time.Now().UTC().Format("20060102-150405"), Results: []benchRow{}}
+		report := benchReport{Tag: "skiff-bench-" + strings.ToLower(rand.Text()[:8]), Results: []benchRow{}}
 		// A wrong key or address shows here, before anything is made.
 		if _, err := cluster.ListLinks(command.Context(), link.Query{Tag: report.Tag}); err != nil {
 			return err
@@ -85,6 +86,11 @@ good. The load competes with real visitors. Run it on another host than the node
 }
 
 func (o benchOptions) check() error {
+	if o.redirectServer != "" {
+		if _, err := client.New([]string{o.redirectServer}, ""); err != nil {
+			return fmt.Errorf("--redirect-server: %w", err)
+		}
+	}
 	switch {
 	case o.links < minBenchLinks || o.links > maxBenchLinks:
 		return fmt.Errorf("--links must be from %d to %d", minBenchLinks, maxBenchLinks)
@@ -141,7 +147,10 @@ func (o benchOptions) measure(command *cobra.Command, report *benchReport) error
 	}
 	visited := cmp.Or(o.redirectServer, server)
 	if err := run("Redirects, one link", visited, o.clients, links.Visits(load.Hot)); err != nil {
-		return fmt.Errorf("%w; if redirects have another address than the API, give it as --redirect-server", err)
+		if o.redirectServer == "" && command.Context().Err() == nil {
+			return fmt.Errorf("%w; if redirects have another address than the API, give it as --redirect-server", err)
+		}
+		return err
 	}
 	return run("Redirects, Zipf over all", visited, o.clients, links.Visits(load.Zipf(links.Len())))
 }

@@ -55,8 +55,8 @@ func statusField(pid int, name string) (string, error) {
 	return strings.Fields(rest)[0], nil
 }
 
-// Memory is resident memory, mapped files included.
-const memoryNow, memoryPeak = "VmRSS", "VmHWM"
+// The kinds of resident memory. Only memoryOwn leaves out mapped files, such as the program and the Raft log.
+const memoryNow, memoryPeak, memoryOwn = "VmRSS", "VmHWM", "RssAnon"
 
 // mostMemory returns the bytes of the process that has the most.
 func mostMemory(kind string, pids ...int) (most int64, err error) {

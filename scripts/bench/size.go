@@ -32,11 +32,12 @@ func (b *bench) measureIdle() error {
 		share = max(share, (after-before[i]).Seconds()/length.Seconds())
 	}
 	memory, err := mostMemory(memoryNow, pids...)
-	if err != nil {
+	own, ownErr := mostMemory(memoryOwn, pids...)
+	if err := cmp.Or(err, ownErr); err != nil {
 		return err
 	}
 	work := "Idle node with " + grouped(b.links.Len()) + " links, "
-	row{work: work + "memory", skiff: fmt.Sprintf("%.1f MB", float64(memory)/1e6)}.against("< 50 MB", memory < 50e6).print()
+	row{work: work + "memory", skiff: fmt.Sprintf("%.1f MB (%.1f without mapped files)", float64(memory)/1e6, float64(own)/1e6)}.against("< 50 MB", memory < 50e6).print()
 	row{work: work + "CPU", skiff: fmt.Sprintf("%.2f%% of a core", 100*share)}.against("< 1%", share < 0.01).print()
 	return nil
 }
