@@ -82,6 +82,7 @@ linters:
           files: ["**/internal/store/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/tally
             - github.com/skifflinks/skiff/internal/datadir
             - github.com/skifflinks/skiff/internal/fault
             - github.com/skifflinks/skiff/internal/logging
@@ -92,6 +93,7 @@ linters:
           files: ["**/fsm/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/tally
             - github.com/skifflinks/skiff/internal/blocklist
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/store
@@ -129,6 +131,7 @@ linters:
           files: ["**/internal/resolve/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/tally
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/store
             - github.com/skifflinks/skiff/link
@@ -137,6 +140,8 @@ linters:
           files: ["**/internal/service/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/stats
+            - github.com/skifflinks/skiff/internal/tally
             - github.com/skifflinks/skiff/internal/blocklist
             - github.com/skifflinks/skiff/internal/qr
             - github.com/skifflinks/skiff/internal/pb
@@ -144,13 +149,39 @@ linters:
             - github.com/skifflinks/skiff/internal/store
             - github.com/skifflinks/skiff/link
             - github.com/skifflinks/skiff/rangealloc
+        visits:
+          list-mode: lax
+          files: ["**/internal/clicks/*.go", "**/internal/gate/*.go", "**/internal/stats/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/limiter
+            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/secret
+            - github.com/skifflinks/skiff/internal/tally
+            - github.com/skifflinks/skiff/internal/visitor
+            - github.com/skifflinks/skiff/link
+        leaves:
+          list-mode: lax
+          files: ["**/internal/tally/*.go", "**/internal/visitor/*.go", "**/internal/exporter/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/link
+        importer:
+          list-mode: lax
+          files: ["**/internal/importer/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/exporter
+            - github.com/skifflinks/skiff/link
         fronts:
           list-mode: lax
-          files: ["**/internal/rest/*.go", "**/internal/rpc/*.go", "!$test"]
+          files: ["**/internal/rest/*.go", "**/internal/console/*.go", "**/internal/rpc/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
             - github.com/skifflinks/skiff/internal/exporter
             - github.com/skifflinks/skiff/internal/importer
+            - github.com/skifflinks/skiff/internal/rest
             - github.com/skifflinks/skiff/internal/logging
             - github.com/skifflinks/skiff/internal/service
             - github.com/skifflinks/skiff/link
@@ -158,7 +189,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^fsm/
+        path-except: ^(fsm|internal/tally)/
       - linters: [forbidigo]
         path: _test\.go$
       # Tests and scripts start programs, call loopback URLs and draw from seeded generators.
