@@ -1,6 +1,5 @@
 // Package load sends redirects and creates to an HTTP server, checks every
-// answer and times it. It costs less for each request than nginx does, so one
-// core of it can fill one core of any server.
+// answer and times it. A request costs it little beyond one write and one read.
 package load
 
 import (

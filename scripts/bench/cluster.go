@@ -152,30 +152,20 @@ func (b *bench) unpin() error {
 	return cmp.Or(pin(b.cores.all, append(pidsOf(running...), os.Getpid())...), b.pause(affinityDelay))
 }
 
-// addNode starts an empty node, and returns how long it took to be current and
-// in its role. The node is for removeNode, also after an error.
-func (b *bench) addNode(wrapper []string, flags ...string) (added *testbed.Node, took time.Duration, err error) {
-	if added, err = b.cluster.Add(flags...); err != nil {
+// addNode starts an empty node, and returns how long it took until done accepted
+// it. The node is for removeNode, also after an error.
+func (b *bench) addNode(wrapper, flags []string, patience time.Duration, done func(*testbed.Node) error) (*testbed.Node, time.Duration, error) {
+	added, err := b.cluster.Add(flags...)
+	if err != nil {
 		return nil, 0, err
 	}
 	added.Wrapper = wrapper
 	began := time.Now()
-	if err := added.Start(); err != nil {
-		return added, 0, err
+	for err = added.Start(); err == nil; err = b.pause(100 * time.Millisecond) {
+		if err = done(added); err == nil || time.Since(began) > patience {
+			break
+		}
 	}
-	err = b.await(func() error {
-		if err := added.Ready(); err != nil {
-			return err
-		}
-		status, err := b.cluster.Status()
-		current := func(n link.Node) bool {
-			return n.Name == added.Name && n.Status == link.Healthy && n.Role != link.RoleJoining
-		}
-		if err == nil && !slices.ContainsFunc(status.Nodes, current) {
-			err = fmt.Errorf("the new node has not caught up: %+v", status.Nodes)
-		}
-		return err
-	})
 	return added, time.Since(began), err
 }
 

@@ -183,15 +183,3 @@ func (b *bench) pause(length time.Duration) error {
 		return context.Cause(b.ctx)
 	}
 }
-
-// await is testbed.Eventually with the patience for ten million links, and fewer polls.
-func (b *bench) await(check func() error) error {
-	for deadline := time.Now().Add(5 * time.Minute); ; {
-		if err := check(); err == nil || time.Now().After(deadline) {
-			return err
-		}
-		if err := b.pause(100 * time.Millisecond); err != nil {
-			return err
-		}
-	}
-}

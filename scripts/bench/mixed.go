@@ -20,6 +20,10 @@ func (b *bench) measureMixed() error {
 	return errors.Join(b.mix("mixed", "three nodes on the core", follower, b.cluster.Nodes()), b.mix("mixed-alone", "the other nodes on the load's core", follower, []*testbed.Node{follower}))
 }
 
+func installedSnapshot(n *testbed.Node) bool {
+	return strings.Contains(n.Log(), "installed a snapshot")
+}
+
 func (b *bench) mix(name, layout string, n *testbed.Node, onServerCore []*testbed.Node) error {
 	const createRate, limit, keptUp = 5000, 20 * time.Millisecond, 0.95
 	if err := b.separate(onServerCore...); err != nil {
@@ -31,9 +35,15 @@ func (b *bench) mix(name, layout string, n *testbed.Node, onServerCore []*testbe
 	}
 	finishVisits := b.pressAside(name, n, b.links.Visits(load.Hot), load.Plan{Clients: redirectClients, Rate: full.rate() / 2})
 	finishCreates := b.pressAside("", n, b.links.Creates(load.Order{Key: testbed.AdminKey}), load.Plan{Clients: createClients, Rate: createRate})
-	// The receiver would have a machine of its own, so it gets what the load leaves of its core.
-	receiver, took, err := b.addNode([]string{"nice", "-n", "10", "taskset", "-c", b.cores.load}, "--read-replica")
-	if err == nil && !strings.Contains(receiver.Log(), "installed a snapshot") {
+	// The receiver would have a machine of its own, so it yields to the load, whose core it shares.
+	wrapper := []string{"nice", "-n", "5", "taskset", "-c", b.cores.load}
+	receiver, took, err := b.addNode(wrapper, []string{"--read-replica"}, time.Minute, func(added *testbed.Node) error {
+		if installedSnapshot(added) {
+			return nil
+		}
+		return added.Ready()
+	})
+	if err == nil && !installedSnapshot(receiver) {
 		err = errors.New("the new node needed no snapshot; give more -links, or a smaller --raft-log-size in -node-flags")
 	}
 	err = cmp.Or(err, b.pause(2*b.duration-took))

@@ -95,9 +95,13 @@ func (b *bench) besideNginx(name string, n *testbed.Node, links int, pick load.P
 	}
 	medians, err := interleave(
 		contender{b.turns, func() (turn, error) {
-			return b.meter(peer.pids(), func() (load.Result, error) {
+			before, beforeErr := cpuTime(pidsOf(b.cluster.Nodes()...)...)
+			t, err := b.meter(peer.pids(), func() (load.Result, error) {
 				return load.Run(b.ctx, "http://"+peer.ports.Addr(0), b.links.Visits(held), load.Plan{Clients: redirectClients, Duration: b.duration})
 			})
+			after, afterErr := cpuTime(pidsOf(b.cluster.Nodes()...)...)
+			t.lent = after - before
+			return t, cmp.Or(err, beforeErr, afterErr)
 		}},
 		contender{b.turns, func() (turn, error) { return b.uncounted(name+"-uncounted", n, held, b.duration) }},
 		contender{spans, func() (turn, error) { return b.counted(name, n, held, span) }},

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/load"
 	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/link"
 )
 
 func (b *bench) measureIdle() error {
@@ -155,6 +157,21 @@ func (b *bench) measureRestart() error {
 	return nil
 }
 
+// checkCurrent returns an error unless a node is ready, keeps up and has its vote.
+func (b *bench) checkCurrent(added *testbed.Node) error {
+	if err := added.Ready(); err != nil {
+		return err
+	}
+	status, err := b.cluster.Status()
+	current := func(n link.Node) bool {
+		return n.Name == added.Name && n.Status == link.Healthy && n.Role == link.RoleVoter
+	}
+	if err == nil && !slices.ContainsFunc(status.Nodes, current) {
+		err = fmt.Errorf("the new node has not caught up: %+v", status.Nodes)
+	}
+	return err
+}
+
 func (b *bench) measureJoin() error {
 	const createRate = 1000
 	follower, err := b.prepare(b.manyLinks)
@@ -162,7 +179,7 @@ func (b *bench) measureJoin() error {
 		return err
 	}
 	finish := b.pressAside("join", follower, b.links.Creates(load.Order{Key: testbed.AdminKey}), load.Plan{Clients: createClients, Rate: createRate})
-	added, took, err := b.addNode(nil)
+	added, took, err := b.addNode(nil, nil, 3*time.Minute, b.checkCurrent)
 	creates, createsErr := finish()
 	if err = cmp.Or(err, createsErr); err == nil {
 		err = b.checkLinksFrom(0, added)

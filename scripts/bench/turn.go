@@ -23,10 +23,12 @@ type turn struct {
 	serverCPU, loadCPU time.Duration
 	// owed is the CPU time that the server needed afterwards, to finish.
 	owed time.Duration
+	// lent is the CPU time that idle nodes took from a peer on their core.
+	lent time.Duration
 }
 
-// rate counts what was owed as time, which it is for a server on one core.
-func (t turn) rate() float64 { return float64(t.Requests) / (t.Elapsed + t.owed).Seconds() }
+// rate counts what was owed and lent as time, which it is for a server on one core.
+func (t turn) rate() float64 { return float64(t.Requests) / (t.Elapsed + t.owed - t.lent).Seconds() }
 
 func (t turn) cpuEach() time.Duration {
 	return (t.serverCPU + t.owed) / time.Duration(max(t.Requests, 1))
