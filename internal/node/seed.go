@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -41,6 +42,8 @@ func loadSecrets(config Config, dir *datadir.Dir) (secret.Ring, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster secret: %w", err)
 	}
+	// Deriving the keys leaves 19 MiB of garbage, which an idle node would hold for minutes.
+	debug.FreeOSMemory()
 	return ring, nil
 }
 
