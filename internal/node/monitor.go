@@ -21,10 +21,21 @@ func (n *Node) report(r metrics.Report, site handlers) {
 	if n.access != nil {
 		r.Counter("access_log_dropped_total", "Lines of the access log that were lost to a slow or failing disk.", n.access.Dropped())
 	}
+	reportVisits(r, site)
 	n.reportLinks(r, site)
 	n.reportDisk(r)
 	n.reportCertificates(r)
 	n.reportRaft(r)
+}
+
+func reportVisits(r metrics.Report, site handlers) {
+	misses, clicks := site.resolver.Stats(), site.clicks.Stats()
+	r.Counter("cache_misses_total", "Paths that were looked up in the store.", misses.StoreReads)
+	r.Counter("leader_lookups_total", "Paths that the store lacked, and that the leader was asked for.", misses.LeaderAsks)
+	r.Gauge("clicks_buffered", "Clicks that wait in memory.", float64(clicks.Buffered))
+	r.Counter("clicks_flushed_total", "Clicks of this node that the cluster has stored.", clicks.Flushed)
+	r.Counter("clicks_shed_total", "Clicks that were dropped under pressure.", clicks.Shed)
+	r.Counter("clicks_undetailed_total", "Clicks that lost their breakdown under pressure.", clicks.Undetailed)
 }
 
 func (n *Node) reportLinks(r metrics.Report, site handlers) {

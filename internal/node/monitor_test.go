@@ -9,9 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
 	"github.com/skifflinks/skiff/internal/node"
 	"github.com/skifflinks/skiff/internal/testbed"
 	"github.com/skifflinks/skiff/link"
+	skiffv1 "github.com/skifflinks/skiff/proto/skiff/v1"
 )
 
 // figures is a page of metrics.
@@ -49,11 +53,19 @@ func TestMetricsFollowTheCluster(t *testing.T) {
 	for _, path := range []string{code, code, code, "unknown"} {
 		must(testbed.Visit(first.URL(), path))
 	}
+	conn := must(grpc.NewClient(first.GRPCAddr(), grpc.WithTransportCredentials(insecure.NewCredentials())))
+	defer func() { _ = conn.Close() }()
+	if _, err := skiffv1.NewLinkServiceClient(conn).GetLink(t.Context(), &skiffv1.GetLinkRequest{Code: code}); err == nil {
+		t.Error("a call without a key succeeded")
+	}
 	first.awaitFigures(t, map[string]float64{
+		`grpc_requests_total{code="Unauthenticated"`: 1, `request_duration_seconds_count{handler="grpc"`: 1,
 		`http_requests_total{code="302",handler="redirect"`: 3, `http_requests_total{code="404",handler="redirect"`: 1, `http_requests_total{code="201",handler="api"`: 1,
+		"clicks_flushed_total": 3, "clicks_buffered": 0, "clicks_shed_total": 0,
 		"links_created_total": 1, "codes_leased_total": 1000, "code_length": 7, "ready": 1, "raft_has_leader": 1,
 	})
-	if page := first.scrape(); strings.Contains(string(page), code) || page.sum("codes_held") < 990 || page.sum("disk_free_bytes") == 0 || page.sum("raft_log_bytes") == 0 {
+	if page := first.scrape(); strings.Contains(string(page), code) || page.sum("cache_misses_total") < 2 || page.sum("leader_lookups_total") < 1 ||
+		page.sum("codes_held") < 990 || page.sum("disk_free_bytes") == 0 || page.sum("raft_log_bytes") == 0 {
 		t.Error(page)
 	}
 	leader.awaitFigures(t, map[string]float64{"raft_is_leader": 1, "failure_tolerance": 1, "member_healthy": 3})

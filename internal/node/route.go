@@ -27,7 +27,6 @@ type portRole struct{ links, api bool }
 type router struct {
 	handlers
 	role     portRole
-	console  *console.Console
 	requests *metrics.Requests
 	metrics  fasthttp.RequestHandler
 	// access is nil unless there is an access log.

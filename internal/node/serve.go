@@ -8,7 +8,6 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/skifflinks/skiff/internal/accesslog"
-	"github.com/skifflinks/skiff/internal/console"
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/metrics"
 	"github.com/skifflinks/skiff/internal/rpc"
@@ -19,7 +18,7 @@ import (
 func (n *Node) serve(site handlers) {
 	requests := metrics.NewRequests()
 	public := router{
-		handlers: site, role: portRole{links: true, api: n.ports.api == nil}, console: console.New(site.service, site.api),
+		handlers: site, role: portRole{links: true, api: n.ports.api == nil},
 		requests: requests, access: n.access, lifetime: n.lifetime, log: logging.Throttled(n.log),
 		metrics: fasthttpadaptor.NewFastHTTPHandler(metrics.NewPage(requests, func(r metrics.Report) { n.report(r, site) })),
 	}
@@ -39,7 +38,7 @@ func (n *Node) serve(site handlers) {
 		})
 	}
 
-	n.grpcServer = rpc.NewServer(site.service, n.Ready, n.log)
+	n.grpcServer = rpc.NewServer(site.service, n.Ready, n.log, requests.GRPC()...)
 	n.warnIfExposed("gRPC", n.ports.grpc)
 	n.workers.Go(func() {
 		if err := n.grpcServer.Serve(n.secure(netutil.LimitListener(n.ports.grpc, link.MaxConnections), "h2")); err != nil && !n.draining.Load() {

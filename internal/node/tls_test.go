@@ -3,6 +3,8 @@ package node_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -47,6 +49,17 @@ func issue(t *testing.T, path, host string) *tls.Config {
 	return trusting
 }
 
+func fetch(t *testing.T, trusting *tls.Config, url string) (string, error) {
+	transport := &http.Transport{TLSClientConfig: trusting.Clone(), DisableKeepAlives: true, ForceAttemptHTTP2: true}
+	response, err := transport.RoundTrip(must(http.NewRequestWithContext(t.Context(), "GET", url, nil)))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
+}
+
 func TestEveryPortSpeaksTLS(t *testing.T) {
 	first, second := filepath.Join(t.TempDir(), "first.pem"), filepath.Join(t.TempDir(), "second.pem")
 	clients := []*tls.Config{issue(t, first, "127.0.0.1"), issue(t, second, "go.test")}
@@ -57,13 +70,8 @@ func TestEveryPortSpeaksTLS(t *testing.T) {
 
 	reach := func(trusting *tls.Config) error {
 		for _, server := range []string{m.URL(), m.APIURL()} {
-			transport := &http.Transport{TLSClientConfig: trusting.Clone(), DisableKeepAlives: true, ForceAttemptHTTP2: true}
-			response, err := transport.RoundTrip(must(http.NewRequestWithContext(t.Context(), "GET", server+"/-/ready", nil)))
-			if err != nil {
-				return err
-			}
-			if check(t, response.Body.Close()); response.StatusCode != 200 || response.TLS == nil {
-				t.Errorf("%s gave %v", server, response)
+			if body, err := fetch(t, trusting, server+"/-/ready"); body != "ready\n" {
+				return fmt.Errorf("%s gave %q: %w", server, body, err)
 			}
 		}
 		conn := must(grpc.NewClient("127.0.0.1:"+grpcPort, grpc.WithTransportCredentials(credentials.NewTLS(trusting))))

@@ -1,0 +1,244 @@
+# Each alert has a case in which it fires, and a near miss in which it does not.
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="skiff",instance="a"}', values: 0x30}
+    alert_rule_test:
+      - alertname: SkiffNodeDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a}
+            exp_annotations:
+              summary: a cannot be scraped.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnodedown
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="skiff",instance="a"}', values: 1x28 0 0}
+    alert_rule_test: [{alertname: SkiffNodeDown, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="skiff",instance="a"}', values: 0x30}
+    alert_rule_test:
+      - alertname: SkiffDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: skiff}
+            exp_annotations:
+              summary: No node can be scraped.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffdown
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="skiff",instance="a"}', values: 0x30}
+      - {series: 'up{job="skiff",instance="b"}', values: 1x30}
+    alert_rule_test: [{alertname: SkiffDown, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_raft_has_leader{job="skiff",instance="a"}', values: 0x30}
+    alert_rule_test:
+      - alertname: SkiffNoLeader
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: skiff}
+            exp_annotations:
+              summary: The cluster has no leader, so it redirects but takes no writes.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnoleader
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_raft_has_leader{job="skiff",instance="a"}', values: 0x30}
+      - {series: 'skiff_raft_has_leader{job="skiff",instance="b"}', values: 1x30}
+    alert_rule_test: [{alertname: SkiffNoLeader, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="redirect",code="302"}', values: 0+900x30}
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="redirect",code="503"}', values: 0+100x30}
+    alert_rule_test:
+      - alertname: SkiffRedirectsFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: skiff}
+            exp_annotations:
+              summary: More than 1% of visitors get an error.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffredirectsfailing
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="redirect",code="302"}', values: 0+900x30}
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="redirect",code="404"}', values: 0+900x30}
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="redirect",code="503"}', values: 0+1x30}
+    alert_rule_test: [{alertname: SkiffRedirectsFailing, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="api",code="201"}', values: 0+90x30}
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="api",code="503"}', values: 0+10x30}
+    alert_rule_test:
+      - alertname: SkiffAPIFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff}
+            exp_annotations:
+              summary: More than 5% of REST calls fail.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffapifailing
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="api",code="201"}', values: 0+90x30}
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="api",code="422"}', values: 0+90x30}
+      - {series: 'skiff_http_requests_total{job="skiff",instance="a",handler="api",code="503"}', values: 0+1x30}
+    alert_rule_test: [{alertname: SkiffAPIFailing, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_request_duration_seconds_bucket{job="skiff",instance="a",handler="redirect",le="0.1"}', values: 0+90x30}
+      - {series: 'skiff_request_duration_seconds_bucket{job="skiff",instance="a",handler="redirect",le="0.5"}', values: 0+100x30}
+      - {series: 'skiff_request_duration_seconds_bucket{job="skiff",instance="a",handler="redirect",le="+Inf"}', values: 0+100x30}
+    alert_rule_test:
+      - alertname: SkiffRedirectsSlow
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a}
+            exp_annotations:
+              summary: One redirect in a hundred takes more than 100 ms on a.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffredirectsslow
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_request_duration_seconds_bucket{job="skiff",instance="a",handler="redirect",le="0.1"}', values: 0+999x30}
+      - {series: 'skiff_request_duration_seconds_bucket{job="skiff",instance="a",handler="redirect",le="0.5"}', values: 0+1000x30}
+      - {series: 'skiff_request_duration_seconds_bucket{job="skiff",instance="a",handler="redirect",le="+Inf"}', values: 0+1000x30}
+    alert_rule_test: [{alertname: SkiffRedirectsSlow, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_member_healthy{job="skiff",instance="a",member="n2"}', values: 0x30}
+    alert_rule_test:
+      - alertname: SkiffMemberUnhealthy
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, member: n2}
+            exp_annotations:
+              summary: n2 is unreachable or behind the leader.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffmemberunhealthy
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_member_healthy{job="skiff",instance="a",member="n2"}', values: 1x27 0 0 0}
+    alert_rule_test: [{alertname: SkiffMemberUnhealthy, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_failure_tolerance{job="skiff",instance="a"}', values: 0x30}
+      - {series: 'skiff_member_healthy{job="skiff",instance="a",member="n2"}', values: 0x30}
+    alert_rule_test:
+      - alertname: SkiffNoFailureTolerance
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: skiff}
+            exp_annotations:
+              summary: If one more voter fails, writes stop.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnofailuretolerance
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_failure_tolerance{job="skiff",instance="a"}', values: 0x30}
+      - {series: 'skiff_member_healthy{job="skiff",instance="a",member="n1"}', values: 1x30}
+    alert_rule_test: [{alertname: SkiffNoFailureTolerance, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_raft_running{job="skiff",instance="a"}', values: 0x30}
+      - {series: 'skiff_ready{job="skiff",instance="a"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SkiffNodeOutOfService
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a}
+            exp_annotations:
+              summary: a is unready, or takes no part in its cluster.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnodeoutofservice
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_raft_running{job="skiff",instance="a"}', values: 1x30}
+      - {series: 'skiff_ready{job="skiff",instance="a"}', values: 1x26 0 0 0 0}
+    alert_rule_test: [{alertname: SkiffNodeOutOfService, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_raft_leader_changes_total{job="skiff",instance="a"}', values: 0+1x30}
+    alert_rule_test:
+      - alertname: SkiffLeaderFlapping
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff}
+            exp_annotations:
+              summary: The leader keeps changing.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffleaderflapping
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_raft_leader_changes_total{job="skiff",instance="a"}', values: 0x20 1 2 3 4 5x5}
+    alert_rule_test: [{alertname: SkiffLeaderFlapping, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_disk_free_bytes{job="skiff",instance="a"}', values: 10000-10x30}
+      - {series: 'skiff_disk_min_free_bytes{job="skiff",instance="a"}', values: 100x30}
+    alert_rule_test:
+      - alertname: SkiffDiskFilling
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a}
+            exp_annotations:
+              summary: The disk of a is nearly full, or will be within a day.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffdiskfilling
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_disk_free_bytes{job="skiff",instance="a"}', values: 10000-1x30}
+      - {series: 'skiff_disk_min_free_bytes{job="skiff",instance="a"}', values: 100x30}
+    alert_rule_test: [{alertname: SkiffDiskFilling, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_clicks_shed_total{job="skiff",instance="a"}', values: 0x25 7x4}
+    alert_rule_test:
+      - alertname: SkiffClicksShed
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a}
+            exp_annotations:
+              summary: a has dropped clicks.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffclicksshed
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_clicks_shed_total{job="skiff",instance="a"}', values: 7x30}
+    alert_rule_test: [{alertname: SkiffClicksShed, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_certificate_expiry_timestamp_seconds{job="skiff",instance="a",file="a.pem"}', values: 500000x30}
+    alert_rule_test:
+      - alertname: SkiffCertificateExpiring
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a, file: a.pem}
+            exp_annotations:
+              summary: a.pem on a expires within a week.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffcertificateexpiring
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_certificate_expiry_timestamp_seconds{job="skiff",instance="a",file="a.pem"}', values: 700000x30}
+    alert_rule_test: [{alertname: SkiffCertificateExpiring, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_certificate_stale{job="skiff",instance="a",file="a.pem"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SkiffCertificateStale
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a, file: a.pem}
+            exp_annotations:
+              summary: a cannot use what is now in a.pem.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffcertificatestale
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_certificate_stale{job="skiff",instance="a",file="a.pem"}', values: 0x28 1 1}
+    alert_rule_test: [{alertname: SkiffCertificateStale, eval_time: 30m, exp_alerts: []}]
