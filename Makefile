@@ -1,9 +1,9 @@
-# Everything here needs only Go and make. Tools are pinned in tools/ and built on first use.
+# Building and testing need only Go and make. Tools are pinned in tools/ and built on first use.
 
 TOOLS := bin/tools
 export CGO_ENABLED := 0
 
-.PHONY: build run test lint proto bench faults fuzz clean
+.PHONY: build run test lint lint-web proto bench faults fuzz dist clean
 
 build:
 	go build -o bin/skiff ./cmd/skiff
@@ -14,11 +14,18 @@ run: build
 # The race detector needs a C compiler; without one the tests run plain.
 RACE := $(if $(shell command -v $$(go env CC)),-race)
 
+# needs says what was skipped if none of some programs is installed, since go test does not.
+needs = $(foreach program,$(1),command -v $(program) >/dev/null ||) echo "Skipped $(2): install $(firstword $(1))."
+
 # Two packages at a time, since many tests start clusters of their own.
 test: $(TOOLS)/grpcurl
 	CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) -p 2 -timeout 12m ./...
+	@$(call needs,promtool,the tests of the alert rules)
+	@$(call needs,haproxy,the test behind HAProxy)
+	@$(call needs,nginx,the test behind nginx)
+	@$(call needs,$(SKIFF_TEST_BROWSER) chromium chromium-browser google-chrome,the browser tests)
 
-lint: $(TOOLS)/golangci-lint $(TOOLS)/buf
+lint: $(TOOLS)/golangci-lint $(TOOLS)/buf lint-web
 	go build ./...
 	go vet ./...
 	go vet -tags faults,nextlevel ./internal/fault ./internal/store ./internal/version
@@ -27,10 +34,18 @@ lint: $(TOOLS)/golangci-lint $(TOOLS)/buf
 	$(TOOLS)/buf lint
 	$(TOOLS)/buf format --diff --exit-code
 
+lint-web:
+ifeq ($(shell command -v npm),)
+	@echo "Skipped the console's type check: install npm."
+else
+	npm --prefix tools/web ci --no-audit --no-fund
+	npm --prefix tools/web run --silent check
+endif
+
 proto: $(TOOLS)/buf $(TOOLS)/protoc-gen-go
 	$(TOOLS)/buf generate
 
-bench: build
+bench: build $(TOOLS)/etcd
 	go run ./scripts/bench $(ARGS)
 
 faults:
@@ -39,8 +54,13 @@ faults:
 fuzz:
 	scripts/fuzz.sh $(ARGS)
 
+# The Debian packages also need dpkg-deb.
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	scripts/dist.sh $(TARGETS)
+
 clean:
-	rm -rf bin
+	rm -rf bin dist
 
 $(TOOLS)/golangci-lint: tools/lint/go.mod
 	cd tools/lint && GOBIN=$(abspath $(TOOLS)) go install tool
@@ -50,6 +70,9 @@ $(TOOLS)/buf: tools/proto/go.mod
 
 $(TOOLS)/grpcurl: tools/grpcurl/go.mod
 	cd tools/grpcurl && GOBIN=$(abspath $(TOOLS)) go install tool
+
+$(TOOLS)/etcd: tools/etcd/go.mod
+	cd tools/etcd && go build -o $(abspath $@) go.etcd.io/etcd/server/v3
 
 # From the main module, so that the generator matches the runtime.
 $(TOOLS)/protoc-gen-go: go.mod

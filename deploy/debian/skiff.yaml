@@ -1,0 +1,15 @@
+# Every flag of "skiff serve --help" can be set here. As it stands, this is a cluster of one on loopback.
+data-dir: /var/lib/skiff
+
+# base-url: https://sk.example
+# http-addr: 0.0.0.0:443
+# tls-cert-file: /etc/skiff/fullchain.pem
+# tls-key-file: /etc/skiff/privkey.pem
+# access-log: /var/log/skiff/access.log
+
+# For three hosts, set these on each before its first start.
+# cluster-secret-file: /etc/skiff/cluster.secret
+# bootstrap-expect: 3
+# join: [10.0.0.1, 10.0.0.2, 10.0.0.3]
+# cluster-addr: 0.0.0.0:7700
+# gossip-addr: 0.0.0.0:7701
