@@ -75,7 +75,7 @@ func TestOneNodeAndDevNeedNoSetUp(t *testing.T) {
 	ports := reservePorts(t)
 	for ready, start := range map[string]func(shell) *exec.Cmd{
 		"msg=ready": func(s shell) *exec.Cmd { return s.serve(ports) },
-		"curl": func(s shell) *exec.Cmd {
+		"/-/console/#sign-in=": func(s shell) *exec.Cmd {
 			return s.command("dev", "--http-port", fmt.Sprint(ports.Port(0)), "--cluster-port", fmt.Sprint(ports.Port(3)))
 		},
 	} {

@@ -23,10 +23,36 @@ import (
 	skiffv1 "github.com/skifflinks/skiff/proto/skiff/v1"
 )
 
-// restFront finds each call in the node's OpenAPI document, and holds each reply against it.
-func restFront(t *testing.T, m *member) front {
+func openAPIOf(t *testing.T, m *member) *openapi3.T {
 	document := must(openapi3.NewLoader().LoadFromData([]byte(must(testbed.Visit(m.URL(), "-/openapi.json")).Body)))
 	check(t, document.Validate(t.Context()))
+	return document
+}
+
+// The calls that take or give files are REST's alone, so no scenario has them.
+func TestFilesAreAsOpenAPIDescribesThem(t *testing.T) {
+	m := startTrio(t)[0]
+	paths := openAPIOf(t, m).Paths
+	pastTheOrdinaryLimit := strings.Repeat("https://a.test/"+strings.Repeat("x", 1000)+"\n", 100)
+	for _, c := range []struct{ method, described, path, body, want string }{
+		{"POST", "/import/file", "/import/file", "url,alias\na.test,menu\nx:y,other\n", `{"created": 1, "failed": 1, "problems": [{"line": 3, "error": "invalid_url"}]}`},
+		{"POST", "/import/file", "/import/file?dry_run=true", pastTheOrdinaryLimit, `{"dry_run": true, "rows": 100, "problems": []}`},
+		{"GET", "/export/file", "/export/file", "", `{"content_type": "application/jsonl"}`},
+		{"GET", "/export/file", "/export/file?format=csv", "", `{"content_type": "text/csv; charset=utf-8"}`},
+		{"GET", "/links/{code}/stats", "/links/menu/stats?format=csv", "", `{"content_type": "text/csv; charset=utf-8"}`},
+		{"GET", "/links/{code}/stats", "/links/menu/stats?format=xml", "", `{"error": "invalid_request"}`},
+		{"GET", "/links/{code}/stats", "/links/none/stats?format=csv", "", `{"error": "not_found"}`},
+	} {
+		answer := must(testbed.Call(c.method, m.URL(), "/v1"+c.path, c.body))
+		if reply := checkAnswer(t, paths.Value(c.described).GetOperation(c.method), answer); !contains(reply, decode(c.want)) {
+			t.Errorf("%s gave %v", c.path, reply)
+		}
+	}
+}
+
+// restFront finds each call in the node's OpenAPI document, and holds each reply against it.
+func restFront(t *testing.T, m *member) front {
+	document := openAPIOf(t, m)
 	return func(operation, key, idempotencyKey string, request object) object {
 		for path, item := range document.Paths.Map() {
 			for method, described := range item.Operations() {
@@ -61,7 +87,7 @@ func checkAnswer(t *testing.T, described *openapi3.Operation, answer testbed.Ans
 		response = described.Responses.Default()
 	}
 	reply := object{"content_type": contentType}
-	if response == nil || answer.Body != "" && response.Value.Content[contentType] == nil {
+	if response == nil || answer.Body != "" && response.Value.Content.Get(contentType) == nil {
 		t.Fatalf("%s answered %d with %q, which the OpenAPI document does not describe", described.OperationID, answer.Status, contentType)
 	} else if contentType == "application/json" {
 		reply = decode(answer.Body)
