@@ -42,7 +42,7 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 				break
 			}
 			if (everyone || !stored.Deleted) && wanted.matches(stored) {
-				page.Records, room = append(page.Records, recordOf(at, view, stored)), room-answerSize(stored)
+				page.Records, room = append(page.Records, s.recordOf(at, view, stored)), room-answerSize(stored)
 			}
 		}
 		return nil
@@ -50,7 +50,7 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 	return page, err
 }
 
-func recordOf(at *site, view *store.View, stored *pb.Link) link.Record {
+func (s *Service) recordOf(at *site, view *store.View, stored *pb.Link) link.Record {
 	base := at.settings.BaseOf(stored.Domain)
 	record := link.Record{Code: stored.Code, ShortURL: link.ShortURL(base, stored.Code), AnyCase: stored.AnyCase, Deleted: stored.Deleted}
 	if stored.Domain != 0 {
@@ -66,6 +66,10 @@ func recordOf(at *site, view *store.View, stored *pb.Link) link.Record {
 	record.Disabled, record.Moderation, record.Title, record.Tags = stored.Disabled, stored.Moderation.Word(), stored.Title, stored.Tags
 	record.RedirectStatus, record.ForwardQuery, record.PasswordHash = int(stored.RedirectStatus), stored.ForwardQuery, stored.PasswordHash
 	record.MaxClicks, record.ClicksUsed = int32(stored.MaxClicks), int32(stored.ClicksUsed)
+	// Neither the blocklist nor a suspension moves with the link, which must not come back to life without them.
+	if s.config.State.Marks(view, stored)&link.MarkBlocked != 0 {
+		record.Moderation = link.StatusBlocked
+	}
 	record.ClicksTotal, record.BotClicksTotal = int64(totals.Clicks), int64(totals.Bots)
 	return record
 }
