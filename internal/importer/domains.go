@@ -117,9 +117,10 @@ func (r router) routes(origins map[origin]bool, warn *warnings) (map[origin]rout
 		routes[from] = route{domain: domain}
 		visited[domain] = visited[domain] || from.host != "" || origins[from]
 	}
+	fits := !visited[fallback] && !slices.ContainsFunc(unknown, func(o origin) bool { return hostOf(o.host) != hostOf(unknown[0].host) })
 	for _, from := range unknown {
 		host := cmp.Or(hostOf(from.host), clip(from.host, 60))
-		if len(unknown) == 1 && !visited[fallback] && hostOf(from.host) != "" && (!from.wasOwnDomain || r.options.Domain != "") {
+		if fits && hostOf(from.host) != "" && (!from.wasOwnDomain || r.options.Domain != "") {
 			routes[from], visited[fallback] = route{domain: fallback}, true
 			warn.addf(goesTo, host, fallbackName, host)
 			continue

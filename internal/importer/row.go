@@ -148,7 +148,7 @@ func (r rowReader) fields() link.Record {
 		Account: r.text(accountField), CreatedBy: r.text(createdByField), Moderation: link.Status(r.text(moderationField)),
 		PasswordHash: r.text(passwordHashField), ImportID: r.text(importIDField),
 	}
-	if record.Title == "NULL" || record.Title == `\N` { // as database clients write it
+	if from != skiff && (record.Title == "NULL" || record.Title == `\N`) { // as database clients write it
 		record.Title = ""
 	}
 	if record.MaxClicks > 0 {

@@ -16,8 +16,8 @@ var (
 	address = regexp.MustCompile(`(?i)^\s*(https?://\S|www\.\S|[a-z0-9-]+(\.[a-z0-9-]+)*\.[a-z]{2,}(:\d+)?(/\S*)?\s*$)`)
 	// otherScheme matches an address that is to be refused, and not passed over as a title.
 	otherScheme = regexp.MustCompile(`^\s*\S+:\S+\s*$`)
-	// gluedCell matches an address followed by what may be an alias, or a second address.
-	gluedCell = regexp.MustCompile(`^[^?#]*[,;] ?[\pL\d_-]*\pL[\pL\d _-]*$|[,;] ?https?://[^?#]*$`)
+	// gluedCell matches an address followed by what may be a second cell.
+	gluedCell = regexp.MustCompile(`[,;][\pL\d _-]*$|^[^?#]*[,;] ?https?://|\t`)
 )
 
 // table is a file of delimited cells, or a list of addresses.
@@ -114,7 +114,8 @@ func (t *table) readAsList(head []line, first int, warn *warnings) error {
 			warn.addf("Line %d, %.40q, is taken as a title.", above.number, above.text)
 		}
 	}
-	rows, glued := head[first:], 0
+	var glued []string
+	rows := head[first:]
 	for _, candidate := range rows {
 		trimmed := strings.TrimSpace(candidate.text)
 		for _, delimiter := range delimiters[:3] {
@@ -127,14 +128,16 @@ func (t *table) readAsList(head []line, first int, warn *warnings) error {
 			}
 		}
 		if whole := candidate.cells(wholeLine); len(whole) == 1 && whole[0] == candidate.text &&
-			(gluedCell.MatchString(trimmed) || strings.HasSuffix(trimmed, ",") || strings.HasSuffix(trimmed, ";") || strings.Contains(trimmed, "\t") ||
-				!address.MatchString(trimmed) && candidate.hasAddress()) {
-			glued++
+			(gluedCell.MatchString(trimmed) || !address.MatchString(trimmed) && candidate.hasAddress()) {
+			glued = append(glued, trimmed)
 		}
 	}
-	if 2*glued >= len(rows) {
+	if 2*len(glued) > len(rows) {
 		return invalid("the file has no header, and its lines may hold more than an address, as in %.80q; add a first line that names the columns, "+
-			"such as long_url,alias, or just long_url if each line is one address", rows[0].text)
+			"such as long_url,alias, or just long_url if each line is one address", glued[0])
+	}
+	if glued != nil {
+		warn.addf("The file has no header, so each line is taken as one address, also %.80q.", glued[0])
 	}
 	return nil
 }
