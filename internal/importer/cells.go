@@ -79,11 +79,9 @@ func closingQuote(text string) int {
 
 // unguard takes off the apostrophe that Skiff and Dub put before what a spreadsheet would evaluate.
 func unguard(cell string) string {
-	if !strings.HasPrefix(cell, "'") {
-		return cell
-	}
-	if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(cell, "' ")); strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
-		return cell[1:]
+	guarded, hasApostrophe := strings.CutPrefix(strings.TrimLeft(cell, " "), "'")
+	if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(guarded, "' ")); hasApostrophe && strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
+		return guarded
 	}
 	return cell
 }

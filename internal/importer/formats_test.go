@@ -124,6 +124,8 @@ func TestShapes(t *testing.T) {
 		{name: "comma in quotes", file: "url,alias\n\"https://e.com/at/1.5,2.5\",spot\n", want: "spot>e.com/at/1.5,2.5"},
 		{name: "comma without quotes", file: "url,alias\nhttps://e.com/at/1.5,2.5,spot\nhttps://e.com/at/1,2,\n", want: "2:invalid_request 3:invalid_request"},
 		{name: "semicolons", file: "url;alias\nhttps://e.com/a,b;one\n", want: "one>e.com/a,b"},
+		{name: "another delimiter than the header's", file: "url,alias\nhttps://e.com/a;one\n\"https://e.com/b;v\"\n", want: ">e.com/b;v 2:invalid_request"},
+		{name: "guarded cell after a space", file: "url, code\nhttps://e.com/a, '-a\n", want: "-a>e.com/a"},
 		{name: "tabs", file: "ALIAS\t Long_URL \none\thttps://e.com/a;b\n", want: "one>e.com/a;b"},
 		{name: "bad middle row", file: "url\nhttps://e.com/a\njavascript:x\nhttps://e.com/c\n", want: ">e.com/a >e.com/c 3:invalid_url"},
 		{name: "title and empty rows", file: "sep=;\nLinks;\nFrom https://bit.ly, today\n;\nurl;code\n;\nhttps://e.com/a;one\n", want: "one>e.com/a"},
@@ -240,7 +242,7 @@ func TestDateOrder(t *testing.T) {
 }
 
 func TestCounts(t *testing.T) {
-	for cell, want := range map[string]int64{"1200": 1200, "1,200": 1200, "1.200": 1200, "1\u202f200": 1200, "1'200.00": 1200, "12.0": 12, "12,00": 12, "1,20,000": 120000, "1.2K": -1, "-3": -1, "1.5": -1} {
+	for cell, want := range map[string]int64{"1200": 1200, "1,200": 1200, "1.200": 1200, "1\u202f200": 1200, "1'200.00": 1200, "12.0": 12, "12,00": 12, "1,20,000": 120000, "1.25E+04": 12500, "1.25E+1": -1, "1.2K": -1, "-3": -1, "1.5": -1} {
 		c, got := &cluster{}, int64(-1)
 		if c.load(t, "url\tclicks\nhttps://e.com/\t"+cell+"\n", importer.Options{}).Failed == 0 {
 			got = c.records[0].ClicksTotal

@@ -45,7 +45,8 @@ func newTable(source text, head []line, warn *warnings) (t *table, err error) {
 	first := slices.IndexFunc(head, line.hasAddress)
 	names := t.findHeader(head, first)
 	if names == nil && first < 0 {
-		return nil, invalid("the file has no column of destinations and no list of URLs; name that column long_url in a header line")
+		return nil, invalid("the file has no column of destinations and no list of URLs; name that column long_url in a header line, " +
+			"or if the file is JSON, remove what comes before its first bracket")
 	}
 	if names == nil {
 		names = t.findUnknownHeader(head, first, warn)
@@ -172,6 +173,8 @@ func (t *table) each(visit func(*entry) error) error {
 		case next.err != nil:
 		case have > want:
 			next.err = invalid("the row has %d cells and the header has %d; put quotes around a cell that contains %q", have, want, t.delimiter)
+		case have == 1 && want > 1 && gluedCell.MatchString(strings.TrimSpace(first.text)):
+			next.err = invalid("the row seems to have another delimiter than the header, which has %q; if it is one address, put it in quotes", t.delimiter)
 		case have < want && first.unended && t.layout.product != nil:
 			next.err = invalid("the file ends in the middle of this row; export it again")
 		}

@@ -39,7 +39,7 @@ func newText(file *io.SectionReader, warn *warnings) (text, error) {
 	case len(head) >= 4 && head[0] == 0 && head[1] != 0 && head[2] == 0:
 		return text{file, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}, nil
 	case bytes.IndexByte(head, 0) >= 0:
-		return t, invalid("the file is not text; import CSV, TSV, JSON or a list of URLs")
+		return t, invalid("the file has NUL bytes, so it is not text; import CSV, TSV, JSON or a list of URLs")
 	}
 	// One damaged byte must not change how every other address in a UTF-8 file is read.
 	valid, damaged := 0, 0

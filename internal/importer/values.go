@@ -11,8 +11,9 @@ import (
 
 var (
 	// A count has no fraction, so three digits after any mark are thousands.
-	groupedCount = regexp.MustCompile(`^(\d{1,3}(?:(?:[,.'’ \x{a0}\x{202f}]\d{2})*[,.'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]0{1,2})?$`)
-	plainCount   = regexp.MustCompile(`^(\d+)(?:[.,]0+)?$`)
+	groupedCount    = regexp.MustCompile(`^(\d{1,3}(?:(?:[,.'’ \x{a0}\x{202f}]\d{2})*[,.'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]0{1,2})?$`)
+	plainCount      = regexp.MustCompile(`^(\d+)(?:[.,]0+)?$`)
+	scientificCount = regexp.MustCompile(`^\d(?:[.,]\d+)?[eE]\+?\d\d?$`)
 )
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
@@ -24,7 +25,10 @@ func isAbsent(cell string) bool {
 
 // parseCount reads a whole number that fits so many bits, in the ways that spreadsheets write one.
 func parseCount(cell string, bits int) (int64, bool) {
-	if !isDigits(cell) {
+	if scientificCount.MatchString(cell) {
+		number, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // the pattern is of a number
+		cell = strconv.FormatFloat(number, 'f', -1, 64)
+	} else if !isDigits(cell) {
 		match := groupedCount.FindStringSubmatch(cell)
 		if match == nil {
 			match = plainCount.FindStringSubmatch(cell)
