@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/internal/importer"
+	"github.com/skifflinks/skiff/link"
 )
 
 // shownProblems keeps the summary within reach of a terminal's scrollback.
@@ -65,6 +67,12 @@ func (r *importRequest) run(command *cobra.Command, cluster *client.Client) erro
 		return err
 	}
 	defer closeFile()
+	var told sync.Once
+	r.RateLimited = func(limit *link.Error) {
+		told.Do(func() {
+			command.PrintErrf("The import goes on as fast as the account's rate allows (%s).\n", printable(limit.Message))
+		})
+	}
 	planned, err := importer.Plan(ctx, cluster, file, r.Options)
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)

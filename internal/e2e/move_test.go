@@ -67,7 +67,7 @@ func TestMovingInAndOut(t *testing.T) {
 		"1": "302 /first", "a": "302 /lower", "A": "302 /upper", "go/2b": "302 /two",
 		"Xy12ab?x=1": "302 /plain", "payroll": "410 ", "prize": "410 ",
 		"LAUNCH?x=1": "302 /launch?x=1", "%C3%BCber/uns": "302 /about", "My-Talk": "302 /talk", "brave-otter": "302 /otter", "bug": "410 ",
-		"gone": "410 ", "spot": "302 /at/1.5,2.5",
+		"gone": "410 ", "SPOT": "302 /at/1.5,2.5",
 	} {
 		answer := must(testbed.Visit(server, path))
 		if got := fmt.Sprint(answer.Status, " ", strings.TrimPrefix(answer.Location(), "https://example.com")); got != want {
@@ -85,7 +85,7 @@ func TestMovingInAndOut(t *testing.T) {
 
 	table, copied := exported(cluster, "--format", "csv"), newEmpty()
 	expect(t, copied.Command("import", saveFile(t, table)), 0, "(private): disabled")
-	if again := exported(copied, "--format", "csv"); again != strings.Replace(table, ",false,,true,", ",true,,false,", 1) {
+	if again := exported(copied, "--format", "csv"); again != strings.Replace(table, ",false,,true,,,", ",true,,false,,,", 1) {
 		t.Errorf("exported:\n%s\nand after an import:\n%s", table, again)
 	}
 	if answer := must(testbed.Call(http.MethodGet, server, "/v1/export/file?format=csv&account=*", "")); answer.Body != table ||

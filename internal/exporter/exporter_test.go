@@ -38,7 +38,7 @@ func write(t *testing.T, from pages, format exporter.Format) (string, int, error
 func TestCell(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "", "plain": "plain", "a=b": "a=b", "'tis": "'tis", "'": "'",
-		"=1+1": "'=1+1", "+1": "'+1", "-a": "'-a", "@a": "'@a", "\t=1": "'\t=1", " =1": "' =1", "＝1": "'＝1", "'=1": "''=1",
+		"=1+1": "'=1+1", "+1": "'+1", "-a": "'-a", "@a": "'@a", "\t=1": "'\t=1", "' =1": "'' =1", "＝1": "'＝1", "'=1": "''=1",
 	} {
 		if got := exporter.Cell(text); got != want {
 			t.Errorf("Cell(%q) = %q, want %q", text, got, want)

@@ -99,9 +99,9 @@ func (c *calendar) parseWritten(cell string, line int) (time.Time, bool) {
 
 // parseClock returns how long after the date's midnight in UTC a match of clock is.
 func parseClock(match []string) (time.Duration, bool) {
-	number := func(digits string) time.Duration {
+	number := func(digits string) int {
 		n, _ := strconv.Atoi(digits) // zero for a part that is left out
-		return time.Duration(n)
+		return n
 	}
 	hour, minute, second := number(match[1]), number(match[2]), number(match[3])
 	valid := hour < 24 && minute < 60 && second < 60 && number(match[7]) < 24 && number(match[8]) < 60
@@ -111,11 +111,11 @@ func parseClock(match []string) (time.Duration, bool) {
 			hour += 12
 		}
 	}
-	offset := number(match[7])*time.Hour + number(match[8])*time.Minute
+	offset := number(match[7])*60 + number(match[8])
 	if match[6] == "-" {
 		offset = -offset
 	}
-	return hour*time.Hour + minute*time.Minute + second*time.Second + number((match[4] + "000000000")[:9]) - offset, valid
+	return time.Duration((hour*60+minute-offset)*60+second)*time.Second + time.Duration(number((match[4] + "000000000")[:9])), valid
 }
 
 // dayAndMonth orders a match of yearLast. No country writes the month first with dots.

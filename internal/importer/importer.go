@@ -186,7 +186,7 @@ func (i *Import) Run(ctx context.Context, each func(Outcome) error) (Report, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	line := pipeline{
-		send:    func(b *batch) error { return b.send(ctx, i.cluster, i.options.DryRun) },
+		send:    func(b *batch) error { return b.send(ctx, i.cluster, &i.options) },
 		deliver: func(done *row) error { return each(report.count(done)) },
 		width:   1,
 	}
@@ -197,7 +197,7 @@ func (i *Import) Run(ctx context.Context, each func(Outcome) error) (Report, err
 		line.width = batchesInFlight
 	}
 
-	rows := preparer{Import: i, repeats: map[uint64]int{}, claims: map[uint64]claim{}}
+	rows := preparer{Import: i, repeats: map[uint64]int{}, claims: map[uint64][]claim{}}
 	filling := &batch{}
 	err := i.file.each(func(e *entry) error {
 		next := understand(e, &i.dates)

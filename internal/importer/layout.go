@@ -130,6 +130,8 @@ type layout struct {
 	product *product
 	columns [fieldCount][]int
 	unread  []int
+	// hasAliases is set if the codes are called aliases, which in Skiff match in any letter case.
+	hasAliases bool
 }
 
 func newLayout(names []string) (*layout, error) {
@@ -163,6 +165,7 @@ func newLayout(names []string) (*layout, error) {
 			l.unread = append(l.unread, i)
 		}
 	}
+	l.hasAliases = l.columns[codeField] != nil && strings.HasSuffix(plain[l.columns[codeField][0]], "alias")
 	return l, nil
 }
 

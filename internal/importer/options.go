@@ -21,6 +21,8 @@ type Options struct {
 	DateOrder string
 	// AnyCase makes every code match in any letter case.
 	AnyCase bool
+	// RateLimited, unless nil, is told each time that the import waits for the account's rate. Calls may overlap.
+	RateLimited func(*link.Error)
 	// AsParameters makes messages name query parameters, and not flags.
 	AsParameters bool
 }

@@ -3,9 +3,13 @@ package importer
 import (
 	"hash/maphash"
 	"strconv"
+	"strings"
 
 	"github.com/skifflinks/skiff/link"
 )
+
+// maxSpellings bounds the codes, alike but for case and punctuation, that a dry run compares a new one with.
+const maxSpellings = 256
 
 // preparer completes the rows of one run. It remembers only those that the survey found to have a twin.
 type preparer struct {
@@ -13,11 +17,13 @@ type preparer struct {
 	// repeats counts the rows so far that have the same content and no code.
 	repeats map[uint64]int
 	// claims are the codes that a dry run has used, since the cluster forgets them between batches.
-	claims map[uint64]claim
+	claims map[uint64][]claim
+	path   link.Path
 }
 
-// claim is the first use of a code, or of any spelling of it.
+// claim is the first use of a code.
 type claim struct {
+	code    string
 	line    int
 	anyCase bool
 	// target stands for destination and owner.
@@ -77,26 +83,27 @@ func (p *preparer) importID(content string, record *link.Record, hasTwin bool) s
 	return content + "." + strconv.Itoa(earlier)
 }
 
-// claim answers as the cluster would for a code that an earlier row has, and with the zero result for any other.
+// claim answers as the cluster would for a code that leads to an earlier row's link, and with the zero result for any other.
 func (p *preparer) claim(line int, skeleton uint64, record *link.Record) link.ImportResult {
+	destination, err := link.ParseDestination(record.LongURL)
+	if err != nil && !record.Deleted {
+		return link.ImportResult{}
+	}
 	seed := p.survey.seed
-	mine := claim{line, record.AnyCase, maphash.Comparable(seed, [...]string{record.LongURL, record.Account})}
-	exact := maphash.Comparable(seed, [...]string{record.Domain, record.Code})
-	similar := skeleton ^ maphash.String(seed, record.Domain)
-	earlier, taken := p.claims[exact]
-	if taken && earlier.target == mine.target {
-		return link.ImportResult{Outcome: link.ImportExists, Code: record.Code}
-	}
-	if !taken {
-		var seen bool
-		if earlier, seen = p.claims[similar]; !seen {
-			p.claims[similar] = mine
+	mine := claim{strings.Clone(record.Code), line, record.AnyCase, maphash.Comparable(seed, [...]string{destination.URL, record.Account})}
+	key := skeleton ^ maphash.String(seed, record.Domain)
+	p.path.Set(record.Code)
+	for _, earlier := range p.claims[key] {
+		if earlier.code == mine.code && earlier.target == mine.target {
+			return link.ImportResult{Outcome: link.ImportExists, Code: record.Code}
 		}
-		taken = seen && (earlier.anyCase || mine.anyCase)
+		// Only an admin may import codes that differ in no more than letter case.
+		if matches, _ := p.path.Match([]byte(earlier.code), earlier.anyCase); matches || !p.caller.Admin {
+			return link.ImportResult{Error: link.Errorf(link.AliasTaken, "line %d already has this code; change or remove one of the rows", earlier.line)}
+		}
 	}
-	if taken {
-		return link.ImportResult{Error: link.Errorf(link.AliasTaken, "line %d already has this code; change or remove one of the rows", earlier.line)}
+	if len(p.claims[key]) < maxSpellings {
+		p.claims[key] = append(p.claims[key], mine)
 	}
-	p.claims[exact] = mine
 	return link.ImportResult{}
 }

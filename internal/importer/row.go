@@ -143,7 +143,7 @@ func (r rowReader) fields() link.Record {
 		CreatedAt: r.time(createdField), StartsAt: r.time(startsField), ExpiresAt: r.time(expiresField),
 		ClicksTotal: r.count(clicksField, 63), BotClicksTotal: r.count(botClicksField, 63),
 		MaxClicks: int32(r.count(maxClicksField, 32)), RedirectStatus: int(r.count(redirectStatusField, 32)),
-		ForwardQuery: r.flag(forwardQueryField, from != nil && from.forwardsQuery), AnyCase: r.flag(anyCaseField, from != nil && from.anyCase),
+		ForwardQuery: r.flag(forwardQueryField, from != nil && from.forwardsQuery), AnyCase: r.flag(anyCaseField, from != nil && from.anyCase || r.layout.hasAliases && r.text(codeField) != ""),
 		Disabled: r.restricted(disabledField), Deleted: r.flag(deletedField, false),
 		Account: r.text(accountField), CreatedBy: r.text(createdByField), Moderation: link.Status(r.text(moderationField)),
 		PasswordHash: r.text(passwordHashField), ImportID: r.text(importIDField),

@@ -58,10 +58,10 @@ func (b *batch) add(next *row) bool {
 }
 
 // send gives every link its result. It waits out a rate limit for as long as that takes.
-func (b *batch) send(ctx context.Context, cluster Cluster, dryRun bool) error {
+func (b *batch) send(ctx context.Context, cluster Cluster, options *Options) error {
 	for failures := 0; len(b.waiting) > 0; {
 		before := len(b.waiting)
-		err := b.attempt(ctx, cluster, dryRun)
+		err := b.attempt(ctx, cluster, options.DryRun)
 		if err == nil {
 			continue
 		}
@@ -70,6 +70,9 @@ func (b *batch) send(ctx context.Context, cluster Cluster, dryRun bool) error {
 		switch {
 		case refused && refusal.Reason == link.RateLimited:
 			failures, pause = 0, max(refusal.RetryAfter, retryPause)
+			if options.RateLimited != nil {
+				options.RateLimited(refusal)
+			}
 		case len(b.waiting) < before:
 			failures = 0
 		case refused && refusal.Reason != link.Unavailable, failures == patience:
@@ -157,6 +160,6 @@ func (p *pipeline) land(left int) error {
 // abandon waits for the batches in flight, whose context must have ended.
 func (p *pipeline) abandon() {
 	for _, b := range p.flying {
-		<-b.done
+		<-b.done //nolint:errcheck // An earlier error is what stopped the import.
 	}
 }

@@ -25,7 +25,7 @@ type text struct {
 
 func newText(file *io.SectionReader, warn *warnings) (text, error) {
 	t := text{file, unicode.UTF8}
-	raw := bufio.NewReaderSize(t.raw(), maxRowBytes)
+	raw := t.raw()
 	head, _ := raw.Peek(1024) // an error comes again with the next read
 	switch {
 	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")), bytes.HasPrefix(head, []byte("\ufeff")):
@@ -62,11 +62,16 @@ func newText(file *io.SectionReader, warn *warnings) (text, error) {
 	}
 }
 
-func (t text) raw() io.Reader { return io.NewSectionReader(t.file, 0, t.file.Size()) }
+func (t text) raw() *bufio.Reader { return t.buffer(io.NewSectionReader(t.file, 0, t.file.Size())) }
+
+// buffer holds the longest row that is allowed, or that the file could decode to.
+func (t text) buffer(from io.Reader) *bufio.Reader {
+	return bufio.NewReaderSize(from, int(min(utf8.UTFMax*(t.file.Size()+1), maxRowBytes)))
+}
 
 func (t text) open() *bufio.Reader {
-	decoded := transform.NewReader(bufio.NewReaderSize(t.raw(), 64<<10), unicode.BOMOverride(t.encoding.NewDecoder()))
-	return bufio.NewReaderSize(&lineEnds{from: decoded}, maxRowBytes)
+	decoded := transform.NewReader(t.raw(), unicode.BOMOverride(t.encoding.NewDecoder()))
+	return t.buffer(&lineEnds{from: decoded})
 }
 
 // lineEnds turns \r\n and \r into \n.
