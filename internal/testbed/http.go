@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/skifflinks/skiff/link"
 )
+
+// Browser is a user agent whose visits count as a person's.
+const Browser = "Mozilla/5.0 (X11; Linux x86_64; rv:133.0) Gecko/20100101 Firefox/133.0"
 
 // transport never follows a redirect, so no destination is ever requested.
 var transport = &http.Transport{MaxIdleConnsPerHost: 512, IdleConnTimeout: 20 * time.Second, ResponseHeaderTimeout: 15 * time.Second}
@@ -49,6 +53,7 @@ func Send(method, server, path, body string, headers ...string) (Answer, error) 
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return Answer{}, err
@@ -75,7 +80,7 @@ func Create(server string, draft link.Draft, headers ...string) (Answer, error) 
 	return Call(http.MethodPost, server, "/v1/links", string(body), headers...)
 }
 
-// Visit requests a code as a browser would.
+// Visit requests a code, which counts as a click by a bot.
 func Visit(server, code string) (Answer, error) { return Send(http.MethodGet, server, "/"+code, "") }
 
 // Follow returns an error unless a code redirects to a destination.

@@ -1,17 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/anishathalye/porcupine"
 )
 
 const maxReported = 5
@@ -20,25 +14,42 @@ const maxReported = 5
 type checker struct {
 	name  string
 	check func([]operation) []string
+	// plain is set if it is shown only the operations on plain links.
+	plain bool
 }
 
 func checkers() []checker {
 	return []checker{
-		{"every answer is one that the contract allows", checkAnswers},
-		{"no code has two destinations", checkDestinations},
-		{"one request makes one link", checkRequests},
-		{"no acknowledged link is lost", checkFinalReads},
-		{"no 404 for an acknowledged link", checkNotFound},
-		{"a running node redirects what it holds", checkHeld},
-		{"a takedown holds on each node that confirmed it", checkTakedowns},
-		{"the history is linearizable", checkLinearizable},
+		{"every answer is one that the contract allows", checkAnswers, false},
+		{"no code has two destinations", checkDestinations, true},
+		{"one request makes one link", checkRequests, true},
+		{"no acknowledged link is lost", checkFinalReads, true},
+		{"no 404 for an acknowledged link", checkNotFound, true},
+		{"a running node redirects what it holds", checkHeld, true},
+		{"a takedown holds on each node that confirmed it", checkTakedowns, true},
+		{"the history is linearizable", checkLinearizable, true},
+		{"no click is counted twice", checkClicksCountOnce, false},
+		{"only a crash loses clicks", checkClicksSurvive, false},
+		{"a click limit is exact", checkLimits, false},
+		{"a guarded link shows its destination only to whom it lets through", checkGuards, false},
+		{"a link with options leads to its destination", checkFollows, false},
+		{"a repeated import makes no duplicate", checkImports, false},
+		{"an export has each link once", checkExports, false},
+		{"a sign-in link works once", checkSignIns, false},
 	}
 }
 
 // check returns an error that names each promise which the history breaks.
 func check(operations []operation) (err error) {
+	plain := slices.DeleteFunc(slices.Clone(operations), func(op operation) bool {
+		return op.Kind != kindCreate && op.Kind != kindGet && op.Kind != kindVisit && !op.isTakedown()
+	})
 	for _, c := range checkers() {
-		if violations := c.check(operations); len(violations) > 0 {
+		shown := operations
+		if c.plain {
+			shown = plain
+		}
+		if violations := c.check(shown); len(violations) > 0 {
 			err = errors.Join(err, fmt.Errorf("violated %d times: %s\n  %s", len(violations), c.name, strings.Join(violations[:min(len(violations), maxReported)], "\n  ")))
 		}
 	}
@@ -63,6 +74,12 @@ func (op operation) undecided() bool {
 	return op.Status == 0 || op.Status == http.StatusServiceUnavailable && !strings.Contains(op.Message, "nothing was written")
 }
 
+// confirmedFor reports whether the node that served a visit had confirmed a change.
+// HeldBefore also tells a member from a node that is still joining.
+func (op operation) confirmedFor(visit operation) bool {
+	return op.End < visit.HeldBefore || visit.HeldBefore > 0 && !slices.Contains(strings.Split(op.Unconfirmed, ", "), visit.Node)
+}
+
 // acknowledged returns the earliest acknowledged create of each code.
 func acknowledged(operations []operation) map[string]operation {
 	first := map[string]operation{}
@@ -81,6 +98,14 @@ func checkAnswers(operations []operation) (violations []string) {
 		kindVisit:   {http.StatusFound, http.StatusNotFound, http.StatusGone},
 		kindDisable: {http.StatusOK, http.StatusNotFound},
 		kindDelete:  {http.StatusNoContent, http.StatusNotFound},
+		kindOffer:   {http.StatusCreated},
+		kindFollow:  {http.StatusFound, http.StatusSeeOther, http.StatusOK, http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusTooManyRequests},
+		kindStart:   {http.StatusOK},
+		kindImport:  {http.StatusOK},
+		kindExport:  {http.StatusOK},
+		kindInvite:  {http.StatusCreated},
+		kindSignIn:  {http.StatusOK, http.StatusUnauthorized},
+		kindTour:    {http.StatusOK},
 	}
 	for _, op := range operations {
 		failed := op.Status == 0 || op.Status == http.StatusServiceUnavailable
@@ -169,84 +194,9 @@ func checkTakedowns(operations []operation) (violations []string) {
 	}
 	for _, op := range operations {
 		for _, takedown := range takedowns[op.Code] {
-			// HeldBefore also tells a member from a node that is still joining.
-			confirmed := takedown.End < op.HeldBefore || op.HeldBefore > 0 && !slices.Contains(strings.Split(takedown.Unconfirmed, ", "), op.Node)
-			if op.Kind == kindVisit && op.found() && takedown.End < op.Start && confirmed {
+			if op.Kind == kindVisit && op.found() && takedown.End < op.Start && takedown.confirmedFor(op) {
 				violations = append(violations, fmt.Sprintf("%+v, after %+v", op, takedown))
 			}
-		}
-	}
-	return violations
-}
-
-// register is the model of one code: it is empty until one create fills it, for good.
-type register struct {
-	url, key          string
-	disabled, deleted bool
-}
-
-func (r register) step(op operation) (bool, register) {
-	repeats, live := r.key != "" && r.key == op.Key, r.url != "" && !r.deleted
-	switch {
-	case op.Status == http.StatusGone:
-		return r.disabled || r.deleted, r
-	case op.Kind == kindVisit:
-		return r.url == op.URL, r // checkTakedowns judges a redirect that comes too late
-	case op.Kind == kindGet:
-		return live == op.found() && (!live || r.url == op.URL && r.disabled == op.Disabled), r
-	case op.isTakedown():
-		r.disabled, r.deleted = r.disabled || live && op.Kind == kindDisable, r.deleted || live && op.Kind == kindDelete
-		return op.undecided() || live == (op.Status != http.StatusNotFound), r
-	case r.url == "":
-		return op.undecided() || op.created() && !op.Replayed, register{url: op.URL, key: op.Key}
-	case op.created():
-		return op.Replayed && repeats, r
-	default:
-		return op.undecided() || !repeats, r
-	}
-}
-
-func checkLinearizable(operations []operation) (violations []string) {
-	seen, codeOfURL := map[string]bool{}, map[string]string{}
-	for _, op := range operations {
-		if op.created() || op.found() {
-			seen[op.URL], codeOfURL[op.URL] = true, op.Code
-		}
-	}
-	pending := map[string]bool{}
-	byCode := map[string][]porcupine.Operation{}
-	for _, op := range slices.SortedFunc(slices.Values(operations), func(a, b operation) int { return cmp.Compare(a.Start, b.Start) }) {
-		end := int64(op.End)
-		switch {
-		case op.Kind == kindCreate && op.undecided():
-			// It may take effect at any later time. Each such attempt doubles the search, so the first
-			// stands for its retries, and for all attempts at its code whose destination nobody ever saw.
-			stands := op.URL
-			if op.Code = cmp.Or(op.Code, codeOfURL[op.URL]); !seen[op.URL] {
-				stands, op.Key = "unseen "+op.Code, ""
-			}
-			if end = math.MaxInt64; pending[stands] || op.Code == "" {
-				continue
-			}
-			pending[stands] = true
-		case op.isTakedown() && op.undecided():
-			// The same goes for the first undecided takedown of each kind.
-			if end = math.MaxInt64; pending[string(op.Kind)+op.Code] {
-				continue
-			}
-			pending[string(op.Kind)+op.Code] = true
-		case op.Status == 0 || op.Status == http.StatusServiceUnavailable:
-			continue
-		}
-		byCode[op.Code] = append(byCode[op.Code], porcupine.Operation{Input: op, Call: int64(op.Start), Return: end})
-	}
-	model := porcupine.Model{
-		Init: func() any { return register{} },
-		Step: func(state, input, _ any) (bool, any) { return state.(register).step(input.(operation)) },
-	}
-	for _, code := range slices.Sorted(maps.Keys(byCode)) {
-		if result := porcupine.CheckOperationsTimeout(model, byCode[code], time.Minute); result != porcupine.Ok {
-			violations = append(violations, fmt.Sprintf("the %d operations on code %q: %s", len(byCode[code]), code, result))
 		}
 	}
 	return violations

@@ -23,7 +23,7 @@ type faultKind struct {
 	inject func(*run) error
 	// stacks is set if it needs no working cluster, and so can come on top of another.
 	stacks bool
-	// slow is set if it takes so long that a cluster gets it only once.
+	// slow is set if it takes so long that only some clusters get it, and only once.
 	slow bool
 }
 
@@ -225,14 +225,14 @@ func (r *run) crashAt(point fault.Point) error {
 			doomed = behind
 		}
 		behind.kill()
-		time.Sleep(2 * time.Second) // the leader holds its log for a second after its last snapshot
+		time.Sleep(1500 * time.Millisecond) // the leader holds its log for a second after its last snapshot
 	}
 	doomed.excuse()
 	if err := doomed.impose(func(p *fault.Plan) { p.CrashAt = point }); err != nil {
 		return err
 	}
 	if behind != nil {
-		if err := behind.Start(); err != nil && (behind != doomed || !errors.Is(err, testbed.ErrExited)) {
+		if err := behind.start(); err != nil && (behind != doomed || !errors.Is(err, testbed.ErrExited)) {
 			return err
 		}
 	}

@@ -23,7 +23,7 @@ func TestShortFaultRun(t *testing.T) {
 	}
 	only := strings.Fields(`kill restart-alone pause isolate-stale-leader partition-one-way slow-link clock-skew
 		disk-full-restart wipe grow-or-shrink move crash-after-commit crash-after-trim crash-snapshot-installed`)
-	if err := runCampaign(dir, seed, len(only)+2, only); err != nil {
+	if err := runCampaign(dir, seed, len(only)+2, 1, only); err != nil {
 		t.Fatalf("seed %d; history and logs are in %s\n%v", seed, dir, err)
 	}
 	_ = os.RemoveAll(dir)

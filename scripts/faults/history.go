@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -17,7 +18,36 @@ const (
 	kindVisit   kind = "visit"
 	kindDisable kind = "disable"
 	kindDelete  kind = "delete"
+
+	// The kinds above act on plain links, and those below on the other features.
+
+	kindOffer  kind = "offer"  // creates a link with Options
+	kindFollow kind = "follow" // visits such a link, or an imported one
+	kindStart  kind = "start"  // clears such a link's starts_at
+	kindImport kind = "import" // is one record of an import
+	kindExport kind = "export"
+	kindInvite kind = "invite" // makes a sign-in link
+	kindSignIn kind = "sign-in"
+	kindTour   kind = "tour" // sums up the visits of a client that tries the next node
+	kindLife   kind = "life" // spans a node's last process, from its start to its graceful stop
 )
+
+// options are what an offer asks for.
+type options struct {
+	MaxClicks int32 `json:",omitempty"`
+	// Later is a starts_at beyond the end of the run, on any clock.
+	Later        bool `json:",omitempty"`
+	ForwardQuery bool `json:",omitempty"`
+}
+
+// row is a record of an export.
+type row struct {
+	Code, URL  string
+	Deleted    bool  `json:",omitempty"`
+	ClicksUsed int32 `json:",omitempty"`
+	// Clicks is the sum of people's and bots'.
+	Clicks int64 `json:",omitempty"`
+}
 
 // operation is one request and its answer: all that the checkers know.
 type operation struct {
@@ -26,14 +56,30 @@ type operation struct {
 	// Start and End count from the beginning of the run.
 	Start, End time.Duration
 	// Code is the alias or the code asked for, or else the code that a create was given.
+	// On another domain than the default, it ends with @ and the host.
 	Code  string `json:",omitempty"`
 	Alias bool   `json:",omitempty"`
 	// URL is the destination that a create sent, or that a read was told.
 	URL string `json:",omitempty"`
 	Key string `json:",omitempty"`
+	// Options are an offer's. Password is what it sets, or what a follow posts.
+	Options  options `json:",omitzero"`
+	Password string  `json:",omitempty"`
+	// Query, with its ?, is sent by a follow. Crawler makes that a link preview's.
+	Query   string `json:",omitempty"`
+	Crawler bool   `json:",omitempty"`
+	// Tag is on an import's link, and selects an export's. The export of all has none.
+	Tag string `json:",omitempty"`
 
 	// Status is zero if there was no answer.
-	Status   int
+	Status int
+	// Unsent is set if the node had no process throughout.
+	Unsent bool `json:",omitempty"`
+	// Revealed is set if the answer to a follow shows a destination anywhere.
+	Revealed bool  `json:",omitempty"`
+	Rows     []row `json:",omitempty"`
+	// Majority is set if a majority of the voters was up throughout a tour.
+	Majority bool   `json:",omitempty"`
 	Message  string `json:",omitempty"`
 	Replayed bool   `json:",omitempty"`
 	// Disabled is what a get was told, and Unconfirmed the header of a change.
@@ -60,6 +106,13 @@ func (h *history) record(op operation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.operations = append(h.operations, op)
+}
+
+// snapshot returns the operations so far, which never change.
+func (h *history) snapshot() []operation {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clip(h.operations)
 }
 
 // save writes one operation a line, once the workload has ended.

@@ -16,28 +16,33 @@ import (
 // member is a node with the faults in force on it.
 type member struct {
 	*testbed.Node
-	id      string
 	replica bool
 	// slowClock marks the node whose timeouts are longer than the others'.
 	slowClock bool
-	plan      fault.Plan
 
 	condition atomic.Pointer[condition]
 	retired   atomic.Bool
+	// changed is called after each change of condition.
+	changed func()
 }
 
 // condition is what may be expected of a node.
 type condition struct {
+	id      string
 	running bool
 	// stops counts the times that it ceased to run.
 	stops      int
 	heldBefore time.Duration
+	// started is when its process was started.
+	started time.Time
+	plan    fault.Plan
 }
 
 func (m *member) change(edit func(*condition)) {
 	next := *m.condition.Load()
 	edit(&next)
 	m.condition.Store(&next)
+	m.changed()
 }
 
 // excuse must come before anything that stops the process.
@@ -50,6 +55,11 @@ func (m *member) kill() {
 	m.Kill()
 }
 
+func (m *member) start() error {
+	m.change(func(c *condition) { c.started = time.Now() })
+	return m.Start()
+}
+
 // revive makes the node run, whether it was dead or paused.
 func (m *member) revive() error {
 	m.Signal(syscall.SIGCONT)
@@ -57,7 +67,7 @@ func (m *member) revive() error {
 		if m.condition.Load().running {
 			return errors.New(m.Name + " exited by itself: " + tail(m.Log()))
 		}
-		if err := m.Start(); err != nil {
+		if err := m.start(); err != nil {
 			return err
 		}
 	}
@@ -69,8 +79,8 @@ func (m *member) planPath() string { return m.Dir + ".plan" }
 
 // impose changes the node's plan.
 func (m *member) impose(edit func(*fault.Plan)) error {
-	edit(&m.plan)
-	data, err := json.Marshal(m.plan)
+	m.change(func(c *condition) { edit(&c.plan) })
+	data, err := json.Marshal(m.condition.Load().plan)
 	if err != nil {
 		return err
 	}
@@ -83,7 +93,7 @@ func cut(from, to []*member) (err error) {
 		for _, receiver := range to {
 			err = errors.Join(err,
 				sender.impose(func(p *fault.Plan) { p.MuteTo = append(p.MuteTo, receiver.GossipAddr()) }),
-				receiver.impose(func(p *fault.Plan) { p.DeafTo = append(p.DeafTo, sender.id) }))
+				receiver.impose(func(p *fault.Plan) { p.DeafTo = append(p.DeafTo, sender.condition.Load().id) }))
 		}
 	}
 	return err

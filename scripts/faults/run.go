@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -9,17 +10,21 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/fault"
 	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/link"
 )
 
 // run is the life of one cluster.
 type run struct {
 	cluster *testbed.Cluster
 	size    int
-	random  *rand.Rand
+	// name tells its log lines and its secret from those of the clusters that run beside it.
+	name   string
+	random *rand.Rand
 
 	history  history
 	workload workload
@@ -33,35 +38,71 @@ type run struct {
 func newRun(binary, dir string, random *rand.Rand, size int) *run {
 	// A short log makes trimming constant, and any absence a snapshot.
 	flags := []string{"--raft-log-size", "4KiB", "--cache-size", "8MiB", "--min-free-disk", "8MiB"}
-	r := &run{cluster: &testbed.Cluster{Binary: binary, Dir: dir, Flags: flags}, size: size, random: random}
+	r := &run{cluster: &testbed.Cluster{Binary: binary, Dir: dir, Flags: flags}, size: size, name: filepath.Base(dir), random: random}
 	r.history.began, r.workload.history = time.Now(), &r.history
 	return r
 }
 
-// execute injects at least count faults, and then checks all that happened.
-func (r *run) execute(kinds []faultKind, count int) error {
+// execute injects at least count faults, unless it is called off, and then checks all that happened.
+func (r *run) execute(kinds []faultKind, count int, calledOff *atomic.Bool) error {
 	err := r.form()
 	// Each kind is dealt once before any comes again.
-	for deck := shuffled(r.random, kinds); err == nil && len(r.injected) < count; deck = deck[1:] {
+	for deck := shuffled(r.random, kinds); err == nil && len(r.injected) < count && !calledOff.Load(); deck = deck[1:] {
 		if len(deck) == 0 {
-			deck = shuffled(r.random, slices.DeleteFunc(slices.Clone(kinds), func(k faultKind) bool { return k.slow && len(kinds) > 1 }))
+			deck = shuffled(r.random, quick(kinds))
 		}
 		err = r.strike(deck[0], kinds)
 	}
 	for _, m := range r.members {
 		m.retired.Store(true)
 	}
+	r.workload.ended.Store(true)
+	if err != nil {
+		_ = kill(r.members...) // or clients would wait for a paused node
+	}
 	r.clients.Wait()
 	if err == nil {
-		r.workload.readEverything(r.members)
-		if output, failure := r.cluster.Command("cluster", "verify").CombinedOutput(); failure != nil {
-			err = fmt.Errorf("violated: all nodes end with equal state\n%s", output)
-		}
+		err = r.conclude()
 	}
 	if err = errors.Join(err, r.cluster.Close(), check(r.history.operations)); err != nil {
 		return errors.Join(err, r.history.save(filepath.Join(r.cluster.Dir, "history.jsonl")))
 	}
 	return nil
+}
+
+// conclude reads back from the healed cluster all that the checkers need.
+func (r *run) conclude() error {
+	for _, s := range scenarios() {
+		s.play(&r.workload, r.random)
+	}
+	r.workload.readEverything(r.members)
+	// A node that stops gracefully hands over every click that it holds.
+	for _, m := range r.members {
+		life := operation{Kind: kindLife, Node: m.Name, Start: m.condition.Load().started.Sub(r.history.began), End: r.history.now()}
+		m.excuse()
+		if err := m.Stop(); err != nil {
+			return err
+		}
+		r.history.record(life)
+		if err := r.heal(); err != nil {
+			return err
+		}
+	}
+	if err := testbed.Eventually(func() error { return r.workload.export(r.leader, "") }); err != nil {
+		return err
+	}
+	if output, err := r.cluster.Command("cluster", "verify").CombinedOutput(); err != nil {
+		return fmt.Errorf("violated: all nodes end with equal state\n%s", output)
+	}
+	return nil
+}
+
+// quick leaves out the slow kinds, unless there are no others.
+func quick(kinds []faultKind) []faultKind {
+	if rest := slices.DeleteFunc(slices.Clone(kinds), func(k faultKind) bool { return k.slow }); len(rest) > 0 {
+		return rest
+	}
+	return kinds
 }
 
 func shuffled[T any](random *rand.Rand, items []T) []T {
@@ -79,12 +120,27 @@ func (r *run) form() error {
 			return err
 		}
 	}
-	return r.heal()
+	if err := r.heal(); err != nil {
+		return err
+	}
+	api := testbed.Client(r.cluster.Nodes()...)
+	defer api.Close()
+	if _, _, err := api.CreateDomain(context.Background(), link.DomainPatch{BaseURL: link.To("https://" + secondDomain)}); err != nil {
+		return err
+	}
+	// A node that does not know a domain yet would take it for the default one.
+	if err := r.heal(); err != nil {
+		return err
+	}
+	r.workload.formed.Store(true)
+	r.workload.driveFeatures(r.random.Uint64(), &r.clients)
+	r.workload.driveTours(r.random.Uint64(), &r.clients)
+	return nil
 }
 
 // add describes a node and aims clients at it. It starts when the cluster is next healed.
 func (r *run) add(flags ...string) error {
-	m := &member{replica: slices.Contains(flags, "--read-replica")}
+	m := &member{replica: slices.Contains(flags, "--read-replica"), changed: r.workload.roster.assess}
 	if m.slowClock = !m.replica && !slices.ContainsFunc(r.members, func(m *member) bool { return m.slowClock }); m.slowClock {
 		// As leader it goes on believing that it leads well after the others have replaced it.
 		flags = append(flags, "--election-timeout", "1200ms")
@@ -95,9 +151,10 @@ func (r *run) add(flags ...string) error {
 	if m.Node, err = r.cluster.Add(flags...); err != nil {
 		return err
 	}
-	m.Env = []string{fault.PlanVariable + "=" + m.planPath()}
+	m.Env = []string{fault.PlanVariable + "=" + m.planPath(), "SKIFF_CLUSTER_SECRET=" + testbed.Secret + r.name}
 	m.condition.Store(&condition{})
 	r.members = append(r.members, m)
+	r.workload.roster.set(r.members)
 	r.workload.drive(m, r.random.Uint64(), &r.clients)
 	return nil
 }
@@ -107,6 +164,7 @@ func (r *run) retire(m *member) error {
 	m.retired.Store(true)
 	r.cluster.Retire(m.Node)
 	r.members = slices.DeleteFunc(r.members, func(other *member) bool { return other == m })
+	r.workload.roster.set(r.members)
 	return os.RemoveAll(m.Dir)
 }
 
@@ -117,9 +175,9 @@ func (r *run) strike(first faultKind, kinds []faultKind) error {
 		blows = append(blows, second)
 	}
 	for _, blow := range blows {
-		log.Printf("%8.3fs %s", r.history.now().Seconds(), blow.name)
+		log.Printf("%s %8.3fs %s", r.name, r.history.now().Seconds(), blow.name)
 		if err := blow.inject(r); errors.Is(err, errMissed) {
-			log.Printf("%9s (%v)", "", err)
+			log.Printf("%s %9s (%v)", r.name, "", err)
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", blow.name, err)
 		} else {
@@ -140,10 +198,14 @@ func (r *run) heal() error {
 			return err
 		}
 	}
-	for _, m := range shuffled(r.random, r.members) {
-		if err := m.revive(); err != nil {
-			return err
-		}
+	errs := make([]error, len(r.members))
+	var reviving sync.WaitGroup
+	for i, m := range r.members {
+		reviving.Go(func() { errs[i] = m.revive() })
+	}
+	reviving.Wait()
+	if err := errors.Join(errs...); err != nil {
+		return err
 	}
 	began := r.history.now()
 	if err := r.cluster.Settle(); err != nil {
@@ -157,7 +219,7 @@ func (r *run) heal() error {
 		r.leader = nil
 		for _, node := range status.Nodes {
 			if i := slices.IndexFunc(r.members, func(m *member) bool { return m.Name == node.Name }); i >= 0 {
-				if r.members[i].id = node.ID; node.Leader {
+				if r.members[i].change(func(c *condition) { c.id = node.ID }); node.Leader {
 					r.leader = r.members[i]
 				}
 			}

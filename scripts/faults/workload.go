@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,16 +17,22 @@ import (
 const (
 	// Each node has clients of its own, so one that hangs does not quieten the rest.
 	writersPerNode, readersPerNode = 4, 3
-	// thinkTime leaves two cores enough to run five nodes.
-	thinkTime = 25 * time.Millisecond
+	// thinkTime leaves two cores enough to run two clusters.
+	thinkTime = 60 * time.Millisecond
 	// raceWindow is how long all clients compete for one alias or one idempotency key.
-	raceWindow = 60 * time.Millisecond
+	raceWindow = 200 * time.Millisecond
+	// secondDomain has the same aliases as the default one, with other destinations.
+	secondDomain = "second.test"
+	destinations = "https://example.com/"
 )
 
 // workload sends requests and records them. It judges nothing.
 type workload struct {
 	history *history
 	serial  atomic.Uint64
+	roster  roster
+	// formed is set once secondDomain exists, and ended once the faults are over.
+	formed, ended atomic.Bool
 
 	mu    sync.Mutex
 	codes []string
@@ -55,21 +62,30 @@ func (w *workload) drive(target *member, seed uint64, clients *sync.WaitGroup) {
 
 func (w *workload) window() int64 { return int64(w.history.now() / raceWindow) }
 
+// contested returns the alias that clients competed for so many windows ago, on either domain.
+func (w *workload) contested(random *rand.Rand, ago int64) string {
+	alias := fmt.Sprint("race-", w.window()-ago)
+	if random.IntN(2) == 0 && w.formed.Load() {
+		return alias + "@" + secondDomain
+	}
+	return alias
+}
+
 func (w *workload) nextWrite(random *rand.Rand) operation {
 	serial := w.serial.Add(1)
-	op := operation{Kind: kindCreate, URL: fmt.Sprint("https://example.com/", serial)}
+	op := operation{Kind: kindCreate, URL: fmt.Sprint(destinations, serial)}
 	switch random.IntN(9) {
 	case 0:
-		op.Code, op.Alias = fmt.Sprint("race-", w.window()), true
+		op.Code, op.Alias = w.contested(random, 0), true
 	case 1:
 		op.Code, op.Alias = fmt.Sprint("own-", serial), true
 	case 2:
-		op.Code, op.Alias, op.Key = fmt.Sprint("race-", w.window()), true, fmt.Sprint("key-", serial)
+		op.Code, op.Alias, op.Key = w.contested(random, 0), true, fmt.Sprint("key-", serial)
 	case 3:
 		op.Key = fmt.Sprint("key-", serial)
 	case 4:
 		op.Key = fmt.Sprint("shared-", w.window())
-		op.URL = "https://example.com/" + op.Key
+		op.URL = destinations + op.Key
 	case 5:
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -85,7 +101,7 @@ func (w *workload) nextWrite(random *rand.Rand) operation {
 
 // nextRead with old set asks only for links that a node is likely to hold, so it never waits for a leader.
 func (w *workload) nextRead(random *rand.Rand, old bool) operation {
-	op := operation{Kind: kindVisit, Code: fmt.Sprint("race-", w.window()-random.Int64N(2))}
+	op := operation{Kind: kindVisit, Code: w.contested(random, random.Int64N(2))}
 	if !old && random.IntN(3) == 0 {
 		op.Kind = kindGet
 	}
@@ -101,43 +117,64 @@ func (w *workload) nextRead(random *rand.Rand, old bool) operation {
 	return op
 }
 
-func (w *workload) perform(target *member, op operation) {
-	asked, before := op, target.condition.Load()
-	var answer testbed.Answer
-	var err error
-	op.Node, op.Start = target.Name, w.history.now()
-	switch op.Kind {
-	case kindCreate:
-		answer, err = testbed.Create(target.URL(), link.Draft{LongURL: op.URL, Alias: op.Code}, keyHeader(op.Key)...)
-	case kindGet:
-		answer, err = testbed.Call(http.MethodGet, target.URL(), "/v1/links/"+op.Code, "")
+// perform sends one request for a plain link.
+func (w *workload) perform(target *member, op operation) operation {
+	asked := op
+	code, domain, _ := strings.Cut(op.Code, "@")
+	path := "/v1/links/" + code + "?domain=" + domain
+	op, answer := w.exchange(target, op, func(server string) (testbed.Answer, error) {
+		switch op.Kind {
+		case kindCreate:
+			return testbed.Create(server, link.Draft{LongURL: op.URL, Alias: code, Domain: domain}, keyHeader(op.Key)...)
+		case kindGet:
+			return testbed.Call(http.MethodGet, server, path, "")
+		case kindDisable:
+			return testbed.Call(http.MethodPatch, server, path, `{"disabled": true}`)
+		case kindDelete:
+			return testbed.Call(http.MethodDelete, server, path, "")
+		default:
+			// Every other visit is a tool's, which counts apart.
+			agent := []string{testbed.Browser, "curl/8"}[w.serial.Add(1)%2]
+			return testbed.Send(http.MethodGet, server, "/"+code, "", "Host", domain, "User-Agent", agent)
+		}
+	})
+	switch {
+	case op.Kind == kindGet:
 		op.URL, op.Disabled = answer.Link().LongURL, answer.Link().Disabled
-	case kindDisable:
-		answer, err = testbed.Call(http.MethodPatch, target.URL(), "/v1/links/"+op.Code, `{"disabled": true}`)
-	case kindDelete:
-		answer, err = testbed.Call(http.MethodDelete, target.URL(), "/v1/links/"+op.Code, "")
-	case kindVisit:
-		answer, err = testbed.Visit(target.URL(), op.Code)
+	case op.Kind == kindVisit:
 		op.URL = answer.Location()
+	case op.created():
+		op.Code, op.Replayed = codeOn(answer.Link().Code, domain), answer.Header.Get("Idempotent-Replayed") == "true"
 	}
-	op.End, op.Status, op.Message = w.history.now(), answer.Status, answer.Refusal().Message
-	if err != nil {
-		op.Message = err.Error()
-	}
-	if after := target.condition.Load(); before.running && after.stops == before.stops {
-		op.HeldBefore = before.heldBefore
-	}
-	if op.created() {
-		op.Code, op.Replayed = answer.Link().Code, answer.Header.Get("Idempotent-Replayed") == "true"
-	}
-	op.Unconfirmed = answer.Header.Get("Skiff-Unconfirmed")
 	w.record(op)
 	if op.Key != "" && op.undecided() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.retries = append(w.retries, asked)
 	}
+	return op
 }
+
+// exchange makes a request, and fills in what every operation says of its answer.
+func (w *workload) exchange(target *member, op operation, send func(server string) (testbed.Answer, error)) (operation, testbed.Answer) {
+	before, dead := target.condition.Load(), !target.Running()
+	op.Node, op.Start = target.Name, w.history.now()
+	answer, err := send(target.URL())
+	op.End, op.Status, op.Unconfirmed = w.history.now(), answer.Status, answer.Header.Get("Skiff-Unconfirmed")
+	if err != nil {
+		op.Message = err.Error()
+	} else if answer.Status >= http.StatusBadRequest {
+		op.Message = answer.Refusal().Message
+	}
+	after := target.condition.Load()
+	if before.running && after.stops == before.stops {
+		op.HeldBefore = before.heldBefore
+	}
+	op.Unsent = dead && err != nil && after.started.Equal(before.started) && !target.Running()
+	return op, answer
+}
+
+func codeOn(code, domain string) string { return strings.TrimSuffix(code+"@"+domain, "@") }
 
 func (w *workload) record(op operation) {
 	if w.history.record(op); op.created() {
@@ -155,7 +192,7 @@ func (w *workload) performBatch(target *member, random *rand.Rand) {
 	for range 2 + random.IntN(4) {
 		serial := w.serial.Add(1)
 		alias := []string{"", fmt.Sprint("own-", serial), fmt.Sprint("race-", w.window())}[random.IntN(3)]
-		batch.Links = append(batch.Links, link.Draft{LongURL: fmt.Sprint("https://example.com/", serial), Alias: alias})
+		batch.Links = append(batch.Links, link.Draft{LongURL: fmt.Sprint(destinations, serial), Alias: alias})
 	}
 	body, _ := json.Marshal(batch)
 	start := w.history.now()
@@ -187,7 +224,7 @@ func keyHeader(key string) []string {
 // readEverything visits each code that may exist, on one of the nodes.
 func (w *workload) readEverything(members []*member) {
 	codes := map[string]bool{}
-	for _, op := range w.history.operations {
+	for _, op := range w.history.snapshot() {
 		if op.Kind == kindCreate && op.Code != "" {
 			codes[op.Code] = true
 		}
