@@ -28,6 +28,8 @@ const (
 )
 
 var (
+	// fixtureTime is in the past, since a backup from the future is refused.
+	fixtureTime = time.Date(2026, time.January, 10, 2, 0, 0, 0, time.UTC)
 	keyedDraft  = link.Draft{LongURL: "https://example.com/generated"}
 	codelessRow = link.Record{LongURL: "https://example.com/row", ImportID: "sheet:7"}
 )
@@ -40,7 +42,7 @@ func TestFormatOneStillOpens(t *testing.T) {
 	}
 	export := filepath.Join(dir, "export.jsonl")
 	open := func(t *testing.T, prepare func(*testbed.Cluster, *testbed.Node)) (*testbed.Cluster, *client.Client) {
-		cluster := newClusterAt(t, tenthOfJanuary.Add(time.Hour), 1)
+		cluster := newClusterAt(t, fixtureTime.Add(time.Hour), 1)
 		n := cluster.Nodes()[0]
 		prepare(cluster, n)
 		check(t, n.Start(), cluster.Settle())
@@ -84,7 +86,7 @@ func createFixtureOwners(t *testing.T, api *client.Client) {
 
 // makeFixtures stores a record of each kind that internal/store/keys.go lists.
 func makeFixtures(t *testing.T, dir string) {
-	cluster, ctx := newClusterAt(t, tenthOfJanuary, 1, "--country-header", "Country"), t.Context()
+	cluster, ctx := newClusterAt(t, fixtureTime, 1, "--country-header", "Country"), t.Context()
 	n := cluster.Nodes()[0]
 	check(t, n.Start(), cluster.Settle(), os.RemoveAll(dir), os.MkdirAll(dir, 0o755))
 	api := testbed.Client(n)
@@ -102,7 +104,7 @@ func makeFixtures(t *testing.T, dir string) {
 		must(api.CreateLink(ctx, draft))
 	}
 	must(api.Import(ctx, []link.Record{codelessRow, {
-		Code: "Old/é.1", AnyCase: true, LongURL: "https://example.com/old", Account: "team", ClicksTotal: 41, CreatedAt: tenthOfJanuary.AddDate(-9, 0, 0),
+		Code: "Old/é.1", AnyCase: true, LongURL: "https://example.com/old", Account: "team", ClicksTotal: 41, CreatedAt: fixtureTime.AddDate(-9, 0, 0),
 	}}, false))
 	must(api.DeleteLink(ctx, "gone"))
 	invitation, _, err := api.CreateSignInLink(ctx, link.Invitation{Account: "team", Name: "reader", ReadOnly: true})
@@ -173,7 +175,7 @@ func checkFixtureLinks(t *testing.T, n *testbed.Node, api *client.Client, export
 func checkFixtureState(t *testing.T, n *testbed.Node, api *client.Client) {
 	t.Helper()
 	ctx, settings := t.Context(), must(api.Settings(t.Context()))
-	stats := statsOn(t, n, "menu", link.StatsQuery{From: "2031-01-10T02:00:00Z", To: "2031-01-10T04:00:00Z", Bucket: "hour"})
+	stats := statsOn(t, n, "menu", link.StatsQuery{From: "2026-01-10T02:00:00Z", To: "2026-01-10T04:00:00Z", Bucket: "hour"})
 	keys, tagged := must(api.ListKeys(ctx, "team")), must(api.ListLinks(ctx, link.Query{Tag: "spring"})).Links
 	deleted := func(event link.Event) bool { return strings.Contains(event.Target, "gone") }
 	for _, c := range [][2]string{
