@@ -60,7 +60,7 @@ export function shell(me, signOut, session) {
     try {
       content = await ((subject ? section?.detail : section?.page) ?? missingPage)({ me, subject, query, signal });
     } catch (error) {
-      content = [failedState(refusal(error), route)];
+      content = [h("h1", "unseen", section?.label), failedState(refusal(error), route)];
     }
     if (signal.aborted) return;
     fill(main, ...content);

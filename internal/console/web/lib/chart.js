@@ -31,7 +31,7 @@ export function barChart() {
   const ticks = h("div", { className: "ticks", ariaHidden: "true" });
   const bars = h("div", "bars");
   const tip = h("div", "tip");
-  const blank = h("p", { className: "blank", hidden: true }, "No clicks in this span. They appear here within seconds.");
+  const blank = h("p", { className: "blank", hidden: true }, "No clicks in this span.");
   const plot = h("div", { className: "plot", tabIndex: 0, role: "slider", ariaLabel: "Clicks over time", ariaValueMin: "0" }, bars, blank, tip);
   /** @type {Bucket[]} */
   let series = [];

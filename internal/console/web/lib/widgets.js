@@ -92,7 +92,9 @@ export const loading = () => h("div", { className: "state loading", role: "statu
  * @param {() => unknown} retry
  */
 export function failedState(refused, retry) {
-  const state = emptyState("alert", "This could not be loaded", refused.message, button("Try again", retry));
+  const state = refused.reason === "not_found"
+    ? emptyState("search", "Not found", refused.message, h("a", { className: "button", href: "#/links" }, "Go to your links"))
+    : emptyState("alert", "This could not be loaded", refused.message, button("Try again", retry));
   state.role = "alert";
   if (refused.passing) news.addEventListener("recovered", () => state.isConnected && retry(), { once: true });
   return state;

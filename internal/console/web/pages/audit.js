@@ -5,13 +5,13 @@ import { badge, emptyState, heading, paged, table } from "../lib/widgets.js";
 
 /** @param {View} view */
 export function auditPage({ signal }) {
-  const events = table(["What", "Detail", "Who", "When"]);
+  const events = table(["Action", "What", "Who", "When"]);
   /** @param {AuditEvent} event */
   const add = (event) =>
     events.add([
-      h("span", "name", badge(event.action), event.target && h("bdi", "strong", event.target)),
-      event.detail && h("code", "", event.detail),
-      event.account ? h("span", "", h("bdi", "", event.key), h("span", "muted", event.key && " in ", event.account)) : "Skiff",
+      badge(event.action, "accent"),
+      h("div", "lines", h("bdi", "strong", event.target), h("code", "muted", event.detail)),
+      h("div", "lines", h("bdi", "", event.account ? event.key : "Skiff"), h("span", "hint", event.account)),
       h("time", { dateTime: event.time, title: event.time }, dateTime(event.time)),
     ]);
   const empty = emptyState("history", "Nothing has been changed yet", "Edits, takedowns and changes to accounts, keys and settings appear here.");

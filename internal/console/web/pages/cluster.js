@@ -61,5 +61,5 @@ function nodeCard(node, newest) {
       ["Address", h("code", "", node.address)],
       ["Version", node.version],
     ]),
-    node.problem && notice(tones[node.status], sentence(node.problem)));
+    node.problem && h("p", `problem ${tones[node.status]}`, sentence(node.problem)));
 }

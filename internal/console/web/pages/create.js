@@ -13,7 +13,7 @@ import { linkAddress, outsideLink, qrCode, shortName } from "./link-parts.js";
  */
 export function createCard({ signal, query }, created) {
   // Whoever came to look at a filtered list does not want a phone's keyboard over it.
-  const url = exactInput({ name: "long_url", inputMode: "url", enterKeyHint: "go", required: true, autofocus: query.size === 0, placeholder: "Paste a long link and press Enter" });
+  const url = exactInput({ name: "long_url", inputMode: "url", enterKeyHint: "go", required: true, autofocus: query.size === 0, placeholder: "Paste a long link" });
   const alias = exactInput({ name: "alias", placeholder: "spring-sale" });
   const domain = domainSelect();
   const redirect = select("redirect_status", [["302", "302 Found"], ["307", "307 Temporary"], ["301", "301 Moved for good"], ["308", "308 Permanent"]], "302");
@@ -25,7 +25,8 @@ export function createCard({ signal, query }, created) {
       field("Domain", domain),
       ...options.fields.slice(0, -1),
       field("Redirect", redirect, { hint: "Browsers remember 301 and 308" }),
-      ...options.fields.slice(-1)));
+      ...options.fields.slice(-1)),
+    h("div", "actions", submitButton("Shorten with these options", "")));
 
   // Sending the same draft again after a failure reuses its key, so that it cannot make two links.
   let attempt = { draft: "", key: "" };

@@ -41,6 +41,8 @@ export function importPage({ me }) {
     } catch (error) {
       const refused = refusal(error);
       const again = button("Try again", () => run(file, query, dryRun), { className: "small" });
+      // The file may need one of the options, such as the order of its dates.
+      options.element.open ||= refused.reason === "invalid_request";
       shown = notice("danger", refused.message, refused.passing && h("div", "actions", again, !dryRun && "Running an import again makes no link twice."));
     }
     if (turn !== latest) return;
@@ -120,10 +122,10 @@ function reportCard(report, next) {
       next),
     h("dl", "tiles",
       tile(report.dry_run ? "New" : "Created", number(report.created)),
+      report.disabled > 0 && tile("Of those, disabled", number(report.disabled)),
       tile("Already here", number(report.existing)),
-      tile("Arriving disabled", number(report.disabled)),
       tile("Left out", number(report.failed))),
     ...(report.warnings ?? []).map((warning) => notice("warning", sentence(warning))),
     rows.length > 0 && table(["Line", "Code", "Problem"], rows).element,
-    rows.length > 0 && report.failed > rows.length && h("p", "hint", `These are the first ${number(rows.length)}. The command skiff import lists them all.`));
+    rows.length < problems.length && h("p", "hint", `These are the first ${number(rows.length)}. The command skiff import lists them all.`));
 }

@@ -34,6 +34,13 @@ export const linkAddress = (link) => address(`#/links/${encodeURIComponent(link.
 export const shortName = (link) => h("span", "short", h("span", "host", `${link.domain}/`), h("bdi", "", link.code));
 
 /**
+ * Shows as much of a link's title and destination as fits on a line.
+ * @param {Link} link
+ */
+export const summaryLine = (link) =>
+  h("span", { className: "destination", title: link.long_url }, link.title && h("bdi", "title", link.title), h("span", "", withoutScheme(link.long_url)));
+
+/**
  * @param {string} url
  * @param {Child} text
  */

@@ -4,7 +4,7 @@ import { h, painter } from "../lib/dom.js";
 import { dateTime, number } from "../lib/format.js";
 import { address, poll } from "../lib/http.js";
 import { backLink, facts, heading, notice } from "../lib/widgets.js";
-import { linkActions, outsideLink, qrCode, shortName, statusBadge, statuses, tagLinks } from "./link-parts.js";
+import { linkActions, outsideLink, qrCode, shortName, statusBadge, statuses, summaryLine, tagLinks } from "./link-parts.js";
 import { statistics } from "./statistics.js";
 
 const refreshMs = 2000;
@@ -26,7 +26,7 @@ export async function linkPage({ me, subject, query, signal }) {
     else if (!signal.aborted) location.replace(list);
   }
   const paintHead = painter(head, (/** @type {Link} */ link) => [
-    heading(h("span", "name", outsideLink(link.short_url, shortName(link)), statusBadge(link)), link.title && h("bdi", "", link.title),
+    heading(h("span", "name", outsideLink(link.short_url, shortName(link)), statusBadge(link)), summaryLine(link),
       copyButton(link.short_url, { className: "primary" }), ...(me.read_only ? [] : linkActions(link, report))),
     link.status !== "active" && notice(statuses[link.status].tone, statuses[link.status].meaning),
   ]);
@@ -62,6 +62,7 @@ export async function linkPage({ me, subject, query, signal }) {
 function linkFacts(link, owner) {
   return facts([
     ["Destination", link.status === "blocked" || link.moderation ? link.long_url : outsideLink(link.long_url)],
+    ["Title", link.title && h("bdi", "", link.title)],
     ["Tags", Boolean(link.tags?.length) && h("div", "name", ...tagLinks(link, owner))],
     ["Created", `${dateTime(link.created_at)}${link.created_by && ` by ${link.created_by}`}`],
     ["Account", link.account],

@@ -1,14 +1,14 @@
 import * as api from "../lib/api.js";
 import { copyButton } from "../lib/copy.js";
 import { fill, h, painter } from "../lib/dom.js";
-import { count, withoutScheme } from "../lib/format.js";
+import { count, number, withoutScheme } from "../lib/format.js";
 import { exactInput, select } from "../lib/forms.js";
 import { address, poll, refusal } from "../lib/http.js";
 import { icon } from "../lib/icons.js";
 import { emptyState, heading, paged, timeAgo } from "../lib/widgets.js";
 import { createCard } from "./create.js";
 import { domainSelect } from "./link-options.js";
-import { linkActions, linkAddress, shortName, statusBadge, statuses, tagLinks } from "./link-parts.js";
+import { linkActions, linkAddress, shortName, statusBadge, statuses, summaryLine, tagLinks } from "./link-parts.js";
 
 /** @typedef {Record<"q" | "tag" | "status" | "domain" | "account", string>} Filters */
 
@@ -59,7 +59,7 @@ const exportLink = (filters, format, label) =>
  * @param {() => void} changed
  */
 function filterControls(filters, changed) {
-  const search = exactInput({ name: "q", type: "search", value: filters.q, placeholder: "Search code, title or destination", ariaLabel: "Search links" });
+  const search = exactInput({ name: "q", type: "search", value: filters.q, placeholder: "Search code, title or URL", ariaLabel: "Search links" });
   const status = select("status", [["", "Any status"], ...Object.entries(statuses).map(([value, { label }]) => /** @type {[string, string]} */ ([value, label]))], filters.status);
   const domain = domainSelect("Any domain", filters.domain);
   status.ariaLabel = "Status";
@@ -150,7 +150,7 @@ function linkRow(link, filters, actions) {
         link.status !== "active" && statusBadge(link),
         link.has_password && h("span", { className: "muted", role: "img", title: "Has a password", ariaLabel: "Has a password" }, icon("lock")),
         ...tagLinks(link, filters)),
-      h("p", { className: "destination", title: link.long_url }, link.title && h("bdi", "title", link.title), h("span", "", withoutScheme(link.long_url)))),
+      summaryLine(link)),
     h("div", "numbers", h("span", "clicks", count(link.clicks_total, "click")), timeAgo(link.created_at)),
     h("div", "actions", copyButton(link.short_url, { className: "quiet square", about: withoutScheme(link.short_url) }), ...actions),
   ];
@@ -161,15 +161,15 @@ function linkRow(link, filters, actions) {
  * @param {string} account
  */
 function mostClicked(account) {
-  const section = h("section", { className: "top", ariaLabel: "Most clicked", hidden: true });
+  const section = h("section", { className: "top", hidden: true });
   api.topLinks({ account, limit: "3" }).then(({ links }) => {
     const clicked = (links ?? []).filter((link) => link.clicks_total > 0);
     section.hidden = clicked.length < 3;
-    fill(section, ...clicked.map((link) =>
+    fill(section, h("h2", "", "Most clicked"), ...clicked.map((link) =>
       h("a", { className: "card", href: linkAddress(link) },
         shortName(link),
         h("strong", "", count(link.clicks_total, "click")),
-        h("span", "hint", `${link.clicks_24h.toLocaleString()} in the last 24 hours`))));
+        h("span", "hint", `${number(link.clicks_24h)} in the last 24 hours`))));
   }, refusal);
   return section;
 }

@@ -39,7 +39,7 @@ export function statistics(link) {
   ]);
   const paintBreakdowns = painter(breakdowns, (/** @type {(Share[] | null)[]} */ [referrers, countries, devices, browsers]) => [
     breakdown("Referrers", referrers, (name) => name),
-    breakdown("Countries", countries, countryName),
+    breakdown("Countries", countries, countryName, "Skiff knows countries once its operator gives it a location database or a CDN’s header."),
     breakdown("Devices", devices, capital),
     breakdown("Browsers", browsers, capital),
   ]);
@@ -108,8 +108,9 @@ const countryName = (code) => (/^[A-Z]{2}$/.test(code) && regions.of(code)) || c
  * @param {string} title
  * @param {Share[] | null | undefined} shares
  * @param {(name: string) => string} label
+ * @param {string} [ifAllUnknown]
  */
-function breakdown(title, shares, label) {
+function breakdown(title, shares, label, ifAllUnknown) {
   const all = shares ?? [];
   const named = all.filter((share) => share.name !== "other").slice(0, shownShares);
   const rest = sum(all) - sum(named);
@@ -120,5 +121,6 @@ function breakdown(title, shares, label) {
     row.style.setProperty("--part", String(part));
     return row;
   });
-  return h("section", { className: "card", ariaLabel: title }, h("h2", "", title), rows.length > 0 ? h("ol", "shares", ...rows) : h("p", "hint", "No clicks in this span."));
+  const hint = all.length === 0 ? "No clicks in this span." : all.every((share) => share.name === "unknown") && ifAllUnknown;
+  return h("section", { className: "card", ariaLabel: title }, h("h2", "", title), rows.length > 0 && h("ol", "shares", ...rows), hint && h("p", "hint", hint));
 }

@@ -8,7 +8,7 @@ import { button, facts, heading, notice } from "../lib/widgets.js";
 import { linkAddress, shortName, statusBadge, statuses } from "./link-parts.js";
 
 export function takedownPage() {
-  const url = exactInput({ name: "url", inputMode: "url", required: true, autofocus: true, placeholder: "Paste the link that was reported" });
+  const url = exactInput({ name: "url", inputMode: "url", required: true, autofocus: true, placeholder: "Paste the reported link" });
   const found = h("div", { ariaLive: "polite" });
   async function find() {
     fill(found);
@@ -57,7 +57,7 @@ function verdictCard(first) {
     link.status !== "active" && notice(statuses[link.status].tone, statuses[link.status].meaning),
     h("div", "actions",
       link.moderation !== "blocked" && button("Take it down", moderate("blocked", "Taken down"), { icon: "ban", className: "destructive" }),
-      link.moderation !== "" && button("Lift the verdict", moderate("", "Verdict lifted"), { icon: "play" }),
+      link.moderation !== "" && button(link.moderation === "flagged" ? "Remove the warning" : "Restore it", moderate("", "Restored"), { icon: "play" }),
       link.moderation !== "flagged" && button("Warn visitors", moderate("flagged", "Flagged"), { icon: "flag" }),
       button("Block the whole site", blockSite, { icon: "globe" })),
   ]);
