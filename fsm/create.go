@@ -31,7 +31,7 @@ func (a *applier) createLink(command *pb.CreateLink) *pb.Result {
 
 	// The oldest link that matches a path wins it, so a new link can never take
 	// a path away. It must still get its own, and an alias must get every spelling.
-	match := a.tx.Lookup(created.Domain, &a.path)
+	match := a.match(created.Domain)
 	switch {
 	case command.Alias && match.Oldest != 0:
 		return aliasTaken(created.Code)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -181,4 +183,31 @@ func FuzzApply(f *testing.F) {
 			t.Fatal("two nodes applied the same entry differently")
 		}
 	})
+}
+
+func TestATakenCodeIsFoundWhereverItIsKept(t *testing.T) {
+	// Enough for several memtables, so that some links are flushed, some are not, and some are read from the WAL again.
+	const batches, size = 6, 300
+	r, destination := newReplica(t), "https://a.test/"+strings.Repeat("x", 2000)
+	taken := func(batch int) (count int) {
+		var commands []*pb.Command
+		for i := range 2 * size {
+			commands = append(commands, create(fmt.Sprint("c", batch*size+i%size), destination, false))
+		}
+		for _, result := range r.propose(r.once(commands...)).Results {
+			if result.CodeTaken {
+				count++
+			}
+		}
+		return count
+	}
+	for batch := range batches {
+		if batch == batches/2 {
+			r.close()
+			r.open()
+		}
+		if fresh, again, first := taken(batch), taken(batch), taken(0); fresh != size || again != 2*size || first != 2*size {
+			t.Fatalf("batch %d: %d, %d and %d codes were found taken", batch, fresh, again, first)
+		}
+	}
 }

@@ -12,7 +12,7 @@ import (
 // importLink is createLink for a link that has a past. Finding it there already is a success, marked as replayed.
 func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	imported, past := command.Link, command.Import
-	match := a.tx.Lookup(imported.Domain, &a.path)
+	match := a.match(imported.Domain)
 	earlier := match.Link
 	if !command.Alias {
 		earlier = a.tx.Imported(past.IdHash)

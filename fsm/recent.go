@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"sync/atomic"
 
+	"github.com/skifflinks/skiff/internal/store"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -13,7 +14,8 @@ type recentLinks struct {
 	seed maphash.Seed
 	// floor is the index up to which nothing was noted.
 	floor atomic.Uint64
-	last  [1 << 15]atomic.Uint64
+	// last has several slots for each link that a memtable can hold.
+	last [1 << 19]atomic.Uint64
 }
 
 func newRecentLinks() *recentLinks { return &recentLinks{seed: maphash.MakeSeed()} }
@@ -30,5 +32,18 @@ func (r *recentLinks) forgetUpTo(index uint64) { r.floor.Store(index) }
 // a link that the path leads to. It reads no disk, which is what lets a leader
 // answer a flood of unknown codes.
 func (m *Machine) MayHaveCreated(path *link.Path, after uint64) bool {
-	return after < m.recent.floor.Load() || after < m.recent.slot(path.Skeleton()).Load()
+	return m.recent.mayHaveCreated(path, after)
+}
+
+func (r *recentLinks) mayHaveCreated(path *link.Path, after uint64) bool {
+	return after < r.floor.Load() || after < r.slot(path.Skeleton()).Load()
+}
+
+// match finds the links that share a.path's skeleton. For a new code there are
+// usually none, which the recent links and the flushed ones together prove cheaply.
+func (a *applier) match(domain uint32) store.Match {
+	if a.recent != nil && !a.recent.mayHaveCreated(&a.path, a.tx.FlushedIndex()) && !a.tx.HasFlushed(domain, &a.path) {
+		return store.Match{}
+	}
+	return a.tx.Lookup(domain, &a.path)
 }

@@ -33,11 +33,12 @@ func key[T string | []byte](kind byte, name T) []byte {
 	return append(append(make([]byte, 0, 1+len(name)), kind), name...)
 }
 
-// linkPrefix is what the keys of all links with one skeleton start with.
-func linkPrefix(domain uint32, skeleton []byte) []byte {
-	prefix := make([]byte, 0, 2+binary.MaxVarintLen32+2*len(skeleton))
-	prefix = binary.AppendUvarint(append(prefix, kindLink), uint64(domain)+1) // which has no zero byte
-	return append(append(prefix, skeleton...), 0)
+func progressKey() []byte { return key(kindMeta, "progress") }
+
+// appendLinkPrefix appends what the keys of all links with one skeleton start with.
+func appendLinkPrefix(to []byte, domain uint32, skeleton []byte) []byte {
+	to = binary.AppendUvarint(append(to, kindLink), uint64(domain)+1) // which has no zero byte
+	return append(append(to, skeleton...), 0)
 }
 
 // newComparer orders keys bytewise, and gives the Bloom filters a key up to its
@@ -59,4 +60,8 @@ func numbered(prefix []byte, number uint64) []byte {
 }
 
 // listPrefix starts the keys of an account's links, or of those with a tag.
-func listPrefix(account, tag string) []byte { return key(kindListed, account+"\x00"+tag+"\x00") }
+func listPrefix(account, tag string) []byte { return appendListPrefix(nil, account, tag) }
+
+func appendListPrefix(to []byte, account, tag string) []byte {
+	return append(append(append(append(append(to, kindListed), account...), 0), tag...), 0)
+}

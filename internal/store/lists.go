@@ -13,21 +13,26 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-// indexKeys returns the keys under which a link is listed.
-func indexKeys(stored *pb.Link) (keys [][]byte) {
-	keys = append(keys, numbered(listPrefix(stored.Account, ""), stored.Position))
-	for _, tag := range stored.Tags {
-		keys = append(keys, numbered(listPrefix(stored.Account, tag), stored.Position))
+// indexKeys yields the keys under which a link is listed. Each is valid until the next.
+func (t *Tx) indexKeys(stored *pb.Link) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		positioned := func(prefix []byte) bool {
+			t.key = numbered(prefix, stored.Position)
+			return yield(t.key)
+		}
+		more := positioned(appendListPrefix(t.key[:0], stored.Account, ""))
+		for _, tag := range stored.Tags {
+			more = more && positioned(appendListPrefix(t.key[:0], stored.Account, tag))
+		}
+		if more && stored.ExpiresAt != 0 {
+			positioned(numbered(append(t.key[:0], kindExpiring), uint64(stored.ExpiresAt)))
+		}
 	}
-	if stored.ExpiresAt != 0 {
-		keys = append(keys, numbered(numbered([]byte{kindExpiring}, uint64(stored.ExpiresAt)), stored.Position))
-	}
-	return keys
 }
 
 // Unlist takes a link, as it is stored, out of every list.
 func (t *Tx) Unlist(stored *pb.Link) {
-	for _, key := range indexKeys(stored) {
+	for key := range t.indexKeys(stored) {
 		t.delete(key)
 	}
 }
@@ -45,8 +50,8 @@ func (v *View) Link(domain uint32, code string) *pb.Link {
 	return nil
 }
 
-func referenceTo(stored *pb.Link) []byte {
-	return append(binary.AppendUvarint(nil, uint64(stored.Domain)), stored.Code...)
+func appendReference(to []byte, stored *pb.Link) []byte {
+	return append(binary.AppendUvarint(to, uint64(stored.Domain)), stored.Code...)
 }
 
 // follow returns the link that a reference names, even if it is deleted.

@@ -15,10 +15,12 @@ import (
 // Tx is a View that also writes, and reads what it has written.
 type Tx struct {
 	View
-	batch   *pebble.Batch
-	scratch []byte
-	path    link.Path
-	adder   tally.Adder
+	batch        *pebble.Batch
+	db           *pebble.DB
+	flushed      *flushed
+	scratch, key []byte
+	path         link.Path
+	adder        tally.Adder
 }
 
 // Update runs change and commits its writes as one, unless it or any of its
@@ -32,8 +34,10 @@ func (s *Store) Update(change func(*Tx) error) error {
 	defer db.release()
 	batch := db.NewIndexedBatch()
 	defer func() { _ = batch.Close() }()
-	tx := &Tx{View: View{reader: batch}, batch: batch}
-	tx.fail(change(tx))
+	tx := &Tx{View: View{reader: batch}, batch: batch, db: db.DB}
+	if tx.fail(change(tx)); tx.flushed != nil {
+		tx.fail(tx.flushed.close())
+	}
 	if err := tx.close(); err != nil {
 		return err
 	}
@@ -79,7 +83,7 @@ func (t *Tx) delete(key []byte) {
 }
 
 // PutProgress stores how much of the log the state reflects.
-func (t *Tx) PutProgress(progress *pb.Progress) { t.put(key(kindMeta, "progress"), progress) }
+func (t *Tx) PutProgress(progress *pb.Progress) { t.put(progressKey(), progress) }
 
 // PutSettings stores the cluster's settings.
 func (t *Tx) PutSettings(settings *pb.Settings) { t.put(key(kindMeta, "settings"), settings) }
@@ -107,17 +111,18 @@ func (t *Tx) PutLink(stored *pb.Link) {
 		return
 	}
 	stored.Domain, stored.Code = 0, ""
-	t.put(append(linkPrefix(domain, t.path.Skeleton()), code...), stored)
+	t.key = append(appendLinkPrefix(t.key[:0], domain, t.path.Skeleton()), code...)
+	t.put(t.key, stored)
 	stored.Domain, stored.Code = domain, code
-	reference := referenceTo(stored)
-	for _, key := range indexKeys(stored) {
-		t.PutEntry(key, reference)
+	t.scratch = appendReference(t.scratch[:0], stored)
+	for key := range t.indexKeys(stored) {
+		t.PutEntry(key, t.scratch)
 	}
 }
 
 // PutImported notes which link a row without a code became.
 func (t *Tx) PutImported(hash []byte, stored *pb.Link) {
-	t.PutEntry(key(kindImported, hash), referenceTo(stored))
+	t.PutEntry(key(kindImported, hash), appendReference(nil, stored))
 }
 
 // ForgetNodes deletes every member and every session.

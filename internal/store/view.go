@@ -42,15 +42,14 @@ func (v *View) close() error {
 // Bloom filter prefix. It is the cheapest way to learn that there are none.
 func (v *View) withPrefix(from []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		options := &pebble.IterOptions{UseL6Filters: true}
 		if v.seeker == nil {
 			var err error
-			if v.seeker, err = v.reader.NewIter(options); err != nil {
+			if v.seeker, err = v.reader.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
 				v.fail(err)
 				return
 			}
 		} else if v.stale {
-			v.seeker.SetOptions(options)
+			v.seeker.SetOptions(&pebble.IterOptions{UseL6Filters: true})
 		}
 		v.stale = false
 		for ok := v.seeker.SeekPrefixGE(from); ok && yield(v.seeker.Key(), v.seeker.Value()); {
@@ -120,7 +119,7 @@ func all[R any, P record[R]](v *View, kind byte) []P {
 
 // Progress returns how much of the log the state reflects. It is never nil.
 func (v *View) Progress() *pb.Progress {
-	if progress := get[pb.Progress](v, key(kindMeta, "progress")); progress != nil {
+	if progress := get[pb.Progress](v, progressKey()); progress != nil {
 		return progress
 	}
 	return &pb.Progress{}
@@ -171,7 +170,7 @@ type Match struct {
 // Lookup finds the link that a path leads to.
 func (v *View) Lookup(domain uint32, path *link.Path) Match {
 	var match Match
-	prefix := linkPrefix(domain, path.Skeleton())
+	prefix := appendLinkPrefix(make([]byte, 0, 32), domain, path.Skeleton())
 	for key, value := range v.withPrefix(prefix) {
 		candidate, code := decode[pb.Link](v, key, value), key[len(prefix):]
 		if match.Oldest == 0 || candidate.Position < match.Oldest {

@@ -1,0 +1,28 @@
+package fsm
+
+import (
+	"fmt"
+	"log/slog"
+	"testing"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/rangealloc"
+)
+
+// BenchmarkCreate is what each node pays for a link in a batch, with the default cache. The state grows with -benchtime.
+func BenchmarkCreate(b *testing.B) {
+	const batch = 500
+	r := &replica{t: b, Machine: must(New(must(store.Open(b.TempDir(), store.Options{CacheBytes: 128 << 20, Log: slog.New(slog.DiscardHandler)})), nil))}
+	defer r.close()
+	r.run(&pb.Command{Kind: &pb.Command_Initialize{Initialize: &pb.Initialize{Settings: &pb.Settings{FormatLevel: 1}, AdminKeyHash: make([]byte, 32)}}})
+	codes := must(rangealloc.NewCodes(make([]byte, rangealloc.KeySize), rangealloc.Base62, 7))
+	var commands []*pb.Command
+	for i := uint64(0); b.Loop(); i++ {
+		code := codes.Code(i)
+		if commands = append(commands, create(code, fmt.Sprintf("https://site%d.example/articles/%x/%s", i%5000, i*i*7919, code), false)); len(commands) == batch {
+			r.propose(r.once(commands...))
+			commands, r.log = commands[:0], nil
+		}
+	}
+}
