@@ -27,6 +27,7 @@ func newHTTPServer(routes *router) *fasthttp.Server {
 		ReadTimeout:                  link.ReadTimeout,
 		WriteTimeout:                 link.WriteTimeout,
 		IdleTimeout:                  link.IdleTimeout,
+		LazyRequestTime:              true,
 		CloseOnShutdown:              true,
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,

@@ -11,6 +11,7 @@ import (
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/metrics"
 	"github.com/skifflinks/skiff/internal/rpc"
+	"github.com/skifflinks/skiff/internal/socket"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -32,7 +33,7 @@ func (n *Node) serve(site handlers) {
 	n.warnIfExposed("REST", listeners[len(listeners)-1])
 	for i, listener := range listeners {
 		n.workers.Go(func() {
-			if err := n.httpServers[i].Serve(n.secure(listener, "http/1.1")); err != nil && n.lifetime.Err() == nil {
+			if err := n.httpServers[i].Serve(n.secure(socket.Lean(listener), "http/1.1")); err != nil && n.lifetime.Err() == nil {
 				n.fail(fmt.Errorf("serve HTTP on %s: %w", listener.Addr(), err))
 			}
 		})

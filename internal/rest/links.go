@@ -113,7 +113,7 @@ func (a *API) updateTag(c call) error {
 }
 
 func (a *API) resolve(c call) error {
-	resolution, err := a.service.Resolve(c.ctx, c.caller, c.query("url"))
+	resolution, err := a.service.Resolve(c.ctx, c.caller, c.query("domain"), c.query("url"))
 	return answer(c, resolution, err)
 }
 

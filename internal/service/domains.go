@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -97,6 +98,15 @@ func (at *site) domain(name string) (uint32, error) {
 		}
 	}
 	return number, nil
+}
+
+// domainAt returns the domain that a visitor of a host gets.
+func (at *site) domainAt(host string) uint32 {
+	number, known := at.numbers[host]
+	if colon := strings.LastIndexByte(host, ':'); !known && colon >= 0 && !slices.Contains(at.settings.FormerHosts, host) {
+		return at.numbers[host[:colon]]
+	}
+	return number
 }
 
 // siteWith returns a site that knows the named domains if they exist, since one may be newer than this node's state.

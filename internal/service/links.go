@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"net"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -35,8 +34,8 @@ func (at *site) find(view *store.View, caller Caller, domain, code string) (*pb.
 	return nil, pb.NoSuchLink(code)
 }
 
-// Resolve finds a link as a visitor's request would, from its short URL or its code.
-func (s *Service) Resolve(ctx context.Context, caller Caller, url string) (resolution link.Resolution, err error) {
+// Resolve finds a link as a visitor's request would, from its short URL, or from its code and its domain.
+func (s *Service) Resolve(ctx context.Context, caller Caller, domain, url string) (resolution link.Resolution, err error) {
 	raw := strings.TrimSpace(url)
 	if raw == "" {
 		return resolution, link.Errorf(link.InvalidRequest, "url is missing; send a short URL or a code")
@@ -47,12 +46,15 @@ func (s *Service) Resolve(ctx context.Context, caller Caller, url string) (resol
 		raw = strings.TrimPrefix(raw[:strings.IndexAny(raw+"?", "?#")], "preview/")
 	}
 	err = s.read(ctx, func(at *site, view *store.View) error {
+		number, err := at.domain(domain)
+		if err != nil {
+			return err
+		}
+		if host != "" {
+			number = at.domainAt(host)
+		}
 		var stored *pb.Link
 		if path := new(link.Path); path.SetEscaped([]byte(raw)) {
-			number, known := at.numbers[host]
-			if name, _, err := net.SplitHostPort(host); !known && err == nil {
-				number = at.numbers[name]
-			}
 			stored = view.Lookup(number, path).Link
 		}
 		if !caller.sees(stored) || stored.Deleted {
