@@ -38,7 +38,7 @@ func (b balancer) start(t *testing.T, nodes []*testbed.Node) (string, *http.Tran
 	check(t, err, os.WriteFile(filepath.Join(dir, "sk.example.pem"), []byte(cert+key), 0o600),
 		os.WriteFile(filepath.Join(dir, "config"), fmt.Appendf(nil, b.frame, config), 0o600))
 
-	command := exec.CommandContext(t.Context(), b.program, b.args...) //nolint:gosec // The test names the program.
+	command := exec.CommandContext(t.Context(), b.program, b.args...)
 	command.Dir, command.Stderr, command.SysProcAttr = dir, t.Output(), testbed.DieWithParent()
 	check(t, command.Start())
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: x509.NewCertPool()}, MaxIdleConnsPerHost: 8}

@@ -91,7 +91,7 @@ func promtool(t *testing.T, input string, args ...string) {
 	if _, err := exec.LookPath("promtool"); err != nil {
 		t.Skip("promtool is not installed")
 	}
-	command := exec.CommandContext(t.Context(), "promtool", args...) //nolint:gosec // The tests give the arguments.
+	command := exec.CommandContext(t.Context(), "promtool", args...)
 	command.Stdin = strings.NewReader(input)
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Errorf("promtool: %v\n%s", err, output)

@@ -51,7 +51,7 @@ func issue(t *testing.T, path, host string) *tls.Config {
 
 func fetch(t *testing.T, trusting *tls.Config, url string) (string, error) {
 	transport := &http.Transport{TLSClientConfig: trusting.Clone(), DisableKeepAlives: true, ForceAttemptHTTP2: true}
-	response, err := transport.RoundTrip(must(http.NewRequestWithContext(t.Context(), "GET", url, nil)))
+	response, err := transport.RoundTrip(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)))
 	if err != nil {
 		return "", err
 	}
