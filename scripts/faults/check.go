@@ -110,7 +110,7 @@ func checkAnswers(operations []operation) (violations []string) {
 	for _, op := range operations {
 		failed := op.Status == 0 || op.Status == http.StatusServiceUnavailable
 		if !failed && !slices.Contains(allowed[op.Kind], op.Status) || op.Status == http.StatusConflict && !op.Alias {
-			violations = append(violations, fmt.Sprintf("%+v", op))
+			violations = append(violations, op.String())
 		}
 	}
 	return violations
@@ -160,7 +160,7 @@ func checkFinalReads(operations []operation) (violations []string) {
 		}
 	}
 	for _, op := range unread {
-		violations = append(violations, fmt.Sprintf("%+v", op))
+		violations = append(violations, op.String())
 	}
 	return violations
 }

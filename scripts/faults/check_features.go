@@ -206,7 +206,7 @@ func checkSignIns(operations []operation) (violations []string) {
 	for _, op := range operations {
 		if op.Kind == kindSignIn && op.Status == http.StatusOK {
 			if used[op.Code] {
-				violations = append(violations, fmt.Sprintf("%+v", op))
+				violations = append(violations, op.String())
 			}
 			used[op.Code] = true
 		}

@@ -92,6 +92,12 @@ type operation struct {
 	Final bool `json:",omitempty"`
 }
 
+// String leaves out what is zero.
+func (op operation) String() string {
+	text, _ := json.Marshal(op) // it has only plain fields
+	return string(text)
+}
+
 // history is safe for concurrent use.
 type history struct {
 	began time.Time
