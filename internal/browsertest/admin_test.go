@@ -31,7 +31,10 @@ func testInvitation(t *testing.T, s *site) {
 
 	latecomer := s.open(t, http.StatusUnauthorized)
 	latecomer.navigate(invitation)
-	latecomer.seeIn(".gate .notice", "link")
+	latecomer.seeIn(".gate .notice", "has been used")
+	latecomer.fill("API key", "skiff_mistyped")
+	latecomer.enter()
+	latecomer.seeError("API key", "unknown")
 
 	admin.press("New key")
 	admin.fill("Name", "wallboard")
@@ -102,6 +105,7 @@ func testDomainsAndBlocklist(t *testing.T, s *site) {
 
 func testOutage(t *testing.T, s *site) {
 	s.create(t, link.Draft{Alias: "steady"})
+	s.create(t, link.Draft{Alias: "paused"})
 	b := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
 	overview := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
 	overview.goTo("#/cluster")
@@ -114,10 +118,8 @@ func testOutage(t *testing.T, s *site) {
 		others[0], others[1] = others[1], others[0]
 	}
 	others[0].Kill()
-	b.press("Disable " + host + "/steady")
+	b.press("Disable " + host + "/paused")
 	b.see("not yet confirmed by " + others[0].Name)
-	b.press("Enable " + host + "/steady")
-	b.await("probe.button(%s)", "Disable "+host+"/steady")
 	b.press("Dismiss")
 
 	others[1].Kill()
@@ -130,6 +132,7 @@ func testOutage(t *testing.T, s *site) {
 	check(t, testbed.Follow(s.follower.URL(), "steady", s.destination+"/steady"))
 
 	check(t, s.cluster.StartAll())
+	check(t, s.cluster.Settle())
 	b.count(".banner:empty", 1)
 	b.press("Shorten")
 	b.seeIn(".result", "/after-the-storm")

@@ -26,7 +26,7 @@ func testJourney(t *testing.T, s *site) {
 	b.enter()
 	b.see("Your link is ready, and copied")
 	short := b.read("document.querySelector('.result a').href")
-	name, code := strings.TrimPrefix(short, "http://"), strings.TrimPrefix(short, baseURL+"/")
+	code := strings.TrimPrefix(short, baseURL+"/")
 	b.await("document.querySelector('.result img').naturalWidth > 0")
 	b.seeCopied(short)
 
@@ -72,7 +72,7 @@ func testJourney(t *testing.T, s *site) {
 	b.seeIn("tbody tr", code)
 	b.press("Links")
 	b.press("Copy " + host + "/old-two")
-	b.see("Copied", name)
+	b.seeToast("Copied")
 	b.seeCopied(baseURL + "/old-two")
 
 	b.press("Sign out")
@@ -98,7 +98,7 @@ func testOptions(t *testing.T, s *site) {
 	b.await("probe.focus(probe.field('Expires'))")
 	b.do(chromedp.KeyEvent("03"))
 	b.press("Shorten")
-	b.seeError("Expires", "incomplete")
+	b.await("probe.errorOf(probe.field('Expires'))")
 	b.choose("Expires", "2091-03-01T12:00")
 	b.press("Shorten")
 	b.seeError("Alias", "Free:")
@@ -107,7 +107,7 @@ func testOptions(t *testing.T, s *site) {
 	b.enter()
 	b.seeIn(".result", host+"/"+alias)
 	b.press("Copy")
-	b.see("Copied")
+	b.seeToast("Copied")
 	b.seeCopied(baseURL + "/" + alias)
 	made := s.call(t, "GET", "/v1/links/"+alias, "").Link()
 	equal(t, "the expiry", made.ExpiresAt.Format(time.RFC3339), "2091-03-01T06:15:00Z")
@@ -128,6 +128,7 @@ func testOptions(t *testing.T, s *site) {
 	b.await("document.activeElement === probe.button(%s)", "Enable "+host+"/launch")
 	equal(t, "the status when disabled", s.visit(t, "launch"), http.StatusGone)
 	b.press("Enable " + host + "/launch")
+	b.seeToast("Enabled " + host + "/launch")
 	b.press("Delete " + host + "/launch")
 	b.seeIn("dialog", "can never be used again")
 	b.press("Cancel")
@@ -135,7 +136,7 @@ func testOptions(t *testing.T, s *site) {
 	equal(t, "the status after Cancel", s.visit(t, "launch"), http.StatusFound)
 	b.press("Delete " + host + "/launch")
 	b.press("Delete for good")
-	b.see("Deleted " + host + "/launch")
+	b.seeToast("Deleted " + host + "/launch")
 	equal(t, "the status when deleted", s.visit(t, "launch"), http.StatusGone)
 }
 

@@ -131,6 +131,11 @@ func (b *tab) see(texts ...string) {
 	}
 }
 
+func (b *tab) seeToast(text string) {
+	b.t.Helper()
+	b.await("probe.toasts.includes(%s)", text)
+}
+
 // seeIn waits for text in the first element that a selector finds.
 func (b *tab) seeIn(selector, text string) {
 	b.t.Helper()

@@ -12,7 +12,17 @@ const probe = (() => {
   const buttons = "a[href], button, summary";
   const fields = "input, select, textarea";
 
+  // A toast may have faded by the time that a test looks.
+  /** @type {string[]} */
+  const toasts = [];
+  new MutationObserver((changes) => {
+    const added = changes.flatMap((change) => [...change.addedNodes]);
+    toasts.push(...added.flatMap((node) => (node instanceof Element && node.matches(".toast") ? [node.textContent] : [])));
+  }).observe(document, { childList: true, subtree: true });
+
   return {
+    toasts,
+
     /** @param {string} wanted */
     button: (wanted) => shown(buttons).find((element) => name(element) === wanted && !element.ariaBusy),
     /** @param {string} wanted */
