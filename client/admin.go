@@ -106,6 +106,6 @@ func (c *Client) Me(ctx context.Context) (link.Identity, error) {
 
 // CreateSignInLink makes a link that signs one browser in to the console.
 func (c *Client) CreateSignInLink(ctx context.Context, invitation link.Invitation) (link.SignInLink, link.Unconfirmed, error) {
-	// An invitation to an account makes a key, and a repeat would make another.
-	return change[link.SignInLink](ctx, c, request{method: http.MethodPost, path: "sign-in-links", body: encode(invitation), once: invitation.Account != ""})
+	// An invitation that is not empty makes a key, and a repeat would make another.
+	return change[link.SignInLink](ctx, c, request{method: http.MethodPost, path: "sign-in-links", body: encode(invitation), once: invitation != link.Invitation{}})
 }

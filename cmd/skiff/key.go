@@ -74,7 +74,7 @@ func newKeyInviteCommand() *cobra.Command {
 		if len(args) == 1 {
 			invitation.Account = args[0]
 		}
-		// Such a link would carry the caller's own rights, which is not what was asked for.
+		// A colleague must not end up in the admin's own account because the name was forgotten.
 		if invitation.Account == "" && (len(args) == 1 || invitation != link.Invitation{}) {
 			return errors.New("name the ACCOUNT in which to make the key")
 		}

@@ -62,6 +62,7 @@ func promptForPassword() (password string, err error) {
 		io.Writer
 	}{os.Stdin, os.Stderr}, "").ReadPassword("Password for the link: ")
 	if errors.Is(err, io.EOF) {
+		_, _ = io.WriteString(os.Stderr, "\r\n")
 		err = errors.New("no password was typed")
 	}
 	return password, err

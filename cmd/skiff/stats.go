@@ -76,7 +76,7 @@ func printStats(p *printer, stats link.Stats) {
 	if stats.Bucket == "day" {
 		layout = "Mon 2006-01-02"
 	}
-	rows, step := chartRows(stats.Series)
+	rows, step := chartRows(stats.Series, stats.Bucket)
 	var total, most int64
 	for _, row := range rows {
 		total, most = total+row.Clicks, max(most, row.Clicks)
@@ -96,8 +96,14 @@ func printStats(p *printer, stats link.Stats) {
 }
 
 // chartRows adds up each step buckets, so that a long series fits a screen.
-func chartRows(series []link.Bucket) (rows []link.Bucket, step int) {
+func chartRows(series []link.Bucket, unit string) (rows []link.Bucket, step int) {
 	step = max(1, (len(series)+maxChartRows-1)/maxChartRows)
+	for _, round := range roundSteps(unit) {
+		if round >= step {
+			step = round
+			break
+		}
+	}
 	for i, bucket := range series {
 		if i%step == 0 {
 			rows = append(rows, link.Bucket{Start: bucket.Start})
@@ -105,6 +111,18 @@ func chartRows(series []link.Bucket) (rows []link.Bucket, step int) {
 		rows[len(rows)-1].Clicks += bucket.Clicks
 	}
 	return rows, step
+}
+
+// roundSteps are the numbers of a unit that people count time in.
+func roundSteps(unit string) []int {
+	switch unit {
+	case "minute":
+		return []int{1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720}
+	case "hour":
+		return []int{1, 2, 3, 6, 12, 24, 48, 168}
+	default:
+		return []int{1, 2, 7, 14, 28}
+	}
 }
 
 // bar is drawn in eighths of a character, and shows even one click among millions.

@@ -43,14 +43,14 @@ direct         1       25%
 }
 
 func TestALongSeriesFitsAScreenAndKeepsEveryClick(t *testing.T) {
-	for _, length := range []int{0, 1, maxChartRows, maxChartRows + 1, 168, 1441} {
-		rows, _ := chartRows(slices.Repeat([]link.Bucket{{Clicks: 1}}, length))
+	for length, wantStep := range map[int]int{0: 1, 1: 1, maxChartRows: 1, maxChartRows + 1: 2, 1441: 60, 9529: 360, 31_000: 1000} {
+		rows, step := chartRows(slices.Repeat([]link.Bucket{{Clicks: 1}}, length), "minute")
 		var total int64
 		for _, row := range rows {
 			total += row.Clicks
 		}
-		if len(rows) > maxChartRows || total != int64(length) {
-			t.Errorf("%d buckets became %d rows with %d clicks", length, len(rows), total)
+		if len(rows) > maxChartRows || total != int64(length) || step != wantStep {
+			t.Errorf("%d buckets became %d rows of %d, with %d clicks", length, len(rows), step, total)
 		}
 	}
 }

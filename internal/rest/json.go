@@ -64,7 +64,7 @@ func explainJSON(err error) error {
 	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		return link.Errorf(link.InvalidRequest, "the body has an unknown field %.200s; remove it, or check its spelling", field)
 	}
-	return link.Errorf(link.InvalidRequest, "the body has a value that does not suit its field: %.200s", err)
+	return link.Errorf(link.InvalidRequest, "the body has a value that does not suit its field (%.200s); see /-/openapi.json", err)
 }
 
 func jsonKind(t reflect.Type) string {
