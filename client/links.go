@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/url"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/skifflinks/skiff/link"
@@ -90,15 +89,7 @@ func (c *Client) UpdateTag(ctx context.Context, account, tag string, disabled bo
 
 // Resolve says where a short URL or a code leads. A short URL names its own domain.
 func (c *Client) Resolve(ctx context.Context, shortURL string) (link.Resolution, error) {
-	if c.domain != "" && !strings.Contains(shortURL, "/") {
-		// In a short URL, a host that is no domain would stand for the default one. GetLink refuses it.
-		found, err := c.GetLink(ctx, shortURL)
-		if err != nil {
-			return link.Resolution{}, err
-		}
-		shortURL = found.ShortURL
-	}
-	return fetch[link.Resolution](ctx, c, request{method: http.MethodGet, path: "resolve?url=" + url.QueryEscape(shortURL)})
+	return fetch[link.Resolution](ctx, c, request{method: http.MethodGet, path: c.inDomain("resolve", url.Values{"url": {shortURL}})})
 }
 
 // QRCode draws a link's short URL, as "png" or "svg".

@@ -115,7 +115,7 @@ paths:
     get:
       operationId: ResolveLink
       summary: Say where a short URL or a code leads.
-      parameters: [{$ref: "#/components/parameters/url"}]
+      parameters: [{$ref: "#/components/parameters/url"}, {$ref: "#/components/parameters/domain"}]
       responses:
         "200":
           description: Done.

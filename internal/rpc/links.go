@@ -82,7 +82,7 @@ func (s *linkServer) UpdateTag(ctx context.Context, request *skiffv1.UpdateTagRe
 
 func (s *linkServer) ResolveLink(ctx context.Context, request *skiffv1.ResolveLinkRequest) (*skiffv1.ResolveLinkResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ResolveLinkResponse, error) {
-		found, err := s.service.Resolve(ctx, caller, "", request.Url)
+		found, err := s.service.Resolve(ctx, caller, request.Domain, request.Url)
 		return &skiffv1.ResolveLinkResponse{Code: found.Code, Domain: found.Domain, LongUrl: found.LongURL, Status: string(found.Status)}, err
 	})
 }

@@ -1222,8 +1222,11 @@ func (x *UpdateTagResponse) GetUnconfirmedNodes() []string {
 }
 
 type ResolveLinkRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A short URL, which names its own domain, or a code.
+	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// The domain of a code.
+	Domain        string `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1261,6 +1264,13 @@ func (*ResolveLinkRequest) Descriptor() ([]byte, []int) {
 func (x *ResolveLinkRequest) GetUrl() string {
 	if x != nil {
 		return x.Url
+	}
+	return ""
+}
+
+func (x *ResolveLinkRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
 	}
 	return ""
 }
@@ -1660,9 +1670,10 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\t_disabled\"Z\n" +
 	"\x11UpdateTagResponse\x12\x18\n" +
 	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"&\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\">\n" +
 	"\x12ResolveLinkRequest\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\"t\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\"t\n" +
 	"\x13ResolveLinkResponse\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x19\n" +
 	"\blong_url\x18\x02 \x01(\tR\alongUrl\x12\x16\n" +
