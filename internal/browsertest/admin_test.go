@@ -108,6 +108,7 @@ func testOutage(t *testing.T, s *site) {
 	s.create(t, link.Draft{Alias: "paused"})
 	b := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
 	overview := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
+	reader := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
 	overview.goTo("#/cluster")
 	overview.see("All 3 nodes are healthy", "Leader")
 
@@ -123,10 +124,12 @@ func testOutage(t *testing.T, s *site) {
 	b.press("Dismiss")
 
 	others[1].Kill()
+	reader.await("probe.goTo('#/accounts')")
 	b.fill("Long link", s.destination+"/after-the-storm")
 	b.enter()
 	b.seeIn(".banner", "The cluster cannot take writes now; your links still work")
 	overview.see("The cluster cannot take writes now", "Unreachable")
+	reader.see("This could not be loaded")
 	b.inspect("outage")
 	overview.inspect("cluster-down")
 	check(t, testbed.Follow(s.follower.URL(), "steady", s.destination+"/steady"))
@@ -134,6 +137,7 @@ func testOutage(t *testing.T, s *site) {
 	check(t, s.cluster.StartAll())
 	check(t, s.cluster.Settle())
 	b.count(".banner:empty", 1)
+	reader.see("An account is a team")
 	b.press("Shorten")
 	b.seeIn(".result", "/after-the-storm")
 	equal(t, "the number of links", strings.Count(s.call(t, "GET", "/v1/links?q=after-the-storm", "").Body, `"short_url"`), 1)

@@ -35,12 +35,18 @@ func (b *tab) inspect(name string) {
 	}
 }
 
-func (b *tab) photograph(name, theme string) {
+// setTheme also stops animations, which are costly to draw without a GPU.
+func (b *tab) setTheme(theme string) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}, {Name: "prefers-reduced-motion", Value: "reduce"}},
 	})
 	check(b.t, err)
+}
+
+func (b *tab) photograph(name, theme string) {
+	b.t.Helper()
+	b.setTheme(theme)
 	b.await("(scrollTo(0, 0), true)")
 	picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 	check(b.t, err)

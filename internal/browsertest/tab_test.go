@@ -61,6 +61,7 @@ func (s *site) open(t *testing.T, refusals ...int) *tab {
 	// Far from UTC and not by whole hours, so that a time in the wrong zone shows.
 	_, zone := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Kathmandu"})
 	check(t, errors.Join(script, focus, zone))
+	b.setTheme("light")
 	return b
 }
 
