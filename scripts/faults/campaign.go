@@ -28,7 +28,7 @@ const (
 
 // runCampaign spreads the faults over clusters of three and of five nodes. A
 // cluster mostly waits, for a fault to bite or for an election, so several run at once.
-func runCampaign(dir string, seed uint64, faults, atOnce int, only []string) error {
+func runCampaign(dir string, seed uint64, faults, atOnce int, only []string, leastServed float64) error {
 	kinds, err := chooseFaults(only)
 	if err != nil || faults == 0 {
 		return err
@@ -69,7 +69,7 @@ func runCampaign(dir string, seed uint64, faults, atOnce int, only []string) err
 		return err
 	}
 	total.print(time.Since(began))
-	return total.check()
+	return total.check(leastServed)
 }
 
 // summary adds up the clusters that ended with no violation.
@@ -137,9 +137,9 @@ func (s *summary) print(took time.Duration) {
 }
 
 // check holds the campaign to what no single history is large enough to show.
-func (s *summary) check() (err error) {
-	if s.promised.tried == 0 || s.promised.ratio() < leastAvailability {
-		err = fmt.Errorf("violated: %.2f%% of redirects succeed while a majority is up; it was %s", 100*leastAvailability, s.promised)
+func (s *summary) check(leastServed float64) (err error) {
+	if s.promised.tried == 0 || s.promised.ratio() < leastServed {
+		err = fmt.Errorf("violated: %.2f%% of redirects succeed while a majority is up; it was %s", 100*leastServed, s.promised)
 	}
 	for _, name := range slices.Sorted(maps.Keys(features)) {
 		if s.succeeded[name] == 0 {

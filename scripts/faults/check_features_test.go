@@ -100,7 +100,7 @@ func TestASummaryFailsOnFailedToursAndUnusedFeatures(t *testing.T) {
 	for failures, want := range []bool{false, false, true} {
 		s := summary{succeeded: map[string]int{}}
 		s.add(nil, slices.Concat(slices.Repeat([]operation{served, {Kind: kindTour}}, 10_000), slices.Repeat([]operation{{Kind: kindTour, Majority: true}}, failures)))
-		if text := fmt.Sprint(s.check()); strings.Contains(text, "majority") != want || !strings.Contains(text, "nothing about sign-ins") {
+		if text := fmt.Sprint(s.check(leastAvailability)); strings.Contains(text, "majority") != want || !strings.Contains(text, "nothing about sign-ins") {
 			t.Errorf("with %d failures: %s", failures, text)
 		}
 	}

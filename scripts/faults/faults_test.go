@@ -23,7 +23,9 @@ func TestShortFaultRun(t *testing.T) {
 	}
 	only := strings.Fields(`kill restart-alone pause isolate-stale-leader partition-one-way slow-link clock-skew
 		disk-full-restart wipe grow-or-shrink move crash-after-commit crash-after-trim crash-snapshot-installed`)
-	if err := runCampaign(dir, seed, len(only)+2, 1, only); err != nil {
+	// So short a run has too few tours for the real bound, which one stall of a busy machine would break.
+	const leastServed = 0.9
+	if err := runCampaign(dir, seed, len(only)+2, 1, only, leastServed); err != nil {
 		t.Fatalf("seed %d; history and logs are in %s\n%v", seed, dir, err)
 	}
 	_ = os.RemoveAll(dir)

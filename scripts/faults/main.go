@@ -33,7 +33,7 @@ func main() {
 		work, err = filepath.Abs(work)
 	}
 	if err == nil {
-		err = runCampaign(work, *seed, *faults, max(*atOnce, 1), strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
+		err = runCampaign(work, *seed, *faults, max(*atOnce, 1), strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), leastAvailability)
 	}
 	if err == nil && *clicks > 0 {
 		err = onThreeNodes(filepath.Join(work, "clicks"), func(c *testbed.Cluster) error { return countClicks(c, *clicks) })
