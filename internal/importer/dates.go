@@ -43,8 +43,7 @@ func (c *calendar) parse(cell string, line int) (time.Time, bool) {
 	if isAbsent(cell) || cell == "0" || strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01") {
 		return time.Time{}, true
 	}
-	parsed, err := time.Parse(time.RFC3339, cell)
-	ok := err == nil
+	parsed, ok := parseISO(cell)
 	if !ok {
 		parsed, ok = parseNumber(cell)
 	}
@@ -52,6 +51,21 @@ func (c *calendar) parse(cell string, line int) (time.Time, bool) {
 		parsed, ok = c.parseWritten(cell, line)
 	}
 	return parsed.UTC(), ok && inRange(parsed)
+}
+
+// parseISO spares the dates that products write the search for their spelling.
+func parseISO(cell string) (time.Time, bool) {
+	layout := time.RFC3339
+	switch {
+	case len(cell) == len(time.DateOnly):
+		layout = time.DateOnly
+	case len(cell) == len(time.DateTime):
+		layout = time.DateTime
+	case strings.HasSuffix(cell, "+0000"):
+		layout = "2006-01-02T15:04:05-0700"
+	}
+	parsed, err := time.Parse(layout, cell)
+	return parsed, err == nil
 }
 
 // inRange reports whether a link can hold a time.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"path/filepath"
 	"reflect"
@@ -231,3 +232,27 @@ func fuzzImport(f *testing.F, suffixes ...string) {
 func FuzzTable(f *testing.F) { fuzzImport(f, ".csv", ".txt") }
 
 func FuzzJSON(f *testing.F) { fuzzImport(f, ".json", ".jsonl") }
+
+// BenchmarkRows measures the importer's own work on a row, in both readings of the file.
+func BenchmarkRows(b *testing.B) {
+	var file strings.Builder
+	file.WriteString("code,long_url,title,created_at,clicks\n")
+	for i := range b.N {
+		fmt.Fprintf(&file, "c%x,https://example.com/articles/%d?utm_source=news,Article %d,2024-03-05 17:20:40,%d\n", i, i, i, i%50)
+	}
+	b.ReportAllocs()
+	b.ResetTimer()
+	planned, err := importer.Plan(b.Context(), &acceptsAll{}, io.NewSectionReader(strings.NewReader(file.String()), 0, int64(file.Len())), importer.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	if report, err := planned.Run(b.Context(), func(importer.Outcome) error { return nil }); err != nil || report.Created != b.N {
+		b.Fatal(err, report)
+	}
+}
+
+type acceptsAll struct{ cluster }
+
+func (*acceptsAll) Import(_ context.Context, records []link.Record, _ bool) ([]link.ImportResult, error) {
+	return slices.Repeat([]link.ImportResult{{Outcome: link.ImportCreated}}, len(records)), nil
+}

@@ -41,9 +41,12 @@ func newText(file *io.SectionReader, warn *warnings) (text, error) {
 	case bytes.IndexByte(head, 0) >= 0:
 		return t, invalid("the file has NUL bytes, so it is not text; import CSV, TSV, JSON or a list of URLs")
 	}
+	if _, err := io.Copy(io.Discard, transform.NewReader(raw, encoding.UTF8Validator)); !errors.Is(err, encoding.ErrInvalidUTF8) {
+		return t, err
+	}
 	// One damaged byte must not change how every other address in a UTF-8 file is read.
 	valid, damaged := 0, 0
-	for {
+	for raw = t.raw(); ; {
 		r, size, err := raw.ReadRune()
 		switch {
 		case errors.Is(err, io.EOF):

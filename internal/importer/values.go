@@ -25,10 +25,12 @@ func isAbsent(cell string) bool {
 
 // parseCount reads a whole number that fits so many bits, in the ways that spreadsheets write one.
 func parseCount(cell string, bits int) (int64, bool) {
-	if scientificCount.MatchString(cell) {
+	switch {
+	case isDigits(cell):
+	case scientificCount.MatchString(cell):
 		number, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // the pattern is of a number
 		cell = strconv.FormatFloat(number, 'f', -1, 64)
-	} else if !isDigits(cell) {
+	default:
 		match := groupedCount.FindStringSubmatch(cell)
 		if match == nil {
 			match = plainCount.FindStringSubmatch(cell)
