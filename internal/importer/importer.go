@@ -63,6 +63,9 @@ func Plan(ctx context.Context, cluster Cluster, file *io.SectionReader, options 
 	if i.caller, err = cluster.Me(ctx); err != nil {
 		return nil, err
 	}
+	if i.caller.ReadOnly {
+		return nil, link.Errorf(link.Forbidden, "this key is read-only; ask an admin for one that can write")
+	}
 	if !i.caller.Admin && options.Account != "" && options.Account != i.caller.Account {
 		return nil, link.Errorf(link.Forbidden, "only an admin may import into another account; this key is of %s", i.caller.Account)
 	}
