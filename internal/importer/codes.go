@@ -86,6 +86,9 @@ func (r rowReader) shortLink() (origin, string) {
 	if isAbsent(domain) {
 		domain = ""
 	}
+	if r.layout.product == skiff {
+		return ownCandidate(link.Record{Domain: domain, ShortURL: short}).origin, ownCode(code, short)
+	}
 	if strings.Contains(code, "://") {
 		short, code = code, ""
 	}
@@ -96,13 +99,23 @@ func (r rowReader) shortLink() (origin, string) {
 	if host != "" && (code == "" || code == "_root" && r.layout.product == dub) && r.err == nil {
 		r.err = invalid("the row is for the bare address %.60s, which is not a link; set that domain's root_url", host)
 	}
-	if r.layout.product == skiff {
-		return ownCandidate(link.Record{Domain: domain, ShortURL: short}).origin, code
-	}
 	if host == "" {
 		return origin{host: domain}, code
 	}
 	return origin{host: host, wasDefault: r.has(domainField) && domain == ""}, code
+}
+
+// ownCode takes a code of Skiff's from its short URL, where no trimming or spreadsheet has changed it, unless somebody wrote another.
+func ownCode(code, short string) string {
+	parsed, err := url.Parse(short)
+	if err != nil || parsed.Host == "" {
+		return code
+	}
+	path := strings.TrimPrefix(parsed.Path, "/")
+	if code == "" || code == strings.TrimSpace(path) || numberLike.MatchString(code) || strings.EqualFold(code, path) {
+		return path
+	}
+	return code
 }
 
 func endsWithCode(path, code string) bool {

@@ -156,6 +156,7 @@ func TestShapes(t *testing.T) {
 		{name: "broken JSON line", file: "{\"url\":\"https://e.com/a\"}\n{\"url\":\"https://e.c\n{\"url\":\"https://e.com/c\"}\n", want: ">e.com/a >e.com/c 2:invalid_request"},
 		{name: "broken first JSON line", file: "{\"url\":\"https://e.c\n{\"url\":\"https://e.com/c\"}\n", want: ">e.com/c 1:invalid_request"},
 		{name: "lines of JSON objects", file: "[\n{\"url\":\"https://e.com/a\"},\n\n{\"url\":\"ftp://e.com\"}]", want: ">e.com/a 4:invalid_url"},
+		{name: "link with data of its own", file: `{"url":"https://e.com/a","data":{"url":"https://e.com/b"}}`, want: ">e.com/a"},
 		{name: "array of addresses", file: `["https://e.com/a"]`, want: ">e.com/a"},
 		{name: "one page of several", file: `{"total":70,"data":[{"address":"a","target":"https://e.com/a","visit_count":1}]}`, want: "a>e.com/a", warning: "1 of the 70"},
 		{name: "empty YOURLS", file: `{"stats":{"total_links":"0"},"message":"success"}`, warning: "no links"},

@@ -158,7 +158,7 @@ func holdsLinks(name string) bool {
 }
 
 func (w *walker) object(depth int) error {
-	start, size, isPage := w.line(), 0, false
+	start, size, isPage, isLink := w.line(), 0, false, false
 	var names, cells []string
 	for {
 		token, err := w.token()
@@ -169,7 +169,7 @@ func (w *walker) object(depth int) error {
 		if !isName {
 			break
 		}
-		if holdsLinks(name) && knownNames(names) < 2 {
+		if holdsLinks(name) && !isLink {
 			if token, err = w.token(); err != nil {
 				return err
 			}
@@ -189,9 +189,10 @@ func (w *walker) object(depth int) error {
 			return invalid("the object at line %d is too large for a link; put the links in an array at the top of the file", start)
 		}
 		names, cells = flatten(names, cells, name, value)
-		isPage = isPage || name == "stats" && knownNames(names) == 0
+		isLink = isLink || fieldNamed(name) == destinationField
 	}
-	if !isPage {
+	// YOURLS leaves the links out of a page that has none.
+	if !isPage && (knownNames(names) > 0 || !slices.Contains(names, "stats.total_links")) {
 		return w.emit(start, names, cells)
 	}
 	for i, name := range names {

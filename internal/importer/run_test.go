@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -170,14 +169,12 @@ func (p page) Export(context.Context, link.Query) (link.RecordPage, error) {
 
 // FuzzRoundTrip holds both export formats against the import.
 func FuzzRoundTrip(f *testing.F) {
-	for _, text := range []string{"plain", "=1+1", "'=1", "a,\"b\";c|d", `["x"]`, "007", "NULL", "-", "100%25", "a/b.c", "ünï", "#1", " padded "} {
+	for _, text := range []string{"plain", "=1+1", "'=1", "a,\"b\";c|d", `["x"]`, "007", "NULL", "-", "100%25", "a/b.c", "ünï", "#1", " padded ", "a://b", "dir/"} {
 		f.Add(text, text, text)
 	}
 	f.Fuzz(func(t *testing.T, code, title, tag string) {
 		tags, err := link.CleanTags([]string{tag, "second"})
-		var path link.Path
-		if err != nil || link.CheckTitle(title) != nil || link.CheckTitle(code) != nil || !path.Set(code) || len(code) > link.MaxCodeLength ||
-			strings.Trim(strings.TrimSpace(code), "/") != code || strings.ContainsAny(code, "\ufffd\ufeff") {
+		if err != nil || link.CheckTitle(title) != nil || link.CheckCode(code) != nil || strings.ContainsRune(code, '\ufffd') {
 			t.Skip()
 		}
 		when := time.Date(2027, 3, 4, 5, 6, 7, 8e6, time.UTC)
@@ -187,7 +184,7 @@ func FuzzRoundTrip(f *testing.F) {
 			RedirectStatus: 307, ForwardQuery: true, PasswordHash: "hash", MaxClicks: 9, ClicksUsed: 3, ClicksTotal: 4, BotClicksTotal: 2,
 		}
 		exported := want
-		exported.ShortURL = "https://brand.example/" + url.PathEscape(code)
+		exported.ShortURL = link.ShortURL("https://brand.example", code)
 		for _, format := range []exporter.Format{exporter.JSONLines, exporter.CSV} {
 			var file bytes.Buffer
 			export, _ := exporter.Start(t.Context(), page{exported}, link.Query{})
@@ -195,7 +192,7 @@ func FuzzRoundTrip(f *testing.F) {
 				t.Fatal(err)
 			}
 			if format == exporter.CSV {
-				want.PasswordHash, want.Disabled = "", true
+				want.PasswordHash, want.Disabled, want.Title = "", true, strings.TrimSpace(title)
 			}
 			c := &cluster{}
 			if report := c.load(t, file.String(), importer.Options{}); !reflect.DeepEqual(c.records, []link.Record{want}) {
