@@ -167,6 +167,9 @@ func (c *Cluster) Ready() error {
 	}
 }
 
+// CaughtUp reports whether the node has ever held all that its cluster did.
+func (c *Cluster) CaughtUp() bool { return c.identity.Load().CaughtUp }
+
 func (c *Cluster) clusterID() string { return c.identity.Load().ClusterID }
 
 func (c *Cluster) changeIdentity(change func(*datadir.Identity)) error {

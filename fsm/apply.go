@@ -157,6 +157,8 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 		return a.useClick(kind.UseClick)
 	case *pb.Command_ChangeDomain:
 		return a.changeDomain(kind.ChangeDomain)
+	case *pb.Command_ConfirmDomain:
+		return a.confirmDomain(kind.ConfirmDomain)
 	case *pb.Command_SpendToken:
 		return a.spendToken(kind.SpendToken)
 	case *pb.Command_Sweep:

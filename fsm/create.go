@@ -15,8 +15,8 @@ func (a *applier) createLink(command *pb.CreateLink) *pb.Result {
 	if !a.path.Set(created.GetCode()) {
 		return refuse(link.InvalidAlias, "no path could lead to this code")
 	}
-	if int(created.Domain) > len(a.settings.Domains) {
-		return refuse(link.InvalidRequest, "the domain is not one of this cluster's")
+	if domain := a.settings.Domain(created.Domain); created.Domain != 0 && (domain == nil || domain.Unconfirmed) {
+		return refuse(link.Unavailable, "not every node knows the domain yet; nothing was written, try again")
 	}
 	if command.Import != nil {
 		return a.importLink(command)

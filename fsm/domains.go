@@ -28,7 +28,7 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 	var changes changes
 	a.changeSettings(func(settings *pb.Settings) {
 		if command.Create {
-			settings.Domains = append(settings.Domains, &pb.Domain{})
+			settings.Domains = append(settings.Domains, &pb.Domain{Unconfirmed: true})
 		}
 		base, root, notFound := &settings.BaseUrl, &settings.RootUrl, &settings.NotFoundUrl
 		if id > 0 {
@@ -43,6 +43,13 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 	event.Detail, event.PurgeAll = changes.String(), command.Create
 	a.audit(event)
 	return &pb.Result{Domain: a.settings.AllDomains()[id]}
+}
+
+func (a *applier) confirmDomain(number uint32) *pb.Result {
+	if !a.settings.Domain(number).GetUnconfirmed() {
+		return &pb.Result{}
+	}
+	return a.changeSettings(func(settings *pb.Settings) { settings.Domain(number).Unconfirmed = false })
 }
 
 // moveDefault checks that a change of the default domain's host gives no printed link to another domain.

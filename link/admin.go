@@ -108,8 +108,8 @@ type DomainPatch struct {
 	NotFoundURL Change[string] `json:"not_found_url,omitzero"`
 }
 
-// Invitation asks for a sign-in link. With an Account, which only an admin may
-// give, it makes a key there whose secret nobody sees. Without, the link is for the caller's own key.
+// Invitation asks for a sign-in link. The zero value asks for one to the caller's own key. Any other is for
+// admins, and makes a key whose secret nobody sees, in Account or by default in the caller's.
 type Invitation struct {
 	Account  string `json:"account,omitempty"`
 	Name     string `json:"name,omitempty"`

@@ -41,8 +41,7 @@ func (h *Handler) serveGuarded(ctx *fasthttp.RequestCtx, v *visit) {
 	case link.Conflict:
 		h.pages.exhausted.send(ctx)
 	default:
-		askToWait(ctx, 0)
-		h.pages.unavailable.send(ctx)
+		h.sendUnavailable(ctx)
 	}
 }
 

@@ -11,8 +11,9 @@ import (
 func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, path []byte) bool {
 	switch string(path) {
 	case "":
-		site := h.config.Site()
-		if to := cmp.Or(site.Domains[site.domainOf(ctx.Host())].RootURL, h.config.Home); to != "" {
+		if site := h.config.Site(); site == nil {
+			h.sendUnavailable(ctx)
+		} else if to := cmp.Or(site.Domains[site.domainOf(ctx.Host())].RootURL, h.config.Home); to != "" {
 			sendUncached(ctx, fasthttp.StatusFound, []byte(to))
 		} else {
 			h.pages.home.send(ctx)

@@ -47,7 +47,7 @@ type Config struct {
 	Limiter Limiter
 	Counter Counter
 	Gate    Gate
-	// Site returns the current settings, which nobody changes afterwards.
+	// Site returns the current settings, which nobody changes afterwards, or nil if the node cannot tell what they are.
 	Site func() *Site
 	// Home is where / leads on a domain that has no RootURL. With "" it shows a page.
 	Home string
@@ -98,7 +98,10 @@ func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
 	raw, preview := bytes.CutPrefix(raw, []byte("preview/"))
 	v, _ := h.visits.Get().(*visit)
 	defer h.visits.Put(v)
-	v.site = h.config.Site()
+	if v.site = h.config.Site(); v.site == nil {
+		h.sendUnavailable(ctx)
+		return
+	}
 	if v.path.Domain = v.site.domainOf(ctx.Host()); !v.path.SetEscaped(raw) {
 		h.sendNotFound(ctx, v)
 		return
@@ -122,8 +125,7 @@ func (h *Handler) look(ctx *fasthttp.RequestCtx, v *visit) bool {
 	}
 	found, err := h.config.Resolver.Resolve(&v.path, &v.target)
 	if err != nil {
-		askToWait(ctx, 0)
-		h.pages.unavailable.send(ctx)
+		h.sendUnavailable(ctx)
 		return false
 	}
 	if !found {
@@ -132,6 +134,11 @@ func (h *Handler) look(ctx *fasthttp.RequestCtx, v *visit) bool {
 		}
 	}
 	return found
+}
+
+func (h *Handler) sendUnavailable(ctx *fasthttp.RequestCtx) {
+	askToWait(ctx, 0)
+	h.pages.unavailable.send(ctx)
 }
 
 func (h *Handler) sendNotFound(ctx *fasthttp.RequestCtx, v *visit) {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"io"
 	"sync/atomic"
 	"time"
@@ -51,7 +52,7 @@ func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handler
 	site.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}
 	site.clicks = n.startCounting(visitors)
 	visiting := redirect.Config{
-		Resolver: site.resolver, Counter: site.clicks, Site: siteOf(n.machine.Settings), Ready: n.Ready, Now: n.config.Now,
+		Resolver: site.resolver, Counter: site.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
 		Gate: gate.New(gate.Config{Find: site.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
 	}
 	if n.ports.api == nil {
@@ -68,15 +69,22 @@ func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handler
 	return site, nil
 }
 
-// siteOf works out what visitors meet of the settings, once for each version of them.
-func siteOf(current func() *pb.Settings) func() *redirect.Site {
+// catchUpPatience is how long a visitor waits for a node that has just joined.
+const catchUpPatience = 2 * time.Second
+
+// siteForVisitors works out what visitors meet of the settings, once for each version of them.
+func (n *Node) siteForVisitors() func() *redirect.Site {
 	type version struct {
 		settings *pb.Settings
 		redirect.Site
 	}
 	var latest atomic.Pointer[version]
 	return func() *redirect.Site {
-		settings := current()
+		// A new node does not know the domains yet, and would take any host for the default one.
+		if !n.cluster.CaughtUp() && !n.catchesUp() {
+			return nil
+		}
+		settings := n.machine.Settings()
 		if known := latest.Load(); known != nil && known.settings == settings {
 			return &known.Site
 		}
@@ -90,4 +98,10 @@ func siteOf(current func() *pb.Settings) func() *redirect.Site {
 		latest.Store(next)
 		return &next.Site
 	}
+}
+
+func (n *Node) catchesUp() bool {
+	ctx, cancel := context.WithTimeout(n.lifetime, catchUpPatience)
+	defer cancel()
+	return n.cluster.Barrier(ctx) == nil
 }

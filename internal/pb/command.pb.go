@@ -186,6 +186,7 @@ type Command struct {
 	//	*Command_UseClick
 	//	*Command_ChangeDomain
 	//	*Command_SpendToken
+	//	*Command_ConfirmDomain
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	Actor         *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -427,6 +428,15 @@ func (x *Command) GetSpendToken() *SpendToken {
 	return nil
 }
 
+func (x *Command) GetConfirmDomain() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ConfirmDomain); ok {
+			return x.ConfirmDomain
+		}
+	}
+	return 0
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
@@ -528,6 +538,11 @@ type Command_SpendToken struct {
 	SpendToken *SpendToken `protobuf:"bytes,23,opt,name=spend_token,json=spendToken,proto3,oneof"`
 }
 
+type Command_ConfirmDomain struct {
+	// Every member has the domain with this number on its disk.
+	ConfirmDomain uint32 `protobuf:"varint,24,opt,name=confirm_domain,json=confirmDomain,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -571,6 +586,8 @@ func (*Command_UseClick) isCommand_Kind() {}
 func (*Command_ChangeDomain) isCommand_Kind() {}
 
 func (*Command_SpendToken) isCommand_Kind() {}
+
+func (*Command_ConfirmDomain) isCommand_Kind() {}
 
 // Initialize seeds a new cluster. Only the first one has an effect.
 type Initialize struct {
@@ -2031,7 +2048,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x96\v\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xbf\v\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -2069,7 +2086,8 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\tuse_click\x18\x15 \x01(\v2\x18.skiff.internal.LinkNameH\x00R\buseClick\x12C\n" +
 	"\rchange_domain\x18\x16 \x01(\v2\x1c.skiff.internal.ChangeDomainH\x00R\fchangeDomain\x12=\n" +
 	"\vspend_token\x18\x17 \x01(\v2\x1a.skiff.internal.SpendTokenH\x00R\n" +
-	"spendToken\x12+\n" +
+	"spendToken\x12'\n" +
+	"\x0econfirm_domain\x18\x18 \x01(\rH\x00R\rconfirmDomain\x12+\n" +
 	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actorB\x06\n" +
 	"\x04kind\"h\n" +
 	"\n" +
@@ -2329,6 +2347,7 @@ func file_internal_pb_command_proto_init() {
 		(*Command_UseClick)(nil),
 		(*Command_ChangeDomain)(nil),
 		(*Command_SpendToken)(nil),
+		(*Command_ConfirmDomain)(nil),
 	}
 	file_internal_pb_command_proto_msgTypes[10].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[14].OneofWrappers = []any{}

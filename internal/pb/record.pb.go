@@ -332,10 +332,12 @@ func (x *LinkName) GetCode() string {
 
 // Domain is a host with codes of its own.
 type Domain struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	BaseUrl       string                 `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
-	RootUrl       string                 `protobuf:"bytes,2,opt,name=root_url,json=rootUrl,proto3" json:"root_url,omitempty"`
-	NotFoundUrl   string                 `protobuf:"bytes,3,opt,name=not_found_url,json=notFoundUrl,proto3" json:"not_found_url,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	BaseUrl     string                 `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	RootUrl     string                 `protobuf:"bytes,2,opt,name=root_url,json=rootUrl,proto3" json:"root_url,omitempty"`
+	NotFoundUrl string                 `protobuf:"bytes,3,opt,name=not_found_url,json=notFoundUrl,proto3" json:"not_found_url,omitempty"`
+	// A member that has not heard of the domain takes its host for the default one. It has no links until all have.
+	Unconfirmed   bool `protobuf:"varint,4,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -389,6 +391,13 @@ func (x *Domain) GetNotFoundUrl() string {
 		return x.NotFoundUrl
 	}
 	return ""
+}
+
+func (x *Domain) GetUnconfirmed() bool {
+	if x != nil {
+		return x.Unconfirmed
+	}
+	return false
 }
 
 // Ranking is an owner's most clicked links, most first, in two lists of one length.
@@ -1863,11 +1872,12 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"clicksUsed\"6\n" +
 	"\bLinkName\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"b\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"\x84\x01\n" +
 	"\x06Domain\x12\x19\n" +
 	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12\x19\n" +
 	"\broot_url\x18\x02 \x01(\tR\arootUrl\x12\"\n" +
-	"\rnot_found_url\x18\x03 \x01(\tR\vnotFoundUrl\"?\n" +
+	"\rnot_found_url\x18\x03 \x01(\tR\vnotFoundUrl\x12 \n" +
+	"\vunconfirmed\x18\x04 \x01(\bR\vunconfirmed\"?\n" +
 	"\aRanking\x12\x1c\n" +
 	"\tpositions\x18\x01 \x03(\x04R\tpositions\x12\x16\n" +
 	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\"\x96\x03\n" +

@@ -17,10 +17,15 @@ func (s *Settings) AllDomains() []*Domain {
 
 // BaseOf returns the base URL of a domain, or the default's for one that these settings do not have yet.
 func (s *Settings) BaseOf(domain uint32) string {
-	if domain == 0 || int(domain) > len(s.Domains) {
-		return s.BaseUrl
+	return cmp.Or(s.Domain(domain).GetBaseUrl(), s.BaseUrl)
+}
+
+// Domain returns the domain with a number, or nil for the default one and for one that these settings do not have.
+func (s *Settings) Domain(number uint32) *Domain {
+	if number == 0 || int(number) > len(s.Domains) {
+		return nil
 	}
-	return s.Domains[domain-1].BaseUrl
+	return s.Domains[number-1]
 }
 
 // Host returns the domain's name.

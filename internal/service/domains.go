@@ -25,7 +25,11 @@ func (s *Service) ListDomains(ctx context.Context, _ Caller) (domains []link.Dom
 // CreateDomain gives a host codes of its own.
 func (s *Service) CreateDomain(ctx context.Context, caller Caller, patch link.DomainPatch) (link.Domain, link.Unconfirmed, error) {
 	patch.BaseURL.Set = true
-	return s.changeDomain(ctx, caller, &pb.ChangeDomain{Create: true}, patch)
+	created, unconfirmed, err := s.changeDomain(ctx, caller, &pb.ChangeDomain{Create: true}, patch)
+	if err == nil && len(unconfirmed) == 0 {
+		_, _ = s.siteWith(ctx, created.Name) // if this fails, the domain's first link tries again
+	}
+	return created, unconfirmed, err
 }
 
 // UpdateDomain changes a domain.
@@ -109,16 +113,43 @@ func (at *site) domainAt(host string) uint32 {
 	return number
 }
 
-// siteWith returns a site that knows the named domains if they exist, since one may be newer than this node's state.
+// siteWith returns a site on which those of the named domains that exist can take links.
 func (s *Service) siteWith(ctx context.Context, names ...string) (*site, error) {
 	at, err := s.currentSite()
-	for i := 0; err == nil && i < len(names); i++ {
-		if _, unknown := at.domain(names[i]); unknown != nil {
-			if err := s.config.Cluster.Barrier(ctx); err != nil {
+	if err != nil || !slices.ContainsFunc(names, at.isUnsure) {
+		return at, err
+	}
+	if err := s.config.Cluster.Barrier(ctx); err != nil {
+		return nil, err
+	}
+	if at, err = s.currentSite(); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if number, _ := at.domain(name); at.settings.Domain(number).GetUnconfirmed() {
+			if err := s.confirmDomain(ctx, number, name); err != nil {
 				return nil, err
 			}
-			return s.currentSite()
 		}
 	}
-	return at, err
+	return at, nil
+}
+
+// isUnsure reports whether a domain may be newer than this node's state, or than another's.
+func (at *site) isUnsure(name string) bool {
+	number, err := at.domain(name)
+	return err != nil || at.settings.Domain(number).GetUnconfirmed()
+}
+
+// confirmDomain opens a domain for links if every member has it. One that had not would send their visitors to the default domain's.
+func (s *Service) confirmDomain(ctx context.Context, number uint32, name string) error {
+	if late := s.config.Cluster.Confirm(ctx, s.config.State.Progress().Index); len(late) > 0 {
+		return link.Errorf(link.Unavailable, "the domain %.255s takes no links until every node knows it, and %s does not answer; "+
+			"nothing was written; start that node again, or remove it", name, strings.Join(late, ", "))
+	}
+	_, err := propose(ctx, s.config.Cluster, &pb.Command{Kind: &pb.Command_ConfirmDomain{ConfirmDomain: number}})
+	if err == nil {
+		err = s.config.Cluster.Barrier(ctx)
+	}
+	return err
 }
