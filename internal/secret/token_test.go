@@ -9,7 +9,7 @@ import (
 
 func TestATokenIsGoodOnlyAsItWasSigned(t *testing.T) {
 	old, current := Keys{Tokens: []byte("old")}, Keys{Tokens: []byte("current")}
-	hash, expiry := HashAPIKey("key"), time.UnixMilli(1 << 41)
+	hash, expiry := HashAPIKey("key"), time.UnixMilli(1<<41)
 	text := Ring{old}.Sign(SignInToken, "cluster", hash, expiry)
 	if token, valid := (Ring{current, old}).Verify(SignInToken, "cluster", text); !valid || !bytes.Equal(token.KeyHash, hash) || !token.ExpiresAt.Equal(expiry) {
 		t.Errorf("during a rotation got %+v, valid: %t", token, valid)
