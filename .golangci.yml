@@ -108,6 +108,7 @@ linters:
             - github.com/skifflinks/skiff/internal/logging
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/secret
+            - github.com/skifflinks/skiff/internal/socket
             - github.com/skifflinks/skiff/link
         cluster:
           list-mode: lax

@@ -228,6 +228,12 @@ func pause(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
+// untilTick returns the time to the next multiple of an interval. Standing work
+// that waits for it wakes an idle node once for all of it.
+func untilTick(interval time.Duration) time.Duration {
+	return interval - time.Duration(time.Now().UnixNano())%interval
+}
+
 // within returns a context that ends when either of two does.
 func within(ctx, other context.Context) (context.Context, context.CancelFunc) {
 	both, cancel := context.WithCancel(ctx)

@@ -51,7 +51,7 @@ func startEngine(c *Cluster) (*engine, error) {
 	config.LocalID, config.Logger = raft.ServerID(c.id), logger
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = c.config.ElectionTimeout, c.config.ElectionTimeout, c.config.ElectionTimeout
 	// Followers hear of commits from raftTransport, so this only paces retries.
-	config.CommitTimeout = 100 * time.Millisecond
+	config.CommitTimeout = 400 * time.Millisecond
 	config.MaxAppendEntries, config.BatchApplyCh = 128, true
 	config.ShutdownOnRemove, config.NoSnapshotRestoreOnStart, config.NoLegacyTelemetry = false, true, true
 	// trimLog decides when to snapshot.

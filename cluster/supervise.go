@@ -12,7 +12,7 @@ import (
 	"github.com/skifflinks/skiff/internal/store"
 )
 
-const checkInterval = 200 * time.Millisecond
+const checkInterval = 250 * time.Millisecond
 
 // errRestart asks for a fresh Raft instance, to get out of a state that the library cannot leave.
 var errRestart = errors.New("restarting Raft")
@@ -101,7 +101,7 @@ func (c *Cluster) runEngine(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case err = <-running.failed:
-		case <-time.After(checkInterval):
+		case <-time.After(untilTick(checkInterval)):
 			err = c.checkFitness(c.config.MinFreeDisk)
 		}
 	}

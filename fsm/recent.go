@@ -15,7 +15,7 @@ type recentLinks struct {
 	// floor is the index up to which nothing was noted.
 	floor atomic.Uint64
 	// last has several slots for each link that a memtable can hold.
-	last [1 << 19]atomic.Uint64
+	last [1 << 18]atomic.Uint64
 }
 
 func newRecentLinks() *recentLinks { return &recentLinks{seed: maphash.MakeSeed()} }

@@ -71,6 +71,9 @@ func urlTooLong(size int) error {
 // parseFault names what the parser objected to, without repeating the input.
 func parseFault(err error) string {
 	if invalid, ok := errors.AsType[*urlerrors.ValidationError](err); ok {
+		if invalid.Type() == urlerrors.MissingSchemeNonRelativeURL {
+			return "it starts with neither https:// nor a host name"
+		}
 		return strings.TrimSuffix(string(invalid.Type()), ".")
 	}
 	return "it cannot be parsed"

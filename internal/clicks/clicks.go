@@ -115,11 +115,9 @@ func (c *Counter) Stats() Stats {
 }
 
 func (c *Counter) flushWhenDue(ctx context.Context) {
-	ticks := time.NewTicker(tick)
-	defer ticks.Stop()
 	for last := time.Now(); ; {
 		select {
-		case <-ticks.C:
+		case <-time.After(tick - time.Duration(time.Now().UnixNano())%tick): // on the beat of the node's other standing work
 		case <-ctx.Done():
 			return
 		}

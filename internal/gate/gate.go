@@ -4,6 +4,7 @@ package gate
 import (
 	"context"
 	"hash/maphash"
+	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -27,14 +28,18 @@ type Config struct {
 
 // Gate is a redirect.Gate. A password needs only this node, and a click limit the leader.
 type Gate struct {
-	config            Config
-	seed              maphash.Seed
-	byVisitor, byLink *limiter.Buckets
+	config Config
+	seed   maphash.Seed
+	// Most nodes never see a password, and are spared the memory.
+	byVisitor, byLink func() *limiter.Buckets
 }
 
 // New returns a Gate.
 func New(config Config) *Gate {
-	return &Gate{config, maphash.MakeSeed(), limiter.NewBuckets(link.PasswordTries), limiter.NewBuckets(link.LinkPasswordTries)}
+	buckets := func(perMinute int) func() *limiter.Buckets {
+		return sync.OnceValue(func() *limiter.Buckets { return limiter.NewBuckets(perMinute) })
+	}
+	return &Gate{config, maphash.MakeSeed(), buckets(link.PasswordTries), buckets(link.LinkPasswordTries)}
 }
 
 // IsCrawler is false for curl and its kind, since whoever runs them means to follow the link.
@@ -78,19 +83,19 @@ func (g *Gate) checkPassword(ctx context.Context, request *fasthttp.RequestCtx, 
 	}
 	visitorHash := maphash.Comparable(g.seed, attempt{stored.Position, limiter.Subscriber(g.config.Visitors.Address(request))})
 	linkHash := maphash.Comparable(g.seed, stored.Position)
-	if wait := g.byVisitor.Take(visitorHash); wait > 0 {
+	if wait := g.byVisitor().Take(visitorHash); wait > 0 {
 		return tooManyTries(wait)
 	}
-	if wait := g.byLink.Take(linkHash); wait > 0 {
-		g.byVisitor.Return(visitorHash)
+	if wait := g.byLink().Take(linkHash); wait > 0 {
+		g.byVisitor().Return(visitorHash)
 		return tooManyTries(wait)
 	}
 	right, err := g.config.Passwords.Match(ctx, password, stored.PasswordHash)
 	if !right && err == nil {
 		return wrong
 	}
-	g.byVisitor.Return(visitorHash)
-	g.byLink.Return(linkHash)
+	g.byVisitor().Return(visitorHash)
+	g.byLink().Return(linkHash)
 	return err
 }
 

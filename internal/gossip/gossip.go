@@ -109,7 +109,7 @@ func Start(config Config) (*Gossip, error) {
 	options.AdvertiseAddr, options.AdvertisePort = config.Advertise.Addr().String(), int(config.Advertise.Port())
 	options.Delegate, options.Events, options.Alive = g.directory, g.directory, g.directory
 	options.Logger = logging.Debug(config.Log, "gossip")
-	options.GossipInterval = 100 * time.Millisecond
+	options.GossipInterval = 200 * time.Millisecond
 	options.TCPTimeout = 2 * time.Second
 	options.PushPullInterval = 5 * time.Second
 	// Compression costs more memory than it saves on a few small beacons.

@@ -47,7 +47,8 @@ func (j Jobs) repeat(ctx context.Context, failure string, job func(context.Conte
 	log := logging.Throttled(j.Log)
 	for pause := interval; ; {
 		select {
-		case <-time.After(pause):
+		// Waking on the beat of the node's other standing work costs an idle node nothing more.
+		case <-time.After(pause - time.Duration(time.Now().UnixNano())%interval):
 		case <-ctx.Done():
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -15,6 +16,27 @@ import (
 
 // stepBytes keeps a large request from filling the node's queue, or one log entry.
 const stepBytes = 128 << 10
+
+// Batches take turns, so that they wait for each other and leave the queue to single writes. Those that cannot even wait are refused at once.
+const batchesAtOnce, batchesAdmitted = 4, 32
+
+// admitBatch returns when it is a batch's turn. The caller must call done when the batch has ended.
+func (s *Service) admitBatch(ctx context.Context) (done func(), err error) {
+	if s.batches.Add(1) <= batchesAdmitted {
+		// Half of a request's time is left for the batch itself.
+		select {
+		case s.batchTurns <- struct{}{}:
+			return func() {
+				<-s.batchTurns
+				s.batches.Add(-1)
+			}, nil
+		case <-time.After(link.RequestTimeout / 2):
+		case <-ctx.Done():
+		}
+	}
+	s.batches.Add(-1)
+	return nil, link.Errorf(link.Unavailable, "this node has too many batches waiting; nothing was written, try again")
+}
 
 // fitting returns how many of the first items make up one step: at least one.
 func fitting[T any](items []T, size func(T) int) (count int) {
@@ -60,6 +82,11 @@ func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.
 			command.IdempotencyHash = hashFields("", strconv.Itoa(places[i]), string(begin.RequestHash), string(begin.IdempotencyHash))
 		}
 	}
+	done, err := s.admitBatch(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	defer done()
 	begun, err := propose(ctx, s.config.Cluster, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_BeginBatch{BeginBatch: begin}})
 	if err != nil {
 		return nil, false, err

@@ -31,6 +31,11 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 			commands, places = append(commands, command), append(places, i)
 		}
 	}
+	done, err := s.admitBatch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	decide := s.createInSteps
 	if dryRun {
 		decide = s.rehearse

@@ -60,11 +60,14 @@ type Service struct {
 	config  Config
 	numbers *rangealloc.Allocator
 	site    atomic.Pointer[site]
+	// batches counts those that have a turn or wait for one.
+	batches    atomic.Int64
+	batchTurns chan struct{}
 }
 
 // New returns a Service.
 func New(config Config) *Service {
-	return &Service{config: config, numbers: rangealloc.NewAllocator(leaser{config.Cluster})}
+	return &Service{config: config, numbers: rangealloc.NewAllocator(leaser{config.Cluster}), batchTurns: make(chan struct{}, batchesAtOnce)}
 }
 
 // Close may be called once no request is running.

@@ -7,19 +7,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The socket never blocks, so the scheduler need not hear of these calls. They
-// are the socket's own, which skip the checks that read and write make for files.
+func read(fd uintptr, into []byte) (int, syscall.Errno) { return call(unix.SYS_RECVFROM, fd, into, 0) }
 
-func read(fd uintptr, into []byte) (int, syscall.Errno) {
-	size, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, fd, uintptr(unsafe.Pointer(unsafe.SliceData(into))), uintptr(len(into)), 0, 0, 0) //nolint:gosec // The kernel stays within the slice.
-	return int(size), errno
+func write(fd uintptr, data []byte) (int, syscall.Errno) {
+	return call(unix.SYS_SENDTO, fd, data, unix.MSG_NOSIGNAL)
 }
 
-// write returns zero for a failure, which the ordinary write that follows will meet too.
-func write(fd uintptr, data []byte) int {
-	size, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, fd, uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), unix.MSG_NOSIGNAL, 0, 0) //nolint:gosec // Likewise.
-	if errno != 0 {
-		return 0
+// call makes one of the socket's own calls, which skip the checks that read and
+// write make for files. The socket never blocks, so the scheduler need not hear of it.
+func call(number, fd uintptr, buffer []byte, flags uintptr) (int, syscall.Errno) {
+	for {
+		size, _, errno := unix.RawSyscall6(number, fd, uintptr(unsafe.Pointer(unsafe.SliceData(buffer))), uintptr(len(buffer)), flags, 0, 0) //nolint:gosec // The kernel stays within the slice.
+		if errno == 0 {
+			return int(size), 0
+		} else if errno != syscall.EINTR {
+			return 0, errno
+		}
 	}
-	return int(size)
 }

@@ -7,14 +7,15 @@ import (
 	"syscall"
 )
 
-func read(fd uintptr, into []byte) (int, syscall.Errno) {
-	size, err := syscall.Read(int(fd), into)
-	errno, _ := errors.AsType[syscall.Errno](err)
-	return size, errno
-}
+func read(fd uintptr, into []byte) (int, syscall.Errno) { return call(syscall.Read, fd, into) }
 
-// write returns zero for a failure, which the ordinary write that follows will meet too.
-func write(fd uintptr, data []byte) int {
-	size, _ := syscall.Write(int(fd), data)
-	return max(size, 0)
+func write(fd uintptr, data []byte) (int, syscall.Errno) { return call(syscall.Write, fd, data) }
+
+func call(move func(int, []byte) (int, error), fd uintptr, buffer []byte) (int, syscall.Errno) {
+	for {
+		size, err := move(int(fd), buffer)
+		if errno, _ := errors.AsType[syscall.Errno](err); errno != syscall.EINTR {
+			return max(size, 0), errno
+		}
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"net"
-	"os"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,16 +23,12 @@ type leanListener struct{ net.Listener }
 
 func (l leanListener) Accept() (net.Conn, error) {
 	accepted, err := l.Listener.Accept()
-	tcp, isTCP := accepted.(*net.TCPConn)
-	if err != nil || !isTCP {
+	raw := rawOf(accepted)
+	if raw == nil {
 		return accepted, err
 	}
-	raw, err := tcp.SyscallConn()
-	if err != nil {
-		return accepted, nil //nolint:nilerr // It still works as it is.
-	}
-	c := &conn{Conn: tcp, raw: raw}
-	c.tryWrite = func(fd uintptr) { c.written = write(fd, c.outgoing) }
+	c := &conn{Conn: accepted, raw: raw}
+	c.tryWrite = func(fd uintptr) { c.written, _ = write(fd, c.outgoing) } // the ordinary write that follows a failure meets it too
 	return c, nil
 }
 
@@ -76,10 +71,8 @@ func (c *conn) reads(yield func(int) bool) {
 			switch {
 			case errno == syscall.EAGAIN:
 				return false
-			case errno == syscall.EINTR:
-				continue
 			case errno != 0:
-				c.readErr = &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", errno)}
+				c.readErr = readError(errno)
 				return true
 			}
 			emptied := size < len(c.incoming) && !first

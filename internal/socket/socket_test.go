@@ -16,13 +16,15 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func connect(t *testing.T) (server net.Conn, client *net.TCPConn) {
+// connect joins the package's two kinds of connection.
+func connect(t *testing.T) (server net.Conn, client net.Conn) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = listener.Close() }()
-	client, dialErr := net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr))
+	dialed, dialErr := net.Dial("tcp", listener.Addr().String())
+	client = Quiet(dialed)
 	server, err = Lean(listener).Accept()
 	if err := errors.Join(dialErr, err, server.SetDeadline(time.Now().Add(time.Minute)), client.SetDeadline(time.Now().Add(time.Minute))); err != nil {
 		t.Fatal(err)
@@ -51,7 +53,7 @@ func TestNoWakeUpIsLost(t *testing.T) {
 func TestARequestWithTheEndOfItsStreamIsReadToThatEnd(t *testing.T) {
 	server, client := connect(t)
 	_, _ = client.Write([]byte("request"))
-	_ = client.CloseWrite()
+	_ = client.(quietConn).Conn.(*net.TCPConn).CloseWrite()
 	if got, err := io.ReadAll(server); string(got) != "request" || err != nil {
 		t.Errorf("got %q and %v", got, err)
 	}
@@ -65,9 +67,12 @@ func TestDeadlinesEndAWait(t *testing.T) {
 	if timeout, isNet := errors.AsType[net.Error](readErr); !isNet || !timeout.Timeout() || !errors.Is(writeErr, os.ErrDeadlineExceeded) {
 		t.Errorf("the read gave %v and the write %v", readErr, writeErr)
 	}
+	_ = client.SetWriteDeadline(time.Now().Add(20 * time.Millisecond))
+	if size, err := client.Write(make([]byte, 64<<20)); size == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("the client wrote %d bytes, with %v", size, err)
+	}
 	_ = server.SetReadDeadline(time.Time{})
-	_, _ = client.Write([]byte("late"))
-	if size, err := server.Read(make([]byte, 9)); size != 4 || err != nil {
+	if size, err := server.Read(make([]byte, 9)); size != 9 || err != nil {
 		t.Errorf("without a deadline got %d bytes and %v", size, err)
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/skifflinks/skiff/internal/logging"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/secret"
+	"github.com/skifflinks/skiff/internal/socket"
 )
 
 const (
@@ -118,7 +119,7 @@ func (p *Port) admit(ctx context.Context, raw net.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	keep := context.AfterFunc(ctx, func() { _ = raw.Close() })
-	conn := tls.Server(raw, p.tls)
+	conn := tls.Server(socket.Quiet(raw), p.tls)
 	var hello pb.Hello
 	if err := readFrame(conn, &hello); err != nil {
 		return err
@@ -158,7 +159,7 @@ func (e *Endpoint) Dial(ctx context.Context, node string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := e.track(fault.Conn(tls.Client(raw, e.port.tls), node), raw, node)
+	conn := e.track(fault.Conn(tls.Client(socket.Quiet(raw), e.port.tls), node), raw, node)
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	var reply pb.HelloReply
 	err = writeFrame(conn, &pb.Hello{Channel: e.channel, ClusterId: config.ClusterID(), From: config.NodeID, To: node})
