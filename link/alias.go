@@ -17,7 +17,16 @@ var (
 	// rudeWords also have innocent uses (moby-dick, rape-crisis-line), so they
 	// are refused only as a whole alias.
 	rudeWords = silhouettes("anal anus arse boobs chink cock coon dick dildo dyke nazi penis piss porn pussy rape retard spic tits wank")
+
+	badWordsByInitial = byInitial(slices.Concat(offensiveWords, rudeWords))
 )
+
+func byInitial(words []string) (lists [256][]string) {
+	for _, word := range words {
+		lists[word[0]] = append(lists[word[0]], word)
+	}
+	return lists
+}
 
 func silhouettes(words string) []string {
 	list := strings.Fields(words)
@@ -88,9 +97,14 @@ func hasOffensiveWord(alias string) bool {
 // code costs nothing, so unlike an alias it may not even contain a bad word.
 func Presentable(code string) bool {
 	shape := silhouette(code)
-	within := func(word string) bool { return strings.Contains(shape, word) }
-	return !slices.Contains(reservedWords, shape) &&
-		!slices.ContainsFunc(offensiveWords, within) && !slices.ContainsFunc(rudeWords, within)
+	for start := range len(shape) {
+		for _, word := range badWordsByInitial[shape[start]] {
+			if strings.HasPrefix(shape[start:], word) {
+				return false
+			}
+		}
+	}
+	return !slices.Contains(reservedWords, shape)
 }
 
 func isAlphanumeric(r rune) bool {

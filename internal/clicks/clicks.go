@@ -38,7 +38,7 @@ type bounds struct {
 	detailWeight, maxWeight int
 }
 
-var defaultBounds = bounds{flushCells: 400_000, detailCells: 600_000, maxCells: 800_000, detailWeight: 32 << 20, maxWeight: 128 << 20}
+var defaultBounds = bounds{flushCells: 600_000, detailCells: 750_000, maxCells: 900_000, detailWeight: 32 << 20, maxWeight: 128 << 20}
 
 // Config is what a Counter needs.
 type Config struct {

@@ -11,8 +11,8 @@ import (
 const (
 	// maxReferrers bounds the hosts that a shard knows by name between two flushes.
 	maxReferrers = 4096
-	// Shards report their size in steps, so that few clicks write to memory that all share.
-	cellStep = 64
+	// pendingClicks wait to go into the map together, since each alone would find the processor's caches cold.
+	pendingClicks = 128
 )
 
 // cell is what clicks must have in common to share a counter. It has no pointer and no padding.
@@ -45,7 +45,8 @@ type table struct {
 type shard struct {
 	mu sync.Mutex
 	sheet
-	_ [64]byte // keeps shards off each other's cache lines
+	pending []counted
+	_       [64]byte // keeps shards off each other's cache lines
 }
 
 // sheet is what a flush takes from a shard.
@@ -62,7 +63,7 @@ func newSheet() sheet {
 func newTable() *table {
 	t := &table{shards: make([]shard, runtime.GOMAXPROCS(0))}
 	for i := range t.shards {
-		t.shards[i].sheet = newSheet()
+		t.shards[i].sheet, t.shards[i].pending = newSheet(), make([]counted, 0, pendingClicks)
 	}
 	return t
 }
@@ -79,12 +80,24 @@ func (t *table) add(hint uint64, clicked cell, referrer []byte) {
 		}
 		clicked.referrer = id
 	}
-	before := len(s.counts)
-	s.counts[clicked]++
-	if s.clicks++; len(s.counts) > before && len(s.counts)%cellStep == 0 {
-		t.cells.Add(cellStep)
+	s.clicks++
+	if last := len(s.pending) - 1; last >= 0 && s.pending[last].cell == clicked {
+		s.pending[last].count++
+	} else if s.pending = append(s.pending, counted{cell: clicked, count: 1}); len(s.pending) == pendingClicks {
+		t.settle(s)
 	}
 	s.mu.Unlock()
+}
+
+// settle moves a locked shard's pending clicks into its map.
+func (t *table) settle(s *shard) {
+	before := len(s.counts)
+	for i := range s.pending {
+		s.counts[s.pending[i].cell] += s.pending[i].count
+	}
+	if s.pending = s.pending[:0]; len(s.counts) > before {
+		t.cells.Add(int64(len(s.counts) - before))
+	}
 }
 
 func (t *table) lock(hint uint64) *shard {
@@ -104,10 +117,11 @@ func (t *table) take() []sheet {
 	for i := range t.shards {
 		s, empty := &t.shards[i], newSheet()
 		s.mu.Lock()
+		t.settle(s)
 		taken := s.sheet
 		s.sheet = empty
 		s.mu.Unlock()
-		if t.cells.Add(-int64(len(taken.counts) / cellStep * cellStep)); taken.clicks > 0 {
+		if t.cells.Add(-int64(len(taken.counts))); taken.clicks > 0 {
 			sheets = append(sheets, taken)
 		}
 	}

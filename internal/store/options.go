@@ -32,10 +32,25 @@ func (s *Store) pebbleOptions(readOnly bool) *pebble.Options {
 			},
 		},
 	}
+	options.Experimental.SpanPolicyFunc = endTableAtKind
+	// Reads are spread evenly over the links, so compacting where they go would rewrite everything to no gain.
+	options.Experimental.ReadSamplingMultiplier = -1
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	for level := range options.Levels {
 		options.Levels[level].FilterPolicy = bloom.FilterPolicy(10)
 	}
 	return options
+}
+
+// endTableAtKind keeps the large kinds in tables of their own. A table with a click at one
+// end and the progress at the other would span all links, and have them rewritten with it.
+func endTableAtKind(start []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	for _, kind := range []byte{kindClicks, kindClicks + 1, kindLink, kindLink + 1, kindListed, kindListed + 1} {
+		if len(start) == 0 || start[0] < kind {
+			return pebble.SpanPolicy{}, []byte{kind}, nil
+		}
+	}
+	return pebble.SpanPolicy{}, nil, nil
 }
 
 type pebbleLogger struct{ log *slog.Logger }
