@@ -24,6 +24,8 @@ const (
 	maxBatchWeight = 256 << 10
 	// maxQueuedWeight is about 5,000 ordinary creates: what a failover piles up at peak load.
 	maxQueuedWeight = 2 << 20
+	// Beyond that, this many writes of this weight may go ahead.
+	maxUrgentWrites, maxUrgentWeight = 32, 4 << 10
 
 	notWritten   = "nothing was written, try again"
 	maybeWritten = "the write may have happened, so repeat it with the same Idempotency-Key or check first"
@@ -31,7 +33,8 @@ const (
 
 // proposer gathers this node's writes into proposals and numbers them.
 type proposer struct {
-	queue *batch.Queue[*write]
+	queue  *batch.Queue[*write]
+	urgent atomic.Int64
 
 	mu       sync.Mutex
 	boot     uint64
@@ -49,6 +52,7 @@ type write struct {
 	encoded  []byte
 	commands int
 	deadline time.Time
+	urgent   bool
 	// claimed goes to whoever is first: the sender, or the caller giving up.
 	claimed atomic.Bool
 	done    chan struct{}
@@ -76,8 +80,7 @@ func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Out
 	}
 	w := &write{encoded: encoded, commands: len(commands), deadline: deadline, done: make(chan struct{})}
 	weight := len(encoded) + len(commands)*commandWeight
-	// A node asks for one lease at a time. Behind a flood of creates, it would hold up even those that are to be refused.
-	if len(commands) == 1 && commands[0].GetLeaseRange() != nil {
+	if goesFirst(commands, weight) && c.writes.takeUrgentPlace(w) {
 		c.writes.queue.PushUrgent(w, weight)
 	} else if !c.writes.queue.Push(w, weight) {
 		return nil, link.Errorf(link.Unavailable, "this node has too many writes waiting; %s", notWritten)
@@ -93,6 +96,23 @@ func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Out
 	}
 }
 
+// goesFirst picks the small writes that must not wait behind a flood of creates:
+// a takedown or another change, and the lease that even creates to be refused wait for.
+func goesFirst(commands []*pb.Command, weight int) bool {
+	if len(commands) != 1 || weight > maxUrgentWeight {
+		return false
+	}
+	return commands[0].GetLeaseRange() != nil || commands[0].Actor != nil && commands[0].GetBeginBatch() == nil
+}
+
+// takeUrgentPlace reports whether there is one. The write has it until it leaves the queue.
+func (p *proposer) takeUrgentPlace(w *write) bool {
+	if w.urgent = p.urgent.Add(1) <= maxUrgentWrites; !w.urgent {
+		p.urgent.Add(-1)
+	}
+	return w.urgent
+}
+
 // propose is Propose for one command whose result is only success or refusal.
 func (c *Cluster) propose(ctx context.Context, command *pb.Command) (index uint64, err error) {
 	outcome, err := c.Propose(ctx, command)
@@ -104,6 +124,11 @@ func (c *Cluster) propose(ctx context.Context, command *pb.Command) (index uint6
 
 func (c *Cluster) sendProposals(ctx context.Context) {
 	for writes := c.writes.queue.Take(ctx); writes != nil; writes = c.writes.queue.Take(ctx) {
+		for _, w := range writes {
+			if w.urgent {
+				c.writes.urgent.Add(-1)
+			}
+		}
 		latest := slices.MaxFunc(writes, func(a, b *write) int { return a.deadline.Compare(b.deadline) })
 		bounded, cancel := context.WithDeadline(ctx, latest.deadline)
 		c.sendProposal(bounded, writes)
