@@ -165,7 +165,8 @@ func (r *run) dispatch() {
 				return
 			}
 		}
-		client := r.free[len(r.free)-1]
+		// The one that has waited longest, since a server closes a connection that is never used.
+		client := r.free[0]
 		if r.request = r.work.request(r.request[:0], r.to, client); r.request == nil {
 			r.ending = true
 			return
@@ -175,7 +176,7 @@ func (r *run) dispatch() {
 			return
 		}
 		r.clients[client].waiting, r.clients[client].since = true, since
-		r.free, r.heard = r.free[:len(r.free)-1], r.now
+		r.free, r.heard = r.free[1:], r.now
 		r.sent++
 	}
 }

@@ -23,7 +23,9 @@ func (s *Store) pebbleOptions(readOnly bool) *pebble.Options {
 		// Memtables are charged to the block cache, and must leave most of it for blocks.
 		MemTableSize:                uint64(min(max(s.cacheBytes/8, 1<<20), 64<<20)),
 		MemTableStopWritesThreshold: 4,
-		L0StopWritesThreshold:       24,
+		// Codes are random, so each compaction of level 0 rewrites the whole level below it, however little it brings.
+		L0CompactionThreshold: 8,
+		L0StopWritesThreshold: 24,
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { s.log.Error("a flush or compaction failed", "error", err) },
 			// By default this ends the process. The read fails, and the links in sound blocks still work.
@@ -38,6 +40,8 @@ func (s *Store) pebbleOptions(readOnly bool) *pebble.Options {
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	for level := range options.Levels {
 		options.Levels[level].FilterPolicy = bloom.FilterPolicy(10)
+		// A flush of links fits in one table, which an iterator then need not open again for each code.
+		options.TargetFileSizes[level] = 16 << 20
 	}
 	return options
 }
