@@ -97,9 +97,9 @@ func main() {
 	flag.IntVar(&o.someLinks, "links", 1_000_000, "links for the stages from batch to mixed")
 	flag.IntVar(&o.manyLinks, "many-links", 10_000_000, "links for the stages from large to join")
 	flag.IntVar(&o.rows, "rows", 1_000_000, "rows to import")
-	flag.IntVar(&o.turns, "turns", 3, "turns of each measurement, of which the median is shown")
-	flag.DurationVar(&o.duration, "duration", 4*time.Second, "length of a turn")
-	flag.IntVar(&o.spans, "spans", 1, "turns, at most, that count clicks on many links")
+	flag.IntVar(&o.turns, "turns", 5, "turns of each measurement, of which the median is shown")
+	flag.DurationVar(&o.duration, "duration", 3*time.Second, "length of a turn")
+	flag.IntVar(&o.spans, "spans", 3, "turns, at most, that count clicks on many links")
 	flag.DurationVar(&o.span, "span", 50*time.Second, "length of those, which should exceed the time between flushes")
 	flag.Parse()
 
