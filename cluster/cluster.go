@@ -228,10 +228,10 @@ func pause(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
-// untilTick returns the time to the next multiple of an interval. Standing work
+// untilTick returns the time to the next multiple of checkInterval. Standing work
 // that waits for it wakes an idle node once for all of it.
-func untilTick(interval time.Duration) time.Duration {
-	return interval - time.Duration(time.Now().UnixNano())%interval
+func untilTick() time.Duration {
+	return checkInterval - time.Duration(time.Now().UnixNano())%checkInterval
 }
 
 // within returns a context that ends when either of two does.

@@ -98,7 +98,7 @@ func (c *Cluster) form() error {
 // newcomer, tells a removed node that it is out, and finds the leader for a
 // node whose Raft is stopped.
 func (c *Cluster) stayJoined(ctx context.Context) {
-	for pause(ctx, untilTick(checkInterval)) && !c.identity.Load().Removed {
+	for pause(ctx, untilTick()) && !c.identity.Load().Removed {
 		running := c.engine.Load()
 		if c.clusterID() == "" || running != nil && running.leader() != "" {
 			continue

@@ -162,7 +162,7 @@ func (k *snapshotSink) Cancel() error {
 // trimLog cuts the log back to its size in small steps, since appends wait for each.
 func (e *engine) trimLog() {
 	config := e.cluster.config
-	for pause(e.ctx, untilTick(checkInterval)) {
+	for pause(e.ctx, untilTick()) {
 		if e.log.surplus(config.LogBytes+config.LogBytes/64) == 0 || e.snapshots.logIsHeld() {
 			continue
 		}

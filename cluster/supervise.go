@@ -101,7 +101,7 @@ func (c *Cluster) runEngine(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case err = <-running.failed:
-		case <-time.After(untilTick(checkInterval)):
+		case <-time.After(untilTick()):
 			err = c.checkFitness(c.config.MinFreeDisk)
 		}
 	}

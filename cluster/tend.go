@@ -32,7 +32,7 @@ func (r *reign) tendMembers() {
 		if err != nil {
 			r.cluster.log.Debug("cannot tend the members", "error", err)
 		}
-		if !pause(r.ctx, untilTick(checkInterval)) {
+		if !pause(r.ctx, untilTick()) {
 			return
 		}
 	}

@@ -64,5 +64,5 @@ type RecordPage struct {
 	NextCursor string   `json:"next_cursor,omitempty"`
 }
 
-// AllAccounts, as the account of an admin's export, selects the links of every account and the deleted codes.
+// AllAccounts is the account with which an admin exports the links of every account, and the deleted codes.
 const AllAccounts = "*"

@@ -45,9 +45,13 @@ type Config struct {
 	Resolver Resolver
 	// Limiter may be nil.
 	Limiter Limiter
+	// Counter is needed if a Site is Counting, and Gate if a link has a password or a click limit.
 	Counter Counter
 	Gate    Gate
+	// EdgeTTL returns for how many seconds a CDN may hold a redirect.
+	EdgeTTL func() int64
 	// Site returns the current settings, which nobody changes afterwards, or nil if the node cannot tell what they are.
+	// Without it there is one domain, and nothing is counted.
 	Site func() *Site
 	// Home is where / leads on a domain that has no RootURL. With "" it shows a page.
 	Home string
@@ -82,6 +86,10 @@ func (v *visit) location(ctx *fasthttp.RequestCtx) []byte {
 
 // New returns a Handler.
 func New(config Config) *Handler {
+	if config.Site == nil {
+		plain := &Site{Domains: make([]Domain, 1)}
+		config.Site = func() *Site { return plain }
+	}
 	return &Handler{
 		config: config, pages: renderPages(),
 		visits: sync.Pool{New: func() any { return new(visit) }},
@@ -195,7 +203,7 @@ func (h *Handler) allowCaching(header *fasthttp.ResponseHeader, v *visit) {
 	if link.IsPermanent(int(v.target.RedirectStatus)) {
 		browser = int64(permanentLifetime / time.Second)
 	}
-	edge := v.site.EdgeTTL
+	edge := h.config.EdgeTTL()
 	if v.target.Marks&link.MarkForwardQuery != 0 {
 		edge = 0 // a CDN that leaves the query out of its key would give one visitor's to the next
 	}

@@ -7,9 +7,7 @@ type Site struct {
 	// Domains are in the order of their numbers, and there is at least the default one.
 	Domains []Domain
 	// Hosts gives the number of the domain for a host in lower case, with its port if it has one.
-	Hosts map[string]uint32
-	// EdgeTTL is for how many seconds a CDN may hold a redirect.
-	EdgeTTL  int64
+	Hosts    map[string]uint32
 	Counting bool
 }
 

@@ -53,7 +53,8 @@ func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handler
 	site.clicks = n.startCounting(visitors)
 	visiting := redirect.Config{
 		Resolver: site.resolver, Counter: site.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
-		Gate: gate.New(gate.Config{Find: site.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
+		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
+		Gate:    gate.New(gate.Config{Find: site.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
 	}
 	if n.ports.api == nil {
 		visiting.Home = console.Path
@@ -88,7 +89,7 @@ func (n *Node) siteForVisitors() func() *redirect.Site {
 		if known := latest.Load(); known != nil && known.settings == settings {
 			return &known.Site
 		}
-		next := &version{settings, redirect.Site{Hosts: map[string]uint32{}, EdgeTTL: settings.GetEdgeTtl(), Counting: !settings.GetCountingOff()}}
+		next := &version{settings, redirect.Site{Hosts: map[string]uint32{}, Counting: !settings.GetCountingOff()}}
 		for _, host := range settings.GetFormerHosts() {
 			next.Hosts[host] = 0
 		}

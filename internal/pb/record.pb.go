@@ -980,7 +980,7 @@ type Event struct {
 	Target string                 `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
 	Detail string                 `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
 	// The links whose cached copies are now wrong.
-	Links         []*LinkName `protobuf:"bytes,7,rep,name=links,proto3" json:"links,omitempty"`
+	Links         []*LinkName `protobuf:"bytes,9,rep,name=links,proto3" json:"links,omitempty"`
 	PurgeAll      bool        `protobuf:"varint,8,opt,name=purge_all,json=purgeAll,proto3" json:"purge_all,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1942,7 +1942,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x05Actor\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x14\n" +
-	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xed\x01\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xf3\x01\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04time\x18\x02 \x01(\x03R\x04time\x12+\n" +
@@ -1950,8 +1950,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
 	"\x06target\x18\x05 \x01(\tR\x06target\x12\x16\n" +
 	"\x06detail\x18\x06 \x01(\tR\x06detail\x12.\n" +
-	"\x05links\x18\a \x03(\v2\x18.skiff.internal.LinkNameR\x05links\x12\x1b\n" +
-	"\tpurge_all\x18\b \x01(\bR\bpurgeAll\"\x83\x01\n" +
+	"\x05links\x18\t \x03(\v2\x18.skiff.internal.LinkNameR\x05links\x12\x1b\n" +
+	"\tpurge_all\x18\b \x01(\bR\bpurgeAllJ\x04\b\a\x10\b\"\x83\x01\n" +
 	"\x03Key\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\x18\n" +
 	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x12\n" +

@@ -33,8 +33,8 @@ func hit(t testing.TB) func() {
 			t.Error("no click was counted")
 		}
 	})
-	site := &redirect.Site{Domains: make([]redirect.Domain, 2), Hosts: map[string]uint32{"go.test": 1}, EdgeTTL: 60, Counting: true}
-	handler := redirect.New(redirect.Config{Resolver: &f.Resolver, Counter: counter, Now: time.Now, Site: func() *redirect.Site { return site }})
+	site := &redirect.Site{Domains: make([]redirect.Domain, 2), Hosts: map[string]uint32{"go.test": 1}, Counting: true}
+	handler := redirect.New(redirect.Config{Resolver: &f.Resolver, Counter: counter, Now: time.Now, EdgeTTL: func() int64 { return 60 }, Site: func() *redirect.Site { return site }})
 	var ctx fasthttp.RequestCtx
 	ctx.Request.Header.SetHost("go.test:8080")
 	ctx.Request.Header.SetUserAgent("Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")

@@ -16,8 +16,8 @@ type TokenKind string
 
 // The kinds of token.
 const (
-	SignInToken  TokenKind = "skiff.in."      //nolint:gosec // It is a prefix, not a credential.
-	SessionToken TokenKind = "skiff.session." //nolint:gosec // Likewise.
+	SignInToken  TokenKind = "skiff.in."
+	SessionToken TokenKind = "skiff.session."
 )
 
 const (

@@ -147,7 +147,7 @@ func hashDrafts(drafts []link.Draft, passwordHashes []string) []byte {
 		drafts[i].Password = passwordHashes[i]
 	}
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(drafts) // strings always encode
+	_ = json.NewEncoder(hash).Encode(drafts) //nolint:gosec // The passwords are hashes by now. Strings always encode.
 	return hash.Sum(nil)
 }
 

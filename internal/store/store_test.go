@@ -91,7 +91,7 @@ func TestCommitsSurviveAPowerCut(t *testing.T) {
 }
 
 func TestLinksAreFoundThroughBloomFilters(t *testing.T) {
-	check(t, pebble.CheckComparer(newComparer(), [][]byte{linkPrefix(0, []byte("a")), linkPrefix(0, []byte("ab")), linkPrefix(256, []byte("a"))}, [][]byte{[]byte("A"), []byte("a.")}))
+	check(t, pebble.CheckComparer(newComparer(), [][]byte{appendLinkPrefix(nil, 0, []byte("a")), appendLinkPrefix(nil, 0, []byte("ab")), appendLinkPrefix(nil, 256, []byte("a"))}, [][]byte{[]byte("A"), []byte("a.")}))
 	s := newStore(t)
 	for i := range 500 {
 		check(t, putLink(s, fmt.Sprint("Code", i)))

@@ -38,7 +38,7 @@ func TestTheDocsListEveryLimit(t *testing.T) {
 		number, _ := constant.Int64Val(limit.Val())
 		want := fmt.Sprint(number)
 		if limit.Type().String() == "time.Duration" {
-			want = fmt.Sprint(time.Duration(number).Seconds())
+			want = fmt.Sprint(number / int64(time.Second))
 		}
 		if documented[name] != want {
 			t.Errorf("docs/limits.md gives %s as %q, and it is %s", name, documented[name], want)
