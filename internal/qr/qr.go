@@ -15,6 +15,8 @@ const (
 	// margin is the quiet zone that the standard asks for, in modules.
 	margin          = 4
 	pixelsPerModule = 16
+	// MaxBytes is what the largest code holds at this level of error correction.
+	MaxBytes = 1663
 )
 
 // modules is a code's dark squares, by row.

@@ -78,6 +78,9 @@ func (s *Service) QRCode(ctx context.Context, caller Caller, domain, code, forma
 		return nil, "", link.Errorf(link.InvalidRequest, "the format %.20q is not known; use png or svg", format)
 	}
 	found, err := s.GetLink(ctx, caller, domain, code)
+	if len(found.ShortURL) > qr.MaxBytes {
+		err = link.Errorf(link.InvalidRequest, "the short URL has %d bytes, and a QR code holds %d; make a link with a shorter code", len(found.ShortURL), qr.MaxBytes)
+	}
 	if err == nil {
 		image, err = draw(found.ShortURL)
 	}
