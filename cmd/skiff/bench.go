@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 
 	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/node"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -104,18 +101,12 @@ func (o benchOptions) check() error {
 	return nil
 }
 
-// benchTarget returns the first server and the key. It relies on connect to have refused a local key for a foreign server.
-func benchTarget(command *cobra.Command) (server, key string) {
-	setting := func(flag, variable string) string {
-		return cmp.Or(command.Flag(flag).Value.String(), os.Getenv(variable))
-	}
-	localServers, localKey := findLocalNodes(setting("data-dir", "SKIFF_DATA_DIR"))
-	servers := slices.Concat(splitList(setting("server", "SKIFF_SERVER")), localServers, []string{"http://" + node.DefaultConfig().HTTPAddr})
-	return servers[0], strings.TrimSpace(cmp.Or(os.Getenv("SKIFF_API_KEY"), localKey))
-}
-
 func (o benchOptions) measure(command *cobra.Command, report *benchReport) error {
-	server, key := benchTarget(command)
+	servers, key, err := findCluster(command)
+	if err != nil {
+		return err
+	}
+	server := servers[0]
 	links := &load.Links{Destinations: load.NewDestinations(nil)}
 	run := func(name, server string, clients int, work load.Work) error {
 		before := links.Len()

@@ -19,11 +19,15 @@ import (
 
 // remote completes a command that calls a cluster.
 func remote(command *cobra.Command, run func(*cobra.Command, *client.Client, []string) error) *cobra.Command {
-	servers := command.Flags().String("server", "", "URLs of nodes, comma-separated, tried in turn (SKIFF_SERVER); the key is SKIFF_API_KEY")
-	dataDir := command.Flags().String("data-dir", "", "a node's data directory on this host, to find the node and its admin key (SKIFF_DATA_DIR)")
+	command.Flags().String("server", "", "URLs of nodes, comma-separated, tried in turn (SKIFF_SERVER); the key is SKIFF_API_KEY")
+	command.Flags().String("data-dir", "", "a node's data directory on this host, to find the node and its admin key (SKIFF_DATA_DIR)")
 	addJSONFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		cluster, err := connect(cmp.Or(*servers, os.Getenv("SKIFF_SERVER")), cmp.Or(*dataDir, os.Getenv("SKIFF_DATA_DIR")))
+		servers, key, err := findCluster(command)
+		if err != nil {
+			return err
+		}
+		cluster, err := client.New(servers, key)
 		if err != nil {
 			return err
 		}
@@ -33,9 +37,14 @@ func remote(command *cobra.Command, run func(*cobra.Command, *client.Client, []s
 	return command
 }
 
-func connect(serverList, dataDir string) (*client.Client, error) {
+// findCluster returns the nodes that a remote command is to call, and its key.
+func findCluster(command *cobra.Command) (servers []string, key string, err error) {
+	setting := func(flag, variable string) string {
+		return cmp.Or(command.Flag(flag).Value.String(), os.Getenv(variable))
+	}
+	dataDir := setting("data-dir", "SKIFF_DATA_DIR")
 	localServers, localKey := findLocalNodes(dataDir)
-	servers, key := splitList(serverList), os.Getenv("SKIFF_API_KEY")
+	servers, key = splitList(setting("server", "SKIFF_SERVER")), os.Getenv("SKIFF_API_KEY")
 	if len(servers) == 0 {
 		servers = localServers
 	}
@@ -46,15 +55,15 @@ func connect(serverList, dataDir string) (*client.Client, error) {
 	}
 	switch {
 	case len(servers) == 0 && dataDir != "":
-		return nil, fmt.Errorf("no node has run in %s, or this user may not read it", dataDir)
+		return nil, "", fmt.Errorf("no node has run in %s, or this user may not read it", dataDir)
 	case len(servers) == 0 && key == "":
-		return nil, errors.New("no node was found; set --server or SKIFF_SERVER, and SKIFF_API_KEY, or run beside ./skiff-data or ./skiff-dev")
+		return nil, "", errors.New("no node was found; set --server or SKIFF_SERVER, and SKIFF_API_KEY, or run beside ./skiff-data or ./skiff-dev")
 	case len(servers) == 0:
 		servers = []string{"http://" + node.DefaultConfig().HTTPAddr}
 	case key == "":
-		return nil, errors.New("no API key was found; set SKIFF_API_KEY (the first key is admin.key in a founding node's data directory)")
+		return nil, "", errors.New("no API key was found; set SKIFF_API_KEY (the first key is admin.key in a founding node's data directory)")
 	}
-	return client.New(servers, key)
+	return servers, strings.TrimSpace(key), nil
 }
 
 // findLocalNodes looks in the given directory, or else in whichever of
