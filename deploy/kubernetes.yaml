@@ -125,8 +125,8 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
-            limits: {memory: 1Gi}
+            requests: {cpu: 500m, memory: 1Gi}
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -104,7 +104,14 @@ func (b *bench) besideNginx(name string, n *testbed.Node, links int, pick load.P
 			return t, cmp.Or(err, beforeErr, afterErr)
 		}},
 		contender{b.turns, func() (turn, error) { return b.uncounted(name+"-uncounted", n, held, b.duration) }},
-		contender{spans, func() (turn, error) { return b.counted(name, n, held, span) }},
+		contender{spans, func() (turn, error) {
+			t, err := b.counted(name, n, held, span)
+			// A few links are flushed every second of the turn. The wait afterwards is idle nodes and polling.
+			if links == fewLinks {
+				t.owed = 0
+			}
+			return t, err
+		}},
 	)
 	if err != nil {
 		return nginx, off, on, err
