@@ -31,6 +31,7 @@ linters:
       excludes:
         - G115 # Integer conversions are how the formats are packed.
         - G304 # Operators name the files that Skiff opens.
+        - G703 # The same, by a taint analysis whose findings come and go with unrelated changes.
     forbidigo:
       analyze-types: true
       forbid:

@@ -184,7 +184,7 @@ func (all *sheets) keep() error {
 		s.table.Flush()
 		err := cmp.Or(s.table.Error(), s.file.Sync(), s.file.Close())
 		if err == nil {
-			err = os.Rename(s.file.Name(), s.path) //nolint:gosec // The user names the file.
+			err = os.Rename(s.file.Name(), s.path)
 		}
 		if err != nil {
 			return fmt.Errorf("the import is done, but %s could not be written; run it again: %w", s.path, err)
@@ -196,6 +196,6 @@ func (all *sheets) keep() error {
 // discard removes the files that were not kept.
 func (all *sheets) discard() {
 	for _, s := range *all {
-		_, _ = s.file.Close(), os.Remove(s.file.Name()) //nolint:gosec // It is the temporary file that create made.
+		_, _ = s.file.Close(), os.Remove(s.file.Name())
 	}
 }
