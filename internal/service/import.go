@@ -36,11 +36,12 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 		return nil, err
 	}
 	defer done()
-	decide := s.createInSteps
+	var decided []*pb.Result
 	if dryRun {
-		decide = s.rehearse
+		decided, err = s.rehearse(ctx, commands)
+	} else {
+		decided, err = s.createInSteps(ctx, at, commands, "repeat it, which makes no duplicates")
 	}
-	decided, err := decide(ctx, at, commands, "repeat it, which makes no duplicates")
 	for i, result := range decided {
 		answer := &results[places[i]]
 		switch {
@@ -61,7 +62,7 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 }
 
 // rehearse is createInSteps for a dry run. It leases no code and spends none of the account's rate.
-func (s *Service) rehearse(ctx context.Context, _ *site, commands []*pb.CreateLink, _ string) ([]*pb.Result, error) {
+func (s *Service) rehearse(ctx context.Context, commands []*pb.CreateLink) ([]*pb.Result, error) {
 	if err := s.config.Cluster.Barrier(ctx); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
+// other is no real name: a referrer's host has a dot.
 const other = "other"
 
 // breakdown adds up the items of one facet. The zero value is empty.
@@ -62,7 +63,7 @@ func (b *breakdown) placeOf(item tally.Item) int {
 
 // ranked returns the largest shares, never nil, and last what they leave of a total.
 func (b *breakdown) ranked(total int64) []link.Share {
-	shares := slices.DeleteFunc(append([]link.Share{}, b.shares...), func(share link.Share) bool { return share.Name == other })
+	shares := append([]link.Share{}, b.shares...)
 	slices.SortFunc(shares, func(a, b link.Share) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Name, b.Name)) })
 	shares = shares[:min(len(shares), maxShares)]
 	for _, share := range shares {
