@@ -41,10 +41,10 @@ linters:
     depguard:
       rules:
         engines:
-          files: ["$all", "!**/internal/store/*.go"]
+          files: ["$all", "!**/internal/storage/store/*.go"]
           deny:
             - pkg: github.com/cockroachdb/pebble
-              desc: only internal/store knows the storage engine
+              desc: only internal/storage/store knows the storage engine
         consensus:
           files: ["$all", "!**/cluster/*.go"]
           deny:
@@ -80,13 +80,13 @@ linters:
             - github.com/skifflinks/skiff/link
         store:
           list-mode: lax
-          files: ["**/internal/store/*.go", "!$test"]
+          files: ["**/internal/storage/store/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/tally
-            - github.com/skifflinks/skiff/internal/datadir
-            - github.com/skifflinks/skiff/internal/fault
-            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/analytics/clickrows
+            - github.com/skifflinks/skiff/internal/storage/datadir
+            - github.com/skifflinks/skiff/internal/test/fault
+            - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/link
         fsm:
@@ -94,22 +94,22 @@ linters:
           files: ["**/fsm/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/tally
+            - github.com/skifflinks/skiff/internal/analytics/clickrows
             - github.com/skifflinks/skiff/internal/blocklist
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/internal/version
             - github.com/skifflinks/skiff/link
         network:
           list-mode: lax
-          files: ["**/internal/gossip/*.go", "**/internal/transport/*.go", "!$test"]
+          files: ["**/internal/peer/gossip/*.go", "**/internal/peer/transport/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/fault
-            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/test/fault
+            - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/secret
-            - github.com/skifflinks/skiff/internal/socket
+            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/server/socket
             - github.com/skifflinks/skiff/link
         cluster:
           list-mode: lax
@@ -117,86 +117,86 @@ linters:
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
             - github.com/skifflinks/skiff/fsm
-            - github.com/skifflinks/skiff/internal/batch
-            - github.com/skifflinks/skiff/internal/datadir
-            - github.com/skifflinks/skiff/internal/fault
-            - github.com/skifflinks/skiff/internal/gossip
-            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/peer/batchqueue
+            - github.com/skifflinks/skiff/internal/storage/datadir
+            - github.com/skifflinks/skiff/internal/test/fault
+            - github.com/skifflinks/skiff/internal/peer/gossip
+            - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/secret
-            - github.com/skifflinks/skiff/internal/store
-            - github.com/skifflinks/skiff/internal/transport
+            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/storage/store
+            - github.com/skifflinks/skiff/internal/peer/transport
             - github.com/skifflinks/skiff/internal/version
             - github.com/skifflinks/skiff/link
         resolve:
           list-mode: lax
-          files: ["**/internal/resolve/*.go", "!$test"]
+          files: ["**/internal/visit/resolve/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/tally
+            - github.com/skifflinks/skiff/internal/analytics/clickrows
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/link
         service:
           list-mode: lax
           files: ["**/internal/service/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/stats
-            - github.com/skifflinks/skiff/internal/tally
+            - github.com/skifflinks/skiff/internal/analytics/stats
+            - github.com/skifflinks/skiff/internal/analytics/clickrows
             - github.com/skifflinks/skiff/internal/blocklist
-            - github.com/skifflinks/skiff/internal/qr
+            - github.com/skifflinks/skiff/internal/service/qr
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/secret
-            - github.com/skifflinks/skiff/internal/store
+            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/link
             - github.com/skifflinks/skiff/rangealloc
         visits:
           list-mode: lax
-          files: ["**/internal/clicks/*.go", "**/internal/gate/*.go", "**/internal/stats/*.go", "!$test"]
+          files: ["**/internal/analytics/clicks/*.go", "**/internal/visit/guard/*.go", "**/internal/analytics/stats/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/limiter
-            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/visit/limiter
+            - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/secret
-            - github.com/skifflinks/skiff/internal/tally
-            - github.com/skifflinks/skiff/internal/visitor
+            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/analytics/clickrows
+            - github.com/skifflinks/skiff/internal/visit/visitor
             - github.com/skifflinks/skiff/link
         leaves:
           list-mode: lax
-          files: ["**/internal/tally/*.go", "**/internal/visitor/*.go", "**/internal/exporter/*.go", "!$test"]
+          files: ["**/internal/analytics/clickrows/*.go", "**/internal/visit/visitor/*.go", "**/internal/transfer/exporter/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
             - github.com/skifflinks/skiff/link
         importer:
           list-mode: lax
-          files: ["**/internal/importer/*.go", "!$test"]
+          files: ["**/internal/transfer/importer/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/exporter
+            - github.com/skifflinks/skiff/internal/transfer/exporter
             - github.com/skifflinks/skiff/link
         fronts:
           list-mode: lax
-          files: ["**/internal/rest/*.go", "**/internal/console/*.go", "**/internal/rpc/*.go", "!$test"]
+          files: ["**/internal/api/rest/*.go", "**/internal/api/console/*.go", "**/internal/api/grpcapi/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
-            - github.com/skifflinks/skiff/internal/exporter
-            - github.com/skifflinks/skiff/internal/importer
-            - github.com/skifflinks/skiff/internal/rest
-            - github.com/skifflinks/skiff/internal/logging
+            - github.com/skifflinks/skiff/internal/transfer/exporter
+            - github.com/skifflinks/skiff/internal/transfer/importer
+            - github.com/skifflinks/skiff/internal/api/rest
+            - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/service
             - github.com/skifflinks/skiff/link
             - github.com/skifflinks/skiff/proto
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(fsm|internal/tally)/
+        path-except: ^(fsm|internal/analytics/clickrows)/
       - linters: [forbidigo]
         path: _test\.go$
       # Tests and scripts start programs, call loopback URLs and draw from seeded generators.
       - linters: [gosec]
-        path: (_test\.go$|^scripts/|^internal/testbed/)
+        path: (_test\.go$|^scripts/|^internal/test/testbed/)
 
 formatters:
   enable: [gofmt, goimports]

@@ -28,9 +28,9 @@ test: $(TOOLS)/grpcurl
 lint: $(TOOLS)/golangci-lint $(TOOLS)/buf lint-web
 	go build ./...
 	go vet ./...
-	go vet -tags faults,nextlevel ./internal/fault ./internal/store ./internal/version
+	go vet -tags faults,nextlevel ./internal/test/fault ./internal/storage/store ./internal/version
 	$(TOOLS)/golangci-lint run
-	$(TOOLS)/golangci-lint run --build-tags faults,nextlevel ./internal/fault ./internal/store ./internal/version
+	$(TOOLS)/golangci-lint run --build-tags faults,nextlevel ./internal/test/fault ./internal/storage/store ./internal/version
 	$(TOOLS)/buf lint
 	$(TOOLS)/buf format --diff --exit-code
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/batch"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/peer/batchqueue"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -24,9 +24,9 @@ const (
 )
 
 // asker sends all queries that are waiting to the leader as one Question.
-type asker struct{ queue *batch.Queue[*query] }
+type asker struct{ queue *batchqueue.Queue[*query] }
 
-func newAsker() asker { return asker{batch.NewQueue[*query](maxWaitingWeight, maxQuestionWeight)} }
+func newAsker() asker { return asker{batchqueue.NewQueue[*query](maxWaitingWeight, maxQuestionWeight)} }
 
 // query is a miss, or with no miss a request for a read index.
 type query struct {

@@ -16,13 +16,13 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/skifflinks/skiff/fsm"
-	"github.com/skifflinks/skiff/internal/datadir"
-	"github.com/skifflinks/skiff/internal/gossip"
-	"github.com/skifflinks/skiff/internal/logging"
+	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/secret"
-	"github.com/skifflinks/skiff/internal/store"
-	"github.com/skifflinks/skiff/internal/transport"
+	"github.com/skifflinks/skiff/internal/peer/gossip"
+	"github.com/skifflinks/skiff/internal/peer/transport"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/internal/version"
 )
 

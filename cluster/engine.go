@@ -13,8 +13,8 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"github.com/skifflinks/skiff/internal/datadir"
-	"github.com/skifflinks/skiff/internal/logging"
+	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
 )
 
 // engine is one run of the Raft library. A node starts another after a full

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/datadir"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/link"
 )
 

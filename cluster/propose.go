@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/internal/batch"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/peer/batchqueue"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -33,7 +33,7 @@ const (
 
 // proposer gathers this node's writes into proposals and numbers them.
 type proposer struct {
-	queue  *batch.Queue[*write]
+	queue  *batchqueue.Queue[*write]
 	urgent atomic.Int64
 
 	mu       sync.Mutex
@@ -43,7 +43,7 @@ type proposer struct {
 }
 
 func newProposer() proposer {
-	return proposer{queue: batch.NewQueue[*write](maxQueuedWeight, maxBatchWeight)}
+	return proposer{queue: batchqueue.NewQueue[*write](maxQueuedWeight, maxBatchWeight)}
 }
 
 // write is one call of Propose.

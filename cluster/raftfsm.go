@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skifflinks/skiff/fsm"
-	"github.com/skifflinks/skiff/internal/fault"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/test/fault"
 )
 
 // raftFSM adapts the state machine to the library, which calls it from one goroutine.

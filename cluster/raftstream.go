@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"github.com/skifflinks/skiff/internal/transport"
+	"github.com/skifflinks/skiff/internal/peer/transport"
 )
 
 // raftStream gives Raft connections that time out when they make no progress.

@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skifflinks/skiff/fsm"
-	"github.com/skifflinks/skiff/internal/datadir"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
+	"github.com/skifflinks/skiff/internal/storage/store"
 )
 
 // Refound makes a stopped node the only member of a new cluster, which starts

@@ -12,9 +12,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/internal/batch"
-	"github.com/skifflinks/skiff/internal/fault"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/peer/batchqueue"
+	"github.com/skifflinks/skiff/internal/test/fault"
 )
 
 // entriesInFlight lets the leader store one entry while followers store the one before.
@@ -32,8 +32,8 @@ type reign struct {
 	term uint64
 	// ctx ends with the reign.
 	ctx           context.Context
-	commits       *batch.Queue[*commit]
-	confirmations *batch.Queue[chan bool]
+	commits       *batchqueue.Queue[*commit]
+	confirmations *batchqueue.Queue[chan bool]
 	// managing is held during each change of membership, leader or level.
 	managing sync.Mutex
 }
@@ -77,8 +77,8 @@ func (e *engine) lead(ctx context.Context) {
 	}
 	r := &reign{
 		engine: e, term: first.term, ctx: ctx,
-		commits:       batch.NewQueue[*commit](maxQueuedWeight*8, maxBatchWeight),
-		confirmations: batch.NewQueue[chan bool](1<<16, 1<<16),
+		commits:       batchqueue.NewQueue[*commit](maxQueuedWeight*8, maxBatchWeight),
+		confirmations: batchqueue.NewQueue[chan bool](1<<16, 1<<16),
 	}
 	e.cluster.reign.Store(r)
 	defer e.cluster.reign.Store(nil)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"github.com/skifflinks/skiff/internal/fault"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
+	"github.com/skifflinks/skiff/internal/test/fault"
 )
 
 const (

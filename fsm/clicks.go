@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/tally"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -28,13 +28,13 @@ func (a *applier) addClicks(pages []*pb.ClickPage) {
 	var changed []uint32
 	var ranking *pb.Ranking
 	var owner uint32
-	a.tx.AddClicks(pages, func(page *pb.ClickPage, row tally.Row) {
-		var totals [tally.PageLinks][]byte
+	a.tx.AddClicks(pages, func(page *pb.ClickPage, row clickrows.Row) {
+		var totals [clickrows.PageLinks][]byte
 		for slot, body := range row.Entries() {
 			totals[slot] = body
 		}
 		owners := page.Owners
-		for slot := range tally.Row(page.Totals).Entries() {
+		for slot := range clickrows.Row(page.Totals).Entries() {
 			if len(owners) == 0 {
 				return
 			}
@@ -45,7 +45,7 @@ func (a *applier) addClicks(pages []*pb.ClickPage) {
 				ranking = rankings[owner]
 			}
 			owners = owners[1:]
-			if rank(ranking, page.Page*tally.PageLinks+uint64(slot), tally.ReadTotals(totals[slot]).Clicks) {
+			if rank(ranking, page.Page*clickrows.PageLinks+uint64(slot), clickrows.ReadTotals(totals[slot]).Clicks) {
 				changed = append(changed, owner)
 			}
 		}

@@ -9,19 +9,19 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
-	"github.com/skifflinks/skiff/internal/tally"
+	"github.com/skifflinks/skiff/internal/storage/store"
 )
 
 // clicks counts clicks on the link at a position, in the replica's present hour.
 func (r *replica) clicks(stream, sequence, position, clicks uint64) *pb.Command {
-	page, slot := tally.Place(position)
-	var hour tally.HourBuilder
+	page, slot := clickrows.Place(position)
+	var hour clickrows.HourBuilder
 	hour.AddMinute(0, clicks)
 	return &pb.Command{Kind: &pb.Command_CountClicks{CountClicks: &pb.CountClicks{Stream: stream, Sequence: sequence, Pages: []*pb.ClickPage{{
-		Page: page, Totals: tally.Row(nil).Append(slot, tally.Totals{Clicks: clicks}.Append(nil)), Owners: []uint32{tally.Owner(firstAccount)},
-		Hours: []*pb.ClickHour{{Hour: uint32(r.now.Unix() / 3600), Row: tally.Row(nil).Append(slot, hour.Finish(nil))}},
+		Page: page, Totals: clickrows.Row(nil).Append(slot, clickrows.Totals{Clicks: clicks}.Append(nil)), Owners: []uint32{clickrows.Owner(firstAccount)},
+		Hours: []*pb.ClickHour{{Hour: uint32(r.now.Unix() / 3600), Row: clickrows.Row(nil).Append(slot, hour.Finish(nil))}},
 	}}}}}
 }
 
@@ -68,7 +68,7 @@ func TestADeletedLinkLeavesTheRanking(t *testing.T) {
 	r := newReplica(t)
 	r.propose(r.once(create("first", "https://a.test/", true), create("second", "https://a.test/", true), r.clicks(1, 1, 1, 9), r.clicks(1, 2, 2, 5)))
 	r.run(&pb.Command{Actor: &pb.Actor{Admin: true}, Kind: &pb.Command_ChangeLink{ChangeLink: &pb.ChangeLink{Code: "first", Delete: true}}})
-	if got := viewed(r, func(view *store.View) []uint64 { return view.Ranking(tally.Owner(firstAccount)).Positions }); !slices.Equal(got, []uint64{2}) {
+	if got := viewed(r, func(view *store.View) []uint64 { return view.Ranking(clickrows.Owner(firstAccount)).Positions }); !slices.Equal(got, []uint64{2}) {
 		t.Errorf("the ranking is %v", got)
 	}
 }

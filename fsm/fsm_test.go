@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/internal/version"
 	"github.com/skifflinks/skiff/link"
 )

@@ -3,9 +3,9 @@ package fsm
 import (
 	"cmp"
 
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
-	"github.com/skifflinks/skiff/internal/tally"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -59,19 +59,19 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 		a.tx.PutImported(past.IdHash, imported)
 	}
 	if past.Clicks != 0 || past.BotClicks != 0 {
-		a.importClicks(imported, tally.Totals{Clicks: past.Clicks, Bots: past.BotClicks})
+		a.importClicks(imported, clickrows.Totals{Clicks: past.Clicks, Bots: past.BotClicks})
 	}
 	return &pb.Result{Created: &pb.Created{Code: imported.Code}}
 }
 
 // importClicks gathers totals until the end of the proposal, so that neighbours share a write.
-func (a *applier) importClicks(imported *pb.Link, totals tally.Totals) {
-	number, slot := tally.Place(imported.Position)
+func (a *applier) importClicks(imported *pb.Link, totals clickrows.Totals) {
+	number, slot := clickrows.Place(imported.Position)
 	if len(a.importedClicks) == 0 || a.importedClicks[len(a.importedClicks)-1].Page != number {
 		a.importedClicks = append(a.importedClicks, &pb.ClickPage{Page: number})
 	}
 	page := a.importedClicks[len(a.importedClicks)-1]
-	page.Totals, page.Owners = tally.Row(page.Totals).Append(slot, totals.Append(nil)), append(page.Owners, tally.Owner(imported.Account))
+	page.Totals, page.Owners = clickrows.Row(page.Totals).Append(slot, totals.Append(nil)), append(page.Owners, clickrows.Owner(imported.Account))
 }
 
 // Rehearse returns what commands that create links would do to this node's state, and changes nothing.

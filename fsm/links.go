@@ -6,10 +6,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
-	"github.com/skifflinks/skiff/internal/tally"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -107,7 +107,7 @@ func (a *applier) rewrite(stored *pb.Link) {
 // bury leaves a tombstone, which keeps the link's paths taken for good.
 func (a *applier) bury(stored *pb.Link) {
 	a.tx.Unlist(stored)
-	owner := tally.Owner(stored.Account)
+	owner := clickrows.Owner(stored.Account)
 	if ranking := a.tx.Ranking(owner); unrank(ranking, stored.Position) {
 		a.tx.PutRanking(owner, ranking)
 	}

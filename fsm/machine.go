@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/internal/version"
 )
 

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 )
 
 // In milliseconds.

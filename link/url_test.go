@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/skifflinks/skiff/internal/testbed/cases"
+	"github.com/skifflinks/skiff/internal/test/testbed/cases"
 )
 
 func TestDestinationsFollowTheURLStandard(t *testing.T) {

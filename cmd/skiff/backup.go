@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/backup"
-	"github.com/skifflinks/skiff/internal/datadir"
+	"github.com/skifflinks/skiff/internal/storage/backup"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
 )
 
 type savedBackup struct {

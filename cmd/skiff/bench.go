@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/load"
+	"github.com/skifflinks/skiff/internal/test/load"
 	"github.com/skifflinks/skiff/link"
 )
 

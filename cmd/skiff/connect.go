@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/datadir"
-	"github.com/skifflinks/skiff/internal/node"
-	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/internal/server/node"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
+	"github.com/skifflinks/skiff/internal/transfer/textfile"
 )
 
 // remote completes a command that calls a cluster.

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/datadir"
-	"github.com/skifflinks/skiff/internal/logging"
-	"github.com/skifflinks/skiff/internal/node"
-	"github.com/skifflinks/skiff/internal/secret"
-	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/server/node"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
+	"github.com/skifflinks/skiff/internal/transfer/textfile"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/exporter"
+	"github.com/skifflinks/skiff/internal/transfer/exporter"
 	"github.com/skifflinks/skiff/link"
 )
 

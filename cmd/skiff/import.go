@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/importer"
+	"github.com/skifflinks/skiff/internal/transfer/importer"
 	"github.com/skifflinks/skiff/link"
 )
 

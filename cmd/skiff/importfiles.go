@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skifflinks/skiff/internal/exporter"
-	"github.com/skifflinks/skiff/internal/importer"
+	"github.com/skifflinks/skiff/internal/transfer/exporter"
+	"github.com/skifflinks/skiff/internal/transfer/importer"
 )
 
 // signedNumber matches the cells that start like a formula and should stay numbers.

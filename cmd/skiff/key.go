@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/datadir"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/internal/transfer/textfile"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skifflinks/skiff/internal/node"
+	"github.com/skifflinks/skiff/internal/server/node"
 )
 
 // offline adds the flags of a command that works on a stopped node, and returns its data directory.

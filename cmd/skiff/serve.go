@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skifflinks/skiff/internal/logging"
-	"github.com/skifflinks/skiff/internal/node"
-	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/server/node"
+	"github.com/skifflinks/skiff/internal/transfer/textfile"
 )
 
 // serveOptions are the flags of skiff serve.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/internal/transfer/textfile"
 )
 
 // fillFlags gives each flag that was not set its value from the environment,

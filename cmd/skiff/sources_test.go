@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/skifflinks/skiff/internal/node"
+	"github.com/skifflinks/skiff/internal/server/node"
 )
 
 func configure(t *testing.T, file string, args ...string) (*serveOptions, error) {

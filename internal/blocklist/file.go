@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skifflinks/skiff/internal/textfile"
+	"github.com/skifflinks/skiff/internal/transfer/textfile"
 )
 
 const maxLineBytes = 1 << 20

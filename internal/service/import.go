@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/skifflinks/skiff/internal/auth/secret"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/secret"
 	"github.com/skifflinks/skiff/link"
 )
 

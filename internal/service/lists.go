@@ -8,7 +8,7 @@ import (
 	"hash/crc32"
 	"strconv"
 
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -3,9 +3,9 @@ package service
 import (
 	"time"
 
+	"github.com/skifflinks/skiff/internal/analytics/stats"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/stats"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 

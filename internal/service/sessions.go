@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skifflinks/skiff/internal/auth/secret"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/secret"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/skifflinks/skiff/internal/auth/secret"
 	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/secret"
-	"github.com/skifflinks/skiff/internal/store"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 

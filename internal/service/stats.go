@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/skifflinks/skiff/internal/stats"
-	"github.com/skifflinks/skiff/internal/store"
-	"github.com/skifflinks/skiff/internal/tally"
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
+	"github.com/skifflinks/skiff/internal/analytics/stats"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -39,7 +39,7 @@ func (s *Service) TopLinks(ctx context.Context, caller Caller, account string, l
 		if err != nil {
 			return err
 		}
-		for _, position := range view.Ranking(tally.Owner(wanted.account)).Positions {
+		for _, position := range view.Ranking(clickrows.Owner(wanted.account)).Positions {
 			if stored := view.LinkAt(wanted.account, position); stored != nil {
 				if top = append(top, s.describe(at, view, stored)); len(top) == limit {
 					break

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // creating is Skiff's side in a comparison of single creates.

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 const etcdMembers = 3

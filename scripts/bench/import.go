@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // importedRow has a code that Skiff could not have generated.

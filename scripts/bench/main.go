@@ -19,9 +19,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
-	"github.com/skifflinks/skiff/internal/testbed/cases"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/internal/test/testbed/cases"
 )
 
 const (

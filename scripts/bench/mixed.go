@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // measureMixed runs twice, since three nodes on one core do a cluster's work on one node's hardware.

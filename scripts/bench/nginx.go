@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // nginxConfig is one process without a log, which keeps connections for as long as Skiff does.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -7,14 +7,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/testbed/cases"
+	"github.com/skifflinks/skiff/internal/test/testbed/cases"
 )
 
 var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark\S+\s+\d+\s+(\d+)\S* ns/op`)
 
 // measureStats uses a Go benchmark, since no running node can be given a year of clicks.
 func (b *bench) measureStats() error {
-	command := exec.CommandContext(b.ctx, "go", "test", "./internal/stats", "-run", "^$", "-bench", "BenchmarkStatsOfAYear")
+	command := exec.CommandContext(b.ctx, "go", "test", "./internal/analytics/stats", "-run", "^$", "-bench", "BenchmarkStatsOfAYear")
 	command.Dir = cases.Root()
 	output, err := command.CombinedOutput()
 	if err != nil {

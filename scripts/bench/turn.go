@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/load"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/load"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // turn is one stretch of load on one server.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/fault"
+	"github.com/skifflinks/skiff/internal/test/fault"
 )
 
 func TestEachFeatureCheckerCatchesItsViolation(t *testing.T) {

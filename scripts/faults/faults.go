@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/fault"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/fault"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // gossipMemory is longer than it takes gossip to declare a node dead and then to forget it.

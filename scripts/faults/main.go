@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 func main() {

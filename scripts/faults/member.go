@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/fault"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/fault"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 // member is a node with the faults in force on it.

@@ -20,8 +20,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/skifflinks/skiff/internal/fault"
-	"github.com/skifflinks/skiff/internal/testbed"
+	"github.com/skifflinks/skiff/internal/test/fault"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 	"github.com/skifflinks/skiff/link"
 )
 

@@ -1,0 +1,101 @@
+// Package console serves the web console: its files, its session cookie, and
+// the REST API for a browser that holds that cookie.
+package console
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/skifflinks/skiff/internal/api/rest"
+	"github.com/skifflinks/skiff/internal/service"
+	"github.com/skifflinks/skiff/link"
+)
+
+// Path is where the console is served.
+const Path = "/-/console/"
+
+const (
+	sessionPath = Path + "session"
+	// apiMount is what precedes a path of the REST API.
+	apiMount = Path + "api"
+	// policy allows the console's own files and nothing else, and no way to turn text into markup.
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+)
+
+// API is the REST API, to which the console passes a browser's calls.
+type API interface {
+	Serve(*fasthttp.RequestCtx)
+	BodyLimit(*fasthttp.RequestHeader) int
+}
+
+// Console answers the requests under Path.
+type Console struct {
+	sessions *service.Service
+	api      API
+	files    func() (map[string]file, error)
+}
+
+// New returns the console.
+func New(sessions *service.Service, api API) *Console {
+	return &Console{sessions: sessions, api: api, files: sync.OnceValues(loadFiles)}
+}
+
+// Owns reports whether a raw path is the console's.
+func Owns(path []byte) bool {
+	return bytes.HasPrefix(path, []byte(Path)) || string(path) == Path[:len(Path)-1]
+}
+
+// BodyLimit returns how large a request's body may be: what the API allows the session's key.
+func (c *Console) BodyLimit(header *fasthttp.RequestHeader) int {
+	if !bytes.HasPrefix(header.RequestURI(), []byte(apiMount+"/v1/")) {
+		return link.MaxBodyBytes
+	}
+	var translated fasthttp.RequestHeader
+	header.CopyTo(&translated)
+	translated.SetRequestURIBytes(header.RequestURI()[len(apiMount):])
+	authorize(&translated)
+	return c.api.BodyLimit(&translated)
+}
+
+// Serve answers a request whose path the console owns.
+func (c *Console) Serve(ctx *fasthttp.RequestCtx) {
+	if err := c.dispatch(ctx); err != nil {
+		rest.SendError(ctx, err)
+	}
+	header := &ctx.Response.Header
+	header.Set(fasthttp.HeaderContentSecurityPolicy, policy)
+	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	header.Set(fasthttp.HeaderReferrerPolicy, "same-origin")
+	header.Set(fasthttp.HeaderCrossOriginResourcePolicy, "same-origin")
+}
+
+func (c *Console) dispatch(ctx *fasthttp.RequestCtx) error {
+	path := string(ctx.URI().PathOriginal())
+	if path != sessionPath && !strings.HasPrefix(path, apiMount+"/v1/") {
+		return c.serveFile(ctx, path)
+	}
+	if err := checkOrigin(&ctx.Request.Header); err != nil {
+		return err
+	}
+	if path == sessionPath {
+		return c.serveSession(ctx)
+	}
+	if len(ctx.Request.Header.Cookie(cookieName)) == 0 {
+		return link.Errorf(link.Unauthenticated, "you are not signed in; sign in at %s", Path)
+	}
+	authorize(&ctx.Request.Header)
+	ctx.Request.SetRequestURI(path[len(apiMount):] + "?" + string(ctx.URI().QueryString()))
+	c.api.Serve(ctx)
+	return nil
+}
+
+// authorize makes the session the request's only credential. Without an
+// Origin, the API grants no other site what it grants callers with a key.
+func authorize(header *fasthttp.RequestHeader) {
+	header.Set(fasthttp.HeaderAuthorization, "Bearer "+string(header.Cookie(cookieName)))
+	header.Del(fasthttp.HeaderOrigin)
+}

@@ -1,0 +1,127 @@
+package grpcapi
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/skifflinks/skiff/internal/service"
+	"github.com/skifflinks/skiff/link"
+	skiffv1 "github.com/skifflinks/skiff/proto/skiff/v1"
+)
+
+type linkServer struct {
+	skiffv1.UnimplementedLinkServiceServer
+	front
+}
+
+func (s *linkServer) CreateLink(ctx context.Context, request *skiffv1.CreateLinkRequest) (*skiffv1.CreateLinkResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.CreateLinkResponse, error) {
+		created, replayed, err := s.service.CreateLink(ctx, caller, draftOf(request), header(ctx, "idempotency-key"))
+		return &skiffv1.CreateLinkResponse{Link: linkMessage(created), Replayed: replayed}, err
+	})
+}
+
+func (s *linkServer) GetLink(ctx context.Context, request *skiffv1.GetLinkRequest) (*skiffv1.GetLinkResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.GetLinkResponse, error) {
+		found, err := s.service.GetLink(ctx, caller, request.Domain, request.Code)
+		return &skiffv1.GetLinkResponse{Link: linkMessage(found)}, err
+	})
+}
+
+func (s *linkServer) BatchCreateLinks(ctx context.Context, request *skiffv1.BatchCreateLinksRequest) (*skiffv1.BatchCreateLinksResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.BatchCreateLinksResponse, error) {
+		results, replayed, err := s.service.CreateLinks(ctx, caller, each(request.Links, draftOf), header(ctx, "idempotency-key"))
+		return &skiffv1.BatchCreateLinksResponse{Results: each(results, resultMessage), Replayed: replayed}, err
+	})
+}
+
+func (s *linkServer) ListLinks(ctx context.Context, request *skiffv1.ListLinksRequest) (*skiffv1.ListLinksResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListLinksResponse, error) {
+		page, err := s.service.ListLinks(ctx, caller, queryOf(request))
+		return &skiffv1.ListLinksResponse{Links: each(page.Links, linkMessage), NextCursor: page.NextCursor}, err
+	})
+}
+
+func (s *linkServer) UpdateLink(ctx context.Context, request *skiffv1.UpdateLinkRequest) (*skiffv1.UpdateLinkResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.UpdateLinkResponse, error) {
+		fields := maskOf(request.UpdateMask)
+		if fields.take("long_url") {
+			return nil, service.ErrImmutable()
+		}
+		patch := link.Patch{
+			ExpiresAt: change(fields, "expires_at", timeText(request.ExpiresAt)), Disabled: change(fields, "disabled", request.Disabled),
+			Title: change(fields, "title", request.Title), Tags: change(fields, "tags", request.Tags),
+			Moderation: change(fields, "moderation", link.Status(request.Moderation)), ForwardQuery: change(fields, "forward_query", request.ForwardQuery),
+			StartsAt: change(fields, "starts_at", timeText(request.StartsAt)), Password: change(fields, "password", request.Password),
+			MaxClicks: change(fields, "max_clicks", request.MaxClicks),
+		}
+		if err := fields.check(); err != nil {
+			return nil, err
+		}
+		updated, unconfirmed, err := s.service.UpdateLink(ctx, caller, request.Domain, request.Code, patch)
+		return &skiffv1.UpdateLinkResponse{Link: linkMessage(updated), UnconfirmedNodes: unconfirmed}, err
+	})
+}
+
+func (s *linkServer) DeleteLink(ctx context.Context, request *skiffv1.DeleteLinkRequest) (*skiffv1.DeleteLinkResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.DeleteLinkResponse, error) {
+		unconfirmed, err := s.service.DeleteLink(ctx, caller, request.Domain, request.Code)
+		return &skiffv1.DeleteLinkResponse{UnconfirmedNodes: unconfirmed}, err
+	})
+}
+
+func (s *linkServer) UpdateTag(ctx context.Context, request *skiffv1.UpdateTagRequest) (*skiffv1.UpdateTagResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.UpdateTagResponse, error) {
+		disabled := link.Change[bool]{Set: request.Disabled != nil, Value: request.GetDisabled()}
+		changed, unconfirmed, err := s.service.UpdateTag(ctx, caller, request.Account, request.Tag, disabled)
+		return &skiffv1.UpdateTagResponse{Changed: int32(changed), UnconfirmedNodes: unconfirmed}, err
+	})
+}
+
+func (s *linkServer) ResolveLink(ctx context.Context, request *skiffv1.ResolveLinkRequest) (*skiffv1.ResolveLinkResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ResolveLinkResponse, error) {
+		found, err := s.service.Resolve(ctx, caller, request.Domain, request.Url)
+		return &skiffv1.ResolveLinkResponse{Code: found.Code, Domain: found.Domain, LongUrl: found.LongURL, Status: string(found.Status)}, err
+	})
+}
+
+func (s *linkServer) GetQRCode(ctx context.Context, request *skiffv1.GetQRCodeRequest) (*skiffv1.GetQRCodeResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.GetQRCodeResponse, error) {
+		image, contentType, err := s.service.QRCode(ctx, caller, request.Domain, request.Code, request.Format)
+		return &skiffv1.GetQRCodeResponse{Image: image, ContentType: contentType}, err
+	})
+}
+
+func resultMessage(result link.BatchResult) *skiffv1.BatchResult {
+	if result.Error != nil {
+		return &skiffv1.BatchResult{Error: string(result.Reason), Message: result.Message}
+	}
+	return &skiffv1.BatchResult{Link: linkMessage(*result.Link)}
+}
+
+func draftOf(request *skiffv1.CreateLinkRequest) link.Draft {
+	return link.Draft{
+		LongURL: request.GetLongUrl(), Alias: request.GetAlias(), ExpiresAt: timeText(request.GetExpiresAt()), Title: request.GetTitle(),
+		Tags: request.GetTags(), RedirectStatus: int(request.GetRedirectStatus()), Domain: request.GetDomain(),
+		ForwardQuery: request.GetForwardQuery(), StartsAt: timeText(request.GetStartsAt()), Password: request.GetPassword(), MaxClicks: request.GetMaxClicks(),
+	}
+}
+
+func timeText(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return ""
+	}
+	return t.AsTime().Format(time.RFC3339Nano)
+}
+
+func linkMessage(l link.Link) *skiffv1.Link {
+	return &skiffv1.Link{
+		Code: l.Code, Domain: l.Domain, ShortUrl: l.ShortURL, LongUrl: l.LongURL, Status: string(l.Status),
+		Account: l.Account, CreatedBy: l.CreatedBy, CreatedAt: timestampOf(&l.CreatedAt), ExpiresAt: timestampOf(l.ExpiresAt),
+		Disabled: l.Disabled, Title: l.Title, Tags: l.Tags, RedirectStatus: int32(l.RedirectStatus), Moderation: string(l.Moderation),
+		ForwardQuery: l.ForwardQuery, StartsAt: timestampOf(l.StartsAt), HasPassword: l.HasPassword, MaxClicks: l.MaxClicks,
+		ClicksUsed: l.ClicksUsed, ClicksTotal: l.ClicksTotal, Clicks_24H: l.Clicks24h,
+	}
+}

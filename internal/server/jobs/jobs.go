@@ -1,0 +1,81 @@
+// Package jobs does the leader's periodic work. All that it has done is in the
+// replicated state, so the next leader goes on where this one stopped.
+package jobs
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/pb"
+)
+
+const (
+	interval     = 250 * time.Millisecond
+	longestPause = 30 * time.Second
+)
+
+// Cluster is what the jobs need of the cluster.
+type Cluster interface {
+	Leads() bool
+	AgreedTime(context.Context) (time.Time, error)
+	Propose(context.Context, ...*pb.Command) (*pb.Outcome, error)
+	Confirm(ctx context.Context, index uint64) []string
+}
+
+// Jobs run on every node, and act on the leader.
+type Jobs struct {
+	Cluster Cluster
+	Machine *fsm.Machine
+	Now     func() time.Time
+	Log     *slog.Logger
+}
+
+// Run returns when ctx has ended.
+func (j Jobs) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { j.repeat(ctx, "sweeps are paused", j.sweep) })
+	running.Go(func() { j.repeat(ctx, "the purge webhook fails, and will be tried again", j.purge) })
+	running.Wait()
+}
+
+// repeat runs a job again at once while it has more to do, and ever less often while it fails.
+func (j Jobs) repeat(ctx context.Context, failure string, job func(context.Context) (more bool, err error)) {
+	log := logging.Throttled(j.Log)
+	for pause := interval; ; {
+		select {
+		// Waking on the beat of the node's other standing work costs an idle node nothing more.
+		case <-time.After(pause - time.Duration(time.Now().UnixNano())%interval):
+		case <-ctx.Done():
+			return
+		}
+		more, err := false, error(nil)
+		if j.Cluster.Leads() {
+			more, err = job(ctx)
+		}
+		switch {
+		case err != nil && ctx.Err() == nil:
+			log.Warn(failure, "error", err)
+			pause = min(max(2*pause, interval), longestPause)
+		case more:
+			pause = 0
+		default:
+			pause = interval
+		}
+	}
+}
+
+// sweep waits until some is overdue, so that each command has a minute's worth to do.
+func (j Jobs) sweep(ctx context.Context) (more bool, err error) {
+	if due, err := j.Machine.SweepIsDue(j.Now().Add(-time.Minute)); !due || err != nil {
+		return false, err
+	}
+	now, err := j.Cluster.AgreedTime(ctx)
+	if err == nil {
+		_, err = j.Cluster.Propose(ctx, &pb.Command{Kind: &pb.Command_Sweep{Sweep: &pb.Sweep{Now: now.UnixMilli()}}})
+	}
+	return true, err
+}

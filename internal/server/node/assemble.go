@@ -1,0 +1,108 @@
+package node
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/analytics/clicks"
+	"github.com/skifflinks/skiff/internal/api/console"
+	"github.com/skifflinks/skiff/internal/api/rest"
+	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/server/jobs"
+	"github.com/skifflinks/skiff/internal/service"
+	"github.com/skifflinks/skiff/internal/storage/backup"
+	"github.com/skifflinks/skiff/internal/visit/guard"
+	"github.com/skifflinks/skiff/internal/visit/limiter"
+	"github.com/skifflinks/skiff/internal/visit/resolve"
+	"github.com/skifflinks/skiff/internal/visit/visitor"
+	"github.com/skifflinks/skiff/redirect"
+)
+
+// handlers are what the ports serve.
+type handlers struct {
+	visitors *redirect.Handler
+	api      *rest.API
+	console  *console.Console
+	service  *service.Service
+	resolver *resolve.Resolver
+	clicks   *clicks.Counter
+}
+
+// assemble builds the parts that answer requests, and starts the work behind them.
+func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handlers, err error) {
+	proxies, _ := n.config.trustedProxies() // Check has read them
+	visitors, err := visitor.NewReader(visitor.Config{
+		TrustedProxies: proxies, ClientIPHeader: n.config.ClientIPHeader, CountryHeader: n.config.CountryHeader, CountryDatabase: n.config.CountryDatabase,
+	})
+	if err != nil {
+		return site, err
+	}
+	passwords := secret.NewPasswords()
+	site.service = service.New(service.Config{
+		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
+		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
+	})
+	n.onClose(site.service.Close)
+	site.api = rest.New(n.lifetime, site.service, n.config.CORSOrigins, n.log)
+	site.console = console.New(site.service, site.api)
+
+	site.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}
+	site.clicks = n.startCounting(visitors)
+	visiting := redirect.Config{
+		Resolver: site.resolver, Counter: site.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
+		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
+		Gate:    guard.New(guard.Config{Find: site.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
+	}
+	if n.ports.api == nil {
+		visiting.Home = console.Path
+	}
+	if limit := n.config.UnknownCodeLimit; limit > 0 {
+		visiting.Limiter = limiter.New(limiter.Config{PerMinute: limit, Client: visitors.Address})
+	}
+	site.visitors = redirect.New(visiting)
+
+	n.workers.Go(func() {
+		jobs.Jobs{Cluster: n.cluster, Machine: n.machine, Now: n.config.Now, Log: n.log}.Run(n.lifetime)
+	})
+	return site, nil
+}
+
+// catchUpPatience is how long a visitor waits for a node that has just joined.
+const catchUpPatience = 2 * time.Second
+
+// siteForVisitors works out what visitors meet of the settings, once for each version of them.
+func (n *Node) siteForVisitors() func() *redirect.Site {
+	type version struct {
+		settings *pb.Settings
+		redirect.Site
+	}
+	var latest atomic.Pointer[version]
+	return func() *redirect.Site {
+		// A new node does not know the domains yet, and would take any host for the default one.
+		if !n.cluster.CaughtUp() && !n.catchesUp() {
+			return nil
+		}
+		settings := n.machine.Settings()
+		if known := latest.Load(); known != nil && known.settings == settings {
+			return &known.Site
+		}
+		next := &version{settings, redirect.Site{Hosts: map[string]uint32{}, Counting: !settings.GetCountingOff()}}
+		for _, host := range settings.GetFormerHosts() {
+			next.Hosts[host] = 0
+		}
+		for number, domain := range settings.AllDomains() {
+			next.Domains, next.Hosts[domain.Host()] = append(next.Domains, redirect.Domain{RootURL: domain.RootUrl, NotFoundURL: domain.NotFoundUrl}), uint32(number)
+		}
+		latest.Store(next)
+		return &next.Site
+	}
+}
+
+func (n *Node) catchesUp() bool {
+	ctx, cancel := context.WithTimeout(n.lifetime, catchUpPatience)
+	defer cancel()
+	return n.cluster.Barrier(ctx) == nil
+}

@@ -1,0 +1,288 @@
+// Package store keeps a node's state in Pebble. It knows the key layout and
+// the snapshot format, and nothing of what the records mean.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
+)
+
+// syncGap is the pause after each background sync, and so about how much a
+// crash can take from a node that then restarts without a leader.
+const syncGap = 100 * time.Millisecond
+
+var errClosed = errors.New("the store is closed")
+
+// Options configure a Store.
+type Options struct {
+	// CacheBytes bounds the block cache and the memtables together.
+	CacheBytes int64
+	// ReadOnly opens an existing store without writing to the disk, until MakeWritable.
+	ReadOnly bool
+	Log      *slog.Logger
+}
+
+// Store is the live database. Its directory holds one numbered generation of
+// it; installing a snapshot makes the next.
+type Store struct {
+	dir        string
+	log        *slog.Logger
+	cache      *pebble.Cache
+	cacheBytes int64
+	fs         *patientFS
+	dirty      chan struct{}
+	stopSync   context.CancelFunc
+	syncer     sync.WaitGroup
+	// open counts the databases that are not closed yet, retired ones included.
+	open sync.WaitGroup
+
+	mu   sync.RWMutex
+	live *database
+}
+
+// database is one generation. Whoever releases it last closes it.
+type database struct {
+	*pebble.DB
+	store      *Store
+	generation int
+	readOnly   bool
+	users      atomic.Int64
+	superseded atomic.Bool
+}
+
+// Open opens the store in dir, and makes it if there is none.
+func Open(dir string, options Options) (*Store, error) {
+	return openOn(vfs.Default, dir, options)
+}
+
+func openOn(fs vfs.FS, dir string, options Options) (*Store, error) {
+	generation, err := latestGeneration(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{
+		dir: dir, log: logging.Throttled(options.Log.With("component", "store")),
+		cache: pebble.NewCache(options.CacheBytes), cacheBytes: options.CacheBytes,
+		fs: &patientFS{FS: injectFaults(fs)}, dirty: make(chan struct{}, 1),
+	}
+	if s.live, err = s.openGeneration(generation, options.ReadOnly); err != nil {
+		s.cache.Unref()
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopSync = cancel
+	s.syncer.Go(func() { s.syncAfterWrites(ctx) })
+	return s, nil
+}
+
+// latestGeneration finds the live generation, and removes what a crash left beside it.
+func latestGeneration(dir string) (int, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return 0, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return 0, err
+	}
+	latest := 1
+	for _, entry := range entries {
+		if generation, err := strconv.Atoi(entry.Name()); err == nil {
+			latest = max(latest, generation)
+		}
+	}
+	for _, entry := range entries {
+		if entry.Name() != strconv.Itoa(latest) {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name())) // it only wastes space
+		}
+	}
+	return latest, nil
+}
+
+func (s *Store) generationDir(generation int) string {
+	return filepath.Join(s.dir, strconv.Itoa(generation))
+}
+
+func (s *Store) openGeneration(generation int, readOnly bool) (*database, error) {
+	db, err := pebble.Open(s.generationDir(generation), s.pebbleOptions(readOnly))
+	if err != nil {
+		return nil, fmt.Errorf("open the state in %s: %w", s.generationDir(generation), err)
+	}
+	opened := &database{DB: db, store: s, generation: generation, readOnly: readOnly}
+	opened.users.Store(1)
+	s.open.Add(1)
+	return opened, nil
+}
+
+func (s *Store) acquire() (*database, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.live == nil {
+		return nil, errClosed
+	}
+	s.live.users.Add(1)
+	return s.live, nil
+}
+
+func (db *database) release() {
+	if db.users.Add(-1) > 0 {
+		return
+	}
+	if db.superseded.Load() {
+		// The last user may be a visitor's request, which should not wait for this.
+		go db.close()
+	} else {
+		db.close()
+	}
+}
+
+func (db *database) close() {
+	defer db.store.open.Done()
+	err := db.Close()
+	if db.superseded.Load() {
+		err = errors.Join(err, os.RemoveAll(db.store.generationDir(db.generation)))
+	}
+	if err != nil {
+		db.store.log.Warn("cannot close the state", "error", err)
+	}
+}
+
+// Read runs read on the latest state. Separate reads within it may see
+// separate commits; a Snapshot does not.
+func (s *Store) Read(read func(*View)) error {
+	db, err := s.acquire()
+	if err != nil {
+		return err
+	}
+	defer db.release()
+	view := View{reader: db.DB}
+	read(&view)
+	return view.close()
+}
+
+// Sync returns when every commit before it is on disk.
+func (s *Store) Sync() error {
+	db, err := s.acquire()
+	if err != nil {
+		return err
+	}
+	defer db.release()
+	if db.readOnly {
+		return nil
+	}
+	return db.LogData(nil, pebble.Sync)
+}
+
+// AwaitSync is Sync for a caller that cannot wait out a full disk.
+func (s *Store) AwaitSync(ctx context.Context) error {
+	synced := make(chan error, 1)
+	go func() { synced <- s.Sync() }()
+	select {
+	case err := <-synced:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Store) syncAfterWrites(ctx context.Context) {
+	for {
+		select {
+		case <-s.dirty:
+		case <-ctx.Done():
+			return
+		}
+		if err := s.Sync(); err != nil {
+			s.log.Error("cannot sync the state", "error", err)
+		}
+		select {
+		case <-time.After(syncGap):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// MakeWritable reopens a read-only store. Reads wait meanwhile, so it fails
+// and leaves the store as it was if a Snapshot is in use.
+func (s *Store) MakeWritable() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.live
+	if old == nil {
+		return errClosed
+	}
+	if !old.readOnly {
+		return nil
+	}
+	for patience := time.Now().Add(50 * time.Millisecond); old.users.Load() > 1; time.Sleep(time.Millisecond) {
+		if time.Now().After(patience) {
+			return errors.New("the state is being backed up")
+		}
+	}
+	old.release()
+	var err, fallbackErr error
+	if s.live, err = s.openGeneration(old.generation, false); err != nil {
+		s.live, fallbackErr = s.openGeneration(old.generation, true)
+	}
+	return errors.Join(err, fallbackErr)
+}
+
+// Trouble returns the disk error that writes are stuck on, or nil. Reads go on meanwhile.
+func (s *Store) Trouble() error { return s.fs.trouble() }
+
+// FreeSpace returns how many more bytes the store's disk will take.
+func (s *Store) FreeSpace() (uint64, error) { return datadir.FreeSpace(s.dir) }
+
+// Size returns how many bytes the live state takes on disk.
+func (s *Store) Size() uint64 {
+	db, err := s.acquire()
+	if err != nil {
+		return 0
+	}
+	defer db.release()
+	return db.Metrics().DiskSpaceUsage()
+}
+
+// Close waits for every Snapshot to be closed, and puts all commits on disk.
+// If writes are stuck it gives up, which is as safe as a crash.
+func (s *Store) Close() error {
+	s.stopSync()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		s.syncer.Wait()
+		s.mu.Lock()
+		live := s.live
+		s.live = nil
+		s.mu.Unlock()
+		if live != nil {
+			live.release()
+		}
+		s.open.Wait()
+		s.cache.Unref()
+	}()
+	for {
+		select {
+		case <-closed:
+			return nil
+		case <-time.After(syncGap):
+			if err := s.Trouble(); err != nil {
+				return err
+			}
+		}
+	}
+}
