@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/auth/secret"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
@@ -54,8 +56,10 @@ type Config struct {
 	LogBytes uint64
 	// MinFreeDisk is the free space below which the node leaves Raft and only serves.
 	MinFreeDisk uint64
-	Now         func() time.Time
-	Log         *slog.Logger
+	// Admission hears of all that is applied, and shares its pace with the other nodes. Start runs it. It may be nil.
+	Admission *admission.Controller
+	Now       func() time.Time
+	Log       *slog.Logger
 }
 
 // Cluster is one node's part in the cluster.
@@ -97,6 +101,7 @@ func Start(config Config) (*Cluster, error) {
 	if stored := config.Machine.Settings().GetClusterId(); stored != "" && stored != config.Identity.ClusterID {
 		return nil, errors.New("a recovery of this data directory was interrupted; run skiff cluster recover again")
 	}
+	config.Admission = cmp.Or(config.Admission, admission.New(0))
 	c := &Cluster{
 		config: config, id: config.Identity.NodeID, machine: config.Machine, log: config.Log, lasting: logging.Throttled(config.Log),
 		writes: newProposer(), asks: newAsker(),
@@ -132,7 +137,7 @@ func Start(config Config) (*Cluster, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop, c.stopped = stop, ctx.Done()
 	c.workers.Go(func() { _ = c.server.Serve(c.calls) }) // it ends with an error when Close stops it
-	for _, work := range []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.askLeader} {
+	for _, work := range []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.askLeader, c.pace} {
 		c.workers.Go(func() { work(ctx) })
 	}
 	for range proposalsInFlight {

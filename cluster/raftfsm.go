@@ -53,6 +53,7 @@ func (f *raftFSM) ApplyBatch(logs []*raft.Log) []any {
 		}
 	}
 	f.engine.transport.announceCommit()
+	f.engine.cluster.chargeApplied(logs)
 	return responses
 }
 

@@ -6,6 +6,8 @@ import "time"
 const (
 	// MaxURLBytes keeps a Location header within what common proxies pass on.
 	MaxURLBytes = 8192
+	// MaxLocationBytes bounds a destination with a visitor's query. With the other headers it fits a proxy's 16 KiB.
+	MaxLocationBytes = 15 << 10
 	// MinAliasLength keeps the shortest names from going to whoever comes first.
 	MinAliasLength = 4
 	// MaxAliasLength keeps an alias short enough to type from print.
@@ -24,6 +26,8 @@ const (
 	MaxBodyBytes = 64 << 10
 	// MaxBulkBodyBytes is for batches and the blocklist, and is what gRPC clients expect.
 	MaxBulkBodyBytes = 4 << 20
+	// MaxBodyItems bounds what decoding a body can cost. A full batch with every field and tag has half as many.
+	MaxBodyItems = 100_000
 	// MaxBatchLinks lets a batch finish well within RequestTimeout.
 	MaxBatchLinks = 1000
 	// MaxBlocklistEntries does the same for one change to the blocklist.
@@ -52,7 +56,7 @@ const (
 	MaxTopLinks = 100
 	// MaxHeaderBytes fits a request line, ordinary headers and 16 KiB of cookies.
 	MaxHeaderBytes = 24 << 10
-	// MaxConnections bounds the memory that one HTTP port can be made to hold.
+	// MaxConnections bounds the connections that have an HTTP request under way, and those of the gRPC port.
 	MaxConnections = 16384
 )
 
@@ -65,7 +69,7 @@ const (
 	ReadTimeout = 10 * time.Second
 	// WriteTimeout ends a connection that does not read its answer.
 	WriteTimeout = 30 * time.Second
-	// IdleTimeout outlasts the 60 seconds after which load balancers drop an
+	// IdleTimeout is the default. It outlasts the 60 seconds after which load balancers drop an
 	// idle connection, so they never reuse one that Skiff is closing.
 	IdleTimeout = 75 * time.Second
 	// SignInLinkLifetime lets a colleague come back from a week away.

@@ -43,6 +43,6 @@ func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, path []byte) bool {
 func sendText(ctx *fasthttp.RequestCtx, status int, text string) {
 	ctx.SetStatusCode(status)
 	ctx.SetContentType("text/plain; charset=utf-8")
-	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, uncached)
 	ctx.SetBodyString(text)
 }

@@ -13,10 +13,13 @@ import (
 //go:embed page.html
 var pageSource string
 
+// uncached is for an answer that must not be shared. Some CDNs ignore no-store alone.
+const uncached = "private, no-store"
+
 // pages are rendered once, since a flood of unknown codes must be cheap.
 type pages struct {
-	layout                                                                               *template.Template
-	home, notFound, expired, exhausted, gone, blocked, limited, unavailable, wrongMethod page
+	layout                                                                                        *template.Template
+	home, notFound, expired, exhausted, gone, blocked, limited, unavailable, wrongMethod, tooLong page
 }
 
 type page struct {
@@ -43,6 +46,7 @@ func renderPages() pages {
 	p.limited = p.render(fasthttp.StatusTooManyRequests, content{Title: "Too many unknown links", Text: "Many links that do not exist were tried from your network. Wait a moment and reload the page."})
 	p.unavailable = p.render(fasthttp.StatusServiceUnavailable, content{Title: "Try again in a moment", Text: "This link cannot be looked up right now. Reload the page in a few seconds."})
 	p.wrongMethod = p.render(fasthttp.StatusMethodNotAllowed, content{Title: "Method not allowed", Text: "This link can only be followed with GET."})
+	p.tooLong = p.render(fasthttp.StatusRequestURITooLong, content{Title: "This address is too long", Text: "Remove what follows the question mark, and try again."})
 	return p
 }
 
@@ -80,7 +84,7 @@ func (p *pages) render(status int, text content) page {
 func (p page) send(ctx *fasthttp.RequestCtx) {
 	ctx.SetStatusCode(p.status)
 	ctx.SetContentType("text/html; charset=utf-8")
-	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, uncached)
 	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
 	ctx.Response.SetBodyRaw(p.html)
 }
@@ -88,7 +92,7 @@ func (p page) send(ctx *fasthttp.RequestCtx) {
 func sendUncached(ctx *fasthttp.RequestCtx, status int, location []byte) {
 	ctx.SetStatusCode(status)
 	ctx.Response.Header.SetCanonical([]byte(fasthttp.HeaderLocation), location)
-	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, uncached)
 }
 
 func askToWait(ctx *fasthttp.RequestCtx, wait time.Duration) {

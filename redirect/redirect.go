@@ -84,6 +84,23 @@ func (v *visit) location(ctx *fasthttp.RequestCtx) []byte {
 	return v.header
 }
 
+// isSlow reports whether following a link takes more than a moment: it has a guard, or two long queries to merge.
+func (v *visit) isSlow(ctx *fasthttp.RequestCtx) bool {
+	const longMerge = 1 << 18
+	forwards := v.target.Marks&link.MarkForwardQuery != 0
+	return v.target.Marks.Guarded() || forwards && len(v.target.Location)*len(ctx.URI().QueryString()) > longMerge
+}
+
+// isTooLong reports whether the visitor's query takes the destination past what proxies pass on.
+func (v *visit) isTooLong(ctx *fasthttp.RequestCtx) bool {
+	if v.target.Marks&link.MarkForwardQuery == 0 {
+		return false
+	}
+	const escapedByte = len("%FF")
+	most := len(v.target.Location) + len("?&") + escapedByte*len(ctx.URI().QueryString())
+	return most > link.MaxLocationBytes && len(v.location(ctx)) > link.MaxLocationBytes
+}
+
 // New returns a Handler.
 func New(config Config) *Handler {
 	if config.Site == nil {
@@ -97,27 +114,39 @@ func New(config Config) *Handler {
 }
 
 // Serve answers a request. Following a cached link allocates nothing.
-func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
+func (h *Handler) Serve(ctx *fasthttp.RequestCtx) { h.serve(ctx, true) }
+
+// TryServe is Serve for a caller that must not wait, provided that Config.Site does not. If the
+// answer needs the disk, another node or long work, it leaves the request as it is and reports false.
+func (h *Handler) TryServe(ctx *fasthttp.RequestCtx) bool { return h.serve(ctx, false) }
+
+func (h *Handler) serve(ctx *fasthttp.RequestCtx, mayWait bool) (answered bool) {
 	// The decoded path has had its slashes merged and its dots resolved, and codes may hold both.
 	raw := bytes.TrimPrefix(ctx.URI().PathOriginal(), []byte("/"))
 	if h.serveOwn(ctx, raw) {
-		return
+		return true
 	}
 	raw, preview := bytes.CutPrefix(raw, []byte("preview/"))
 	v, _ := h.visits.Get().(*visit)
 	defer h.visits.Put(v)
 	if v.site = h.config.Site(); v.site == nil {
 		h.sendUnavailable(ctx)
-		return
+		return true
 	}
-	if v.path.Domain = v.site.domainOf(ctx.Host()); !v.path.SetEscaped(raw) {
+	v.path.Domain = v.site.domainOf(ctx.Host())
+	if !v.path.SetEscaped(raw) {
 		h.sendNotFound(ctx, v)
-		return
+		return true
 	}
-	if h.config.Resolver.Cached(&v.path, &v.target) || h.look(ctx, v) {
+	cached := h.config.Resolver.Cached(&v.path, &v.target)
+	if !mayWait && (!cached || v.isSlow(ctx)) {
+		return false
+	}
+	if cached || h.look(ctx, v) {
 		v.target.Preview = v.target.Preview || preview
 		h.serveLink(ctx, v)
 	}
+	return true
 }
 
 // look finds a link that is not cached, or else answers the request. A client
@@ -171,6 +200,8 @@ func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, v *visit) {
 		h.pages.exhausted.send(ctx)
 	case status == link.StatusScheduled:
 		h.sendNotFound(ctx, v)
+	case v.isTooLong(ctx):
+		h.pages.tooLong.send(ctx)
 	case target.Marks.Guarded():
 		h.serveGuarded(ctx, v)
 	case !ctx.IsGet() && !ctx.IsHead() && !keepsMethod:

@@ -50,6 +50,7 @@ YAML file that --config names. A flag beats a variable, and that beats the file.
 			if err != nil {
 				return failed(err)
 			}
+			running.LimitHeap()
 			select {
 			case <-command.Context().Done():
 			case err = <-running.Failed():
@@ -91,9 +92,11 @@ func (o *serveOptions) addFlags(command *cobra.Command) {
 	flags.IntVar(&o.UnknownCodeLimit, "unknown-code-limit", o.UnknownCodeLimit, "unknown codes that one client may try in a minute; 0 is no limit")
 	flags.Var(&listValue{items: &o.CORSOrigins}, "cors-origins", "origins whose pages may call the API, or *")
 	flags.Var((*sizeValue)(&o.CacheSize), "cache-size", "memory for all caches together")
+	flags.Var((*sizeValue)(&o.MemoryLimit), "memory-limit", "memory to stay within, caches included (default: the cgroup's limit, or the caches and 768MiB)")
 	flags.Var((*sizeValue)(&o.LogSize), "raft-log-size", "least amount of log to keep for nodes that fall behind")
 	flags.Var((*sizeValue)(&o.MinFreeDisk), "min-free-disk", "free space below which the node only redirects")
 	flags.DurationVar(&o.ElectionTimeout, "election-timeout", o.ElectionTimeout, "silence after which a leader is replaced; widen it for slow networks or disks")
+	flags.DurationVar(&o.IdleTimeout, "idle-timeout", o.IdleTimeout, "how long an HTTP connection may stay idle; make it longer than a proxy's own")
 	flags.DurationVar(&o.DrainDelay, "drain-delay", 0, "how long to go on serving, unready, after SIGTERM")
 	flags.StringVar(&o.AccessLog, "access-log", "", "file that gets a line of JSON for each HTTP request, or - for standard output")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")

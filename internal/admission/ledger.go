@@ -45,16 +45,18 @@ func (l *ledger) refill(now time.Time) {
 	}
 }
 
-func (l *ledger) permits(class Class) bool {
-	return l.share == 0 || class == Urgent || l.covers(class) || l.floors[class] > 0
-}
+func (l *ledger) permits(class Class) bool { return l.covers(class) || l.floors[class] > 0 }
 
 // covers reports whether a class can do without its floor.
 func (l *ledger) covers(class Class) bool {
-	if class.isBulk() {
+	switch {
+	case l.share == 0 || class == Urgent:
+		return true
+	case class.isBulk():
 		return l.balance >= 0
+	default:
+		return l.balance >= -overdraft
 	}
-	return l.balance >= -overdraft
 }
 
 func (l *ledger) spend(class Class, cost time.Duration) {

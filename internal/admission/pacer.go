@@ -3,6 +3,7 @@ package admission
 import (
 	"container/list"
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -14,7 +15,11 @@ const (
 	releaseInterval = 20 * time.Millisecond
 	// peerShareLifetime outlasts a few lost announcements, and frees the writers soon after a node's death.
 	peerShareLifetime = 4 * meterInterval
+	// maxWaiting bounds the requests of a class that hold a connection's memory while they wait.
+	maxWaiting = 4096
 )
+
+var errQueueFull = errors.New("too much work is waiting")
 
 // pacer holds work back until its ledgers permit it.
 //
@@ -81,7 +86,8 @@ func (p *pacer) limits() (local, peers bool) {
 	return p.local.share > 0, p.peers.share > 0
 }
 
-// try pays for work and reports true, unless it has to wait.
+// try pays for work and reports true, unless it has to wait. A floor is only for work
+// that has waited, or one client could make a log entry of each of its creates.
 func (p *pacer) try(class Class, cost time.Duration) bool {
 	if !p.limited.Load() {
 		return true
@@ -89,7 +95,7 @@ func (p *pacer) try(class Class, cost time.Duration) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.refill()
-	return p.waiting[class].Len() == 0 && p.take(class, cost)
+	return p.waiting[class].Len() == 0 && p.take(class, cost, (*ledger).covers)
 }
 
 func (p *pacer) refill() {
@@ -98,8 +104,8 @@ func (p *pacer) refill() {
 	p.peers.refill(now)
 }
 
-func (p *pacer) take(class Class, cost time.Duration) bool {
-	if !p.local.permits(class) || class.writes() && !p.peers.permits(class) {
+func (p *pacer) take(class Class, cost time.Duration, allows func(*ledger, Class) bool) bool {
+	if !allows(&p.local, class) || class.writes() && !allows(&p.peers, class) {
 		return false
 	}
 	p.local.spend(class, cost)
@@ -110,9 +116,14 @@ func (p *pacer) take(class Class, cost time.Duration) bool {
 }
 
 // await returns when the work has been paid for, after all of its class that came before.
+// Work with a deadline is refused at once if the queue is full.
 func (p *pacer) await(ctx context.Context, class Class, cost time.Duration) error {
 	w := &waiter{cost: cost, released: make(chan struct{})}
 	p.mu.Lock()
+	if _, impatient := ctx.Deadline(); impatient && p.waiting[class].Len() >= maxWaiting {
+		p.mu.Unlock()
+		return errQueueFull
+	}
 	place := p.waiting[class].PushBack(w)
 	if !p.releasing {
 		p.releasing = true
@@ -146,7 +157,7 @@ func (p *pacer) release() {
 		queue := &p.waiting[class]
 		for queue.Len() > 0 {
 			first, _ := queue.Front().Value.(*waiter)
-			if !p.take(class, first.cost) {
+			if !p.take(class, first.cost, (*ledger).permits) {
 				p.releasing = true
 				break
 			}

@@ -69,7 +69,7 @@ func (x Hello_Channel) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Hello_Channel.Descriptor instead.
 func (Hello_Channel) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{15, 0}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{17, 0}
 }
 
 type CommitRequest struct {
@@ -875,6 +875,95 @@ func (x *StateHash) GetRecords() uint64 {
 	return 0
 }
 
+type PaceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The nominal cores that visitors leave the caller for applying writes.
+	Share         float64 `protobuf:"fixed64,2,opt,name=share,proto3" json:"share,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PaceRequest) Reset() {
+	*x = PaceRequest{}
+	mi := &file_internal_pb_peer_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PaceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PaceRequest) ProtoMessage() {}
+
+func (x *PaceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
+func (*PaceRequest) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *PaceRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *PaceRequest) GetShare() float64 {
+	if x != nil {
+		return x.Share
+	}
+	return 0
+}
+
+type PaceReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PaceReply) Reset() {
+	*x = PaceReply{}
+	mi := &file_internal_pb_peer_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PaceReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PaceReply) ProtoMessage() {}
+
+func (x *PaceReply) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PaceReply.ProtoReflect.Descriptor instead.
+func (*PaceReply) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{15}
+}
+
 // Beacon is what a node gossips about itself. It must fit in 512 bytes.
 type Beacon struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -892,7 +981,7 @@ type Beacon struct {
 
 func (x *Beacon) Reset() {
 	*x = Beacon{}
-	mi := &file_internal_pb_peer_proto_msgTypes[14]
+	mi := &file_internal_pb_peer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +993,7 @@ func (x *Beacon) String() string {
 func (*Beacon) ProtoMessage() {}
 
 func (x *Beacon) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[14]
+	mi := &file_internal_pb_peer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +1006,7 @@ func (x *Beacon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beacon.ProtoReflect.Descriptor instead.
 func (*Beacon) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Beacon) GetMember() *Member {
@@ -968,7 +1057,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_internal_pb_peer_proto_msgTypes[15]
+	mi := &file_internal_pb_peer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -980,7 +1069,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[15]
+	mi := &file_internal_pb_peer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -993,7 +1082,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Hello) GetChannel() Hello_Channel {
@@ -1034,7 +1123,7 @@ type HelloReply struct {
 
 func (x *HelloReply) Reset() {
 	*x = HelloReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	mi := &file_internal_pb_peer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1135,7 @@ func (x *HelloReply) String() string {
 func (*HelloReply) ProtoMessage() {}
 
 func (x *HelloReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	mi := &file_internal_pb_peer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1148,7 @@ func (x *HelloReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HelloReply.ProtoReflect.Descriptor instead.
 func (*HelloReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *HelloReply) GetRefusal() string {
@@ -1119,7 +1208,11 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\"=\n" +
 	"\tStateHash\x12\x16\n" +
 	"\x06sha256\x18\x01 \x01(\fR\x06sha256\x12\x18\n" +
-	"\arecords\x18\x02 \x01(\x04R\arecords\"\xbd\x01\n" +
+	"\arecords\x18\x02 \x01(\x04R\arecords\"7\n" +
+	"\vPaceRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
+	"\x05share\x18\x02 \x01(\x01R\x05share\"\v\n" +
+	"\tPaceReply\"\xbd\x01\n" +
 	"\x06Beacon\x12.\n" +
 	"\x06member\x18\x01 \x01(\v2\x16.skiff.internal.MemberR\x06member\x12\x1d\n" +
 	"\n" +
@@ -1140,14 +1233,15 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\rCHANNEL_CALLS\x10\x02\"&\n" +
 	"\n" +
 	"HelloReply\x12\x18\n" +
-	"\arefusal\x18\x01 \x01(\tR\arefusal2\x8a\x03\n" +
+	"\arefusal\x18\x01 \x01(\tR\arefusal2\xca\x03\n" +
 	"\x04Peer\x12@\n" +
 	"\x06Commit\x12\x1d.skiff.internal.CommitRequest\x1a\x17.skiff.internal.Outcome\x127\n" +
 	"\x03Ask\x12\x18.skiff.internal.Question\x1a\x16.skiff.internal.Answer\x12D\n" +
 	"\x06Manage\x12\x1d.skiff.internal.ManageRequest\x1a\x1b.skiff.internal.ManageReply\x12>\n" +
 	"\x04Term\x12\x1b.skiff.internal.TermRequest\x1a\x19.skiff.internal.TermReply\x12A\n" +
 	"\aInspect\x12\x1e.skiff.internal.InspectRequest\x1a\x16.skiff.internal.Report\x12>\n" +
-	"\x04Hash\x12\x1b.skiff.internal.HashRequest\x1a\x19.skiff.internal.StateHashB)Z'github.com/skifflinks/skiff/internal/pbb\x06proto3"
+	"\x04Hash\x12\x1b.skiff.internal.HashRequest\x1a\x19.skiff.internal.StateHash\x12>\n" +
+	"\x04Pace\x12\x1b.skiff.internal.PaceRequest\x1a\x19.skiff.internal.PaceReplyB)Z'github.com/skifflinks/skiff/internal/pbb\x06proto3"
 
 var (
 	file_internal_pb_peer_proto_rawDescOnce sync.Once
@@ -1162,7 +1256,7 @@ func file_internal_pb_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_pb_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_internal_pb_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_internal_pb_peer_proto_goTypes = []any{
 	(Hello_Channel)(0),     // 0: skiff.internal.Hello.Channel
 	(*CommitRequest)(nil),  // 1: skiff.internal.CommitRequest
@@ -1179,23 +1273,25 @@ var file_internal_pb_peer_proto_goTypes = []any{
 	(*Report)(nil),         // 12: skiff.internal.Report
 	(*HashRequest)(nil),    // 13: skiff.internal.HashRequest
 	(*StateHash)(nil),      // 14: skiff.internal.StateHash
-	(*Beacon)(nil),         // 15: skiff.internal.Beacon
-	(*Hello)(nil),          // 16: skiff.internal.Hello
-	(*HelloReply)(nil),     // 17: skiff.internal.HelloReply
-	(*Link)(nil),           // 18: skiff.internal.Link
-	(*Member)(nil),         // 19: skiff.internal.Member
-	(*Refusal)(nil),        // 20: skiff.internal.Refusal
-	(*Outcome)(nil),        // 21: skiff.internal.Outcome
+	(*PaceRequest)(nil),    // 15: skiff.internal.PaceRequest
+	(*PaceReply)(nil),      // 16: skiff.internal.PaceReply
+	(*Beacon)(nil),         // 17: skiff.internal.Beacon
+	(*Hello)(nil),          // 18: skiff.internal.Hello
+	(*HelloReply)(nil),     // 19: skiff.internal.HelloReply
+	(*Link)(nil),           // 20: skiff.internal.Link
+	(*Member)(nil),         // 21: skiff.internal.Member
+	(*Refusal)(nil),        // 22: skiff.internal.Refusal
+	(*Outcome)(nil),        // 23: skiff.internal.Outcome
 }
 var file_internal_pb_peer_proto_depIdxs = []int32{
 	3,  // 0: skiff.internal.Question.misses:type_name -> skiff.internal.Miss
 	5,  // 1: skiff.internal.Answer.found:type_name -> skiff.internal.Found
-	18, // 2: skiff.internal.Found.link:type_name -> skiff.internal.Link
+	20, // 2: skiff.internal.Found.link:type_name -> skiff.internal.Link
 	7,  // 3: skiff.internal.ManageRequest.join:type_name -> skiff.internal.Join
-	19, // 4: skiff.internal.Join.member:type_name -> skiff.internal.Member
-	20, // 5: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
-	19, // 6: skiff.internal.Report.member:type_name -> skiff.internal.Member
-	19, // 7: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
+	21, // 4: skiff.internal.Join.member:type_name -> skiff.internal.Member
+	22, // 5: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
+	21, // 6: skiff.internal.Report.member:type_name -> skiff.internal.Member
+	21, // 7: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
 	0,  // 8: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
 	1,  // 9: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
 	2,  // 10: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
@@ -1203,14 +1299,16 @@ var file_internal_pb_peer_proto_depIdxs = []int32{
 	9,  // 12: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
 	11, // 13: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
 	13, // 14: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
-	21, // 15: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
-	4,  // 16: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
-	8,  // 17: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
-	10, // 18: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
-	12, // 19: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
-	14, // 20: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
-	15, // [15:21] is the sub-list for method output_type
-	9,  // [9:15] is the sub-list for method input_type
+	15, // 15: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
+	23, // 16: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
+	4,  // 17: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
+	8,  // 18: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
+	10, // 19: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
+	12, // 20: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
+	14, // 21: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
+	16, // 22: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
+	16, // [16:23] is the sub-list for method output_type
+	9,  // [9:16] is the sub-list for method input_type
 	9,  // [9:9] is the sub-list for extension type_name
 	9,  // [9:9] is the sub-list for extension extendee
 	0,  // [0:9] is the sub-list for field type_name
@@ -1234,7 +1332,7 @@ func file_internal_pb_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_peer_proto_rawDesc), len(file_internal_pb_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

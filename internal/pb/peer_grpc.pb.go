@@ -27,6 +27,7 @@ const (
 	Peer_Term_FullMethodName    = "/skiff.internal.Peer/Term"
 	Peer_Inspect_FullMethodName = "/skiff.internal.Peer/Inspect"
 	Peer_Hash_FullMethodName    = "/skiff.internal.Peer/Hash"
+	Peer_Pace_FullMethodName    = "/skiff.internal.Peer/Pace"
 )
 
 // PeerClient is the client API for Peer service.
@@ -48,6 +49,8 @@ type PeerClient interface {
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*Report, error)
 	// Hash returns the hash that a HashState command asked for.
 	Hash(ctx context.Context, in *HashRequest, opts ...grpc.CallOption) (*StateHash, error)
+	// Pace asks the node to slow its writes for a second. The release of format 1 lacks it.
+	Pace(ctx context.Context, in *PaceRequest, opts ...grpc.CallOption) (*PaceReply, error)
 }
 
 type peerClient struct {
@@ -118,6 +121,16 @@ func (c *peerClient) Hash(ctx context.Context, in *HashRequest, opts ...grpc.Cal
 	return out, nil
 }
 
+func (c *peerClient) Pace(ctx context.Context, in *PaceRequest, opts ...grpc.CallOption) (*PaceReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PaceReply)
+	err := c.cc.Invoke(ctx, Peer_Pace_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PeerServer is the server API for Peer service.
 // All implementations must embed UnimplementedPeerServer
 // for forward compatibility.
@@ -137,6 +150,8 @@ type PeerServer interface {
 	Inspect(context.Context, *InspectRequest) (*Report, error)
 	// Hash returns the hash that a HashState command asked for.
 	Hash(context.Context, *HashRequest) (*StateHash, error)
+	// Pace asks the node to slow its writes for a second. The release of format 1 lacks it.
+	Pace(context.Context, *PaceRequest) (*PaceReply, error)
 	mustEmbedUnimplementedPeerServer()
 }
 
@@ -164,6 +179,9 @@ func (UnimplementedPeerServer) Inspect(context.Context, *InspectRequest) (*Repor
 }
 func (UnimplementedPeerServer) Hash(context.Context, *HashRequest) (*StateHash, error) {
 	return nil, status.Error(codes.Unimplemented, "method Hash not implemented")
+}
+func (UnimplementedPeerServer) Pace(context.Context, *PaceRequest) (*PaceReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Pace not implemented")
 }
 func (UnimplementedPeerServer) mustEmbedUnimplementedPeerServer() {}
 func (UnimplementedPeerServer) testEmbeddedByValue()              {}
@@ -294,6 +312,24 @@ func _Peer_Hash_Handler(srv interface{}, ctx context.Context, dec func(interface
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Peer_Pace_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PaceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PeerServer).Pace(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Peer_Pace_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PeerServer).Pace(ctx, req.(*PaceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Peer_ServiceDesc is the grpc.ServiceDesc for Peer service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -324,6 +360,10 @@ var Peer_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Hash",
 			Handler:    _Peer_Hash_Handler,
+		},
+		{
+			MethodName: "Pace",
+			Handler:    _Peer_Pace_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -20,17 +20,24 @@ const stepBytes = 128 << 10
 // Batches take turns, so that they wait for each other and leave the queue to single writes. Those that cannot even wait are refused at once.
 const batchesAtOnce, batchesAdmitted = 4, 32
 
+// batchGrace is the least that a batch waits for its turn.
+const batchGrace = 100 * time.Millisecond
+
 // admitBatch returns when it is a batch's turn. The caller must call done when the batch has ended.
 func (s *Service) admitBatch(ctx context.Context) (done func(), err error) {
 	if s.batches.Add(1) <= batchesAdmitted {
-		// Half of a request's time is left for the batch itself.
+		// Half of a request's time is left for the batch itself, however long it has waited to be admitted.
+		patience := link.RequestTimeout / 2
+		if deadline, bounded := ctx.Deadline(); bounded {
+			patience = max(min(patience, time.Until(deadline)-link.RequestTimeout/2), batchGrace)
+		}
 		select {
 		case s.batchTurns <- struct{}{}:
 			return func() {
 				<-s.batchTurns
 				s.batches.Add(-1)
 			}, nil
-		case <-time.After(link.RequestTimeout / 2):
+		case <-time.After(patience):
 		case <-ctx.Done():
 		}
 	}

@@ -29,7 +29,6 @@ const (
 // API is the REST API, to which the console passes a browser's calls.
 type API interface {
 	Serve(*fasthttp.RequestCtx)
-	BodyLimit(*fasthttp.RequestHeader) int
 }
 
 // Console answers the requests under Path.
@@ -47,18 +46,6 @@ func New(sessions *service.Service, api API) *Console {
 // Owns reports whether a raw path is the console's.
 func Owns(path []byte) bool {
 	return bytes.HasPrefix(path, []byte(Path)) || string(path) == Path[:len(Path)-1]
-}
-
-// BodyLimit returns how large a request's body may be: what the API allows the session's key.
-func (c *Console) BodyLimit(header *fasthttp.RequestHeader) int {
-	if !bytes.HasPrefix(header.RequestURI(), []byte(apiMount+"/v1/")) {
-		return link.MaxBodyBytes
-	}
-	var translated fasthttp.RequestHeader
-	header.CopyTo(&translated)
-	translated.SetRequestURIBytes(header.RequestURI()[len(apiMount):])
-	authorize(&translated)
-	return c.api.BodyLimit(&translated)
 }
 
 // Serve answers a request whose path the console owns.

@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"github.com/valyala/fasthttp"
-
-	"github.com/skifflinks/skiff/link"
 )
 
 // echo answers with what the console passed on to it.
@@ -17,13 +15,6 @@ type echo struct{}
 func (echo) Serve(ctx *fasthttp.RequestCtx) {
 	header := &ctx.Request.Header
 	ctx.SetBodyString(strings.Join([]string{string(ctx.URI().PathOriginal()), string(ctx.QueryArgs().Peek("domain")), string(header.Peek("Authorization")), string(header.Peek("Origin"))}, "|"))
-}
-
-func (echo) BodyLimit(header *fasthttp.RequestHeader) int {
-	if string(header.RequestURI()) == "/v1/import/file?tag=a" && string(header.Peek("Authorization")) == "Bearer token" {
-		return link.MaxBulkBodyBytes
-	}
-	return link.MaxBodyBytes
 }
 
 func request(method, path string, headers ...string) *fasthttp.RequestCtx {
@@ -83,11 +74,6 @@ func TestTheCookieIsTheOnlyCredential(t *testing.T) {
 	}
 	if got := send(c, "GET", path, "Authorization", "Bearer other").StatusCode(); got != http.StatusUnauthorized {
 		t.Errorf("without a cookie the status is %d", got)
-	}
-	for cookie, want := range map[string]int{cookieName + "=token": link.MaxBulkBodyBytes, "other=token": link.MaxBodyBytes} {
-		if got := c.BodyLimit(&request("POST", apiMount+"/v1/import/file?tag=a", "Cookie", cookie).Request.Header); got != want {
-			t.Errorf("with %s the body limit is %d, want %d", cookie, got, want)
-		}
 	}
 }
 

@@ -16,7 +16,8 @@ const scriptHeader = "Skiff-Console"
 // SameSite is not enough, since it trusts other ports and sibling hosts.
 func checkOrigin(header *fasthttp.RequestHeader) error {
 	// Images and downloads are reads, and cannot carry a header.
-	if !sameOrigin(header) || !header.IsGet() && len(header.Peek(scriptHeader)) == 0 {
+	isRead := header.IsGet() || header.IsHead()
+	if !sameOrigin(header) || !isRead && len(header.Peek(scriptHeader)) == 0 {
 		return link.Errorf(link.Forbidden, "only the console's own pages may call this; a program sends an API key to /v1/")
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/skifflinks/skiff/internal/api/rest"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -20,14 +21,14 @@ func (c *Console) serveSession(http *fasthttp.RequestCtx) error {
 	defer cancel()
 	token := string(http.Request.Header.Cookie(cookieName))
 	switch {
-	case http.IsGet():
+	case http.IsGet() || http.IsHead():
 		return c.identify(ctx, http, token)
 	case http.IsPost():
 		return c.signIn(ctx, http)
 	case http.IsDelete():
 		return c.signOut(ctx, http, token)
 	default:
-		http.Response.Header.Set(fasthttp.HeaderAllow, "GET, POST, DELETE")
+		http.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD, POST, DELETE")
 		return link.Errorf(link.MethodNotAllowed, "this path takes GET, POST or DELETE")
 	}
 }
@@ -52,6 +53,9 @@ func (c *Console) identify(ctx context.Context, http *fasthttp.RequestCtx, token
 func (c *Console) signIn(ctx context.Context, http *fasthttp.RequestCtx) error {
 	var body struct {
 		Credential string `json:"credential"`
+	}
+	if err := rest.ReadBody(http, link.MaxBodyBytes); err != nil {
+		return err
 	}
 	if err := json.Unmarshal(http.PostBody(), &body); err != nil || strings.TrimSpace(body.Credential) == "" {
 		return link.Errorf(link.InvalidRequest, "enter an API key, or open a sign-in link")
@@ -78,7 +82,7 @@ func (c *Console) signOut(ctx context.Context, http *fasthttp.RequestCtx, token 
 
 func sendIdentity(http *fasthttp.RequestCtx, identity *link.Identity) error {
 	http.SetContentType("application/json")
-	http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	http.Response.Header.Set(fasthttp.HeaderCacheControl, rest.Uncached)
 	return json.NewEncoder(http).Encode(identity)
 }
 

@@ -3,12 +3,6 @@ package rest
 import (
 	"context"
 	"io"
-	"net"
-	"time"
-
-	"github.com/valyala/fasthttp"
-
-	"github.com/skifflinks/skiff/link"
 )
 
 func (a *API) getCluster(c call) error {
@@ -52,29 +46,7 @@ func (a *API) backup(c call) error {
 	if err != nil {
 		return err
 	}
-	reader, writer := io.Pipe()
-	go func() {
-		defer context.AfterFunc(a.lifetime, func() { _ = reader.CloseWithError(a.lifetime.Err()) })()
-		err := write(writer)
-		if err != nil {
-			a.log.Warn("a backup was cut short", "error", err)
-		}
-		writer.CloseWithError(err)
-	}()
 	c.http.SetContentType("application/octet-stream")
-	c.http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
-	c.http.SetBodyStream(longBody{reader, c.http.Conn()}, -1)
+	a.sendStream(c, "a backup", func(_ context.Context, to io.Writer) error { return write(to) })
 	return nil
-}
-
-// longBody gives each piece of a body the time that a whole answer normally has.
-type longBody struct {
-	io.ReadCloser
-	conn net.Conn
-}
-
-func (b longBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	_ = b.conn.SetWriteDeadline(time.Now().Add(link.WriteTimeout)) // on a closed connection the write fails too
-	return n, err
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
+// maxOriginBytes fits any host. An origin is sent back, and a longer one could overflow the buffer of a proxy.
+const maxOriginBytes = 300
+
 // allowOrigin lets the pages of the configured origins call the API, and reports whether the request was only a preflight.
 func (a *API) allowOrigin(http *fasthttp.RequestCtx) (preflight bool) {
 	if len(a.origins) == 0 {
@@ -13,7 +16,8 @@ func (a *API) allowOrigin(http *fasthttp.RequestCtx) (preflight bool) {
 	}
 	origin, header := string(http.Request.Header.Peek(fasthttp.HeaderOrigin)), &http.Response.Header
 	header.Set(fasthttp.HeaderVary, fasthttp.HeaderOrigin)
-	if origin == "" || !slices.Contains(a.origins, origin) && !slices.Contains(a.origins, "*") {
+	isAllowed := slices.Contains(a.origins, origin) || slices.Contains(a.origins, "*")
+	if origin == "" || len(origin) > maxOriginBytes || !isAllowed {
 		return false
 	}
 	header.Set(fasthttp.HeaderAccessControlAllowOrigin, origin)

@@ -3,13 +3,11 @@ package rest
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/internal/transfer/exporter"
 	"github.com/skifflinks/skiff/internal/transfer/importer"
 	"github.com/skifflinks/skiff/link"
@@ -17,44 +15,6 @@ import (
 
 // importTimeout ends an import that a rate limit draws out, before a proxy in front gives up on it.
 const importTimeout = 50 * time.Second
-
-// mover calls the service for a file, with the usual deadline for each call.
-type mover struct {
-	service *service.Service
-	caller  service.Caller
-}
-
-func (m mover) Me(context.Context) (link.Identity, error) { return m.caller.Identity(), nil }
-
-func (m mover) ListDomains(ctx context.Context) ([]link.Domain, error) {
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
-	defer cancel()
-	return m.service.ListDomains(ctx, m.caller)
-}
-
-func (m mover) ListAccounts(ctx context.Context) ([]link.Account, error) {
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
-	defer cancel()
-	return m.service.ListAccounts(ctx, m.caller)
-}
-
-func (m mover) CreateAccount(ctx context.Context, name string, with link.AccountPatch) (link.Account, link.Unconfirmed, error) {
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
-	defer cancel()
-	return m.service.CreateAccount(ctx, m.caller, name, with)
-}
-
-func (m mover) Import(ctx context.Context, records []link.Record, dryRun bool) ([]link.ImportResult, error) {
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
-	defer cancel()
-	return m.service.Import(ctx, m.caller, records, dryRun)
-}
-
-func (m mover) Export(ctx context.Context, query link.Query) (link.RecordPage, error) {
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
-	defer cancel()
-	return m.service.Export(ctx, m.caller, query)
-}
 
 func (c call) queries(name string) (values []string) {
 	for _, value := range c.http.QueryArgs().PeekMulti(name) {
@@ -82,7 +42,7 @@ func (a *API) importFile(c call) (err error) {
 	ctx, cancel := context.WithTimeout(a.lifetime, importTimeout)
 	defer cancel()
 	body := bytes.NewReader(c.http.PostBody())
-	planned, err := importer.Plan(ctx, mover{a.service, c.caller}, io.NewSectionReader(body, 0, body.Size()), options)
+	planned, err := importer.Plan(ctx, mover{a.service, c.caller, a.admission}, io.NewSectionReader(body, 0, body.Size()), options)
 	var report importer.Report
 	if err == nil {
 		report, err = planned.Run(ctx, func(importer.Outcome) error { return nil })
@@ -116,27 +76,24 @@ func (a *API) exportFile(c call) error {
 	if err != nil {
 		return err
 	}
-	export, err := exporter.Start(c.ctx, mover{a.service, c.caller}, query)
+	pages := &pager{mover: mover{a.service, c.caller, a.admission}}
+	export, err := exporter.Start(c.ctx, pages, query)
+	if err != nil || c.http.IsHead() {
+		pages.release()
+	}
 	if err != nil {
 		return err
 	}
-	// An error breaks the connection before the last chunk, so no client takes what it has for the whole.
-	reader, writer := io.Pipe()
-	go func() {
-		defer context.AfterFunc(a.lifetime, func() { _ = writer.CloseWithError(a.lifetime.Err()) })()
-		_, err := export.Write(a.lifetime, writer, format)
-		if err != nil && !errors.Is(err, io.ErrClosedPipe) {
-			a.log.Warn("an export was cut short", "error", err)
-		}
-		writer.CloseWithError(err)
-	}()
 	c.http.SetContentType("application/jsonl")
 	if format == exporter.CSV {
 		c.http.SetContentType("text/csv; charset=utf-8")
 	}
 	c.http.Response.Header.Set(fasthttp.HeaderContentDisposition, `attachment; filename="skiff-links.`+string(format)+`"`)
-	c.http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
 	c.http.Response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
-	c.http.SetBodyStream(longBody{reader, c.http.Conn()}, -1)
+	a.sendStream(c, "an export", func(ctx context.Context, to io.Writer) error {
+		defer pages.release()
+		_, err := export.Write(ctx, to, format)
+		return err
+	})
 	return nil
 }

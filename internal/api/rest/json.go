@@ -25,6 +25,9 @@ func readJSON[T any](c call) (T, error) {
 	if !utf8.Valid(body) {
 		return decoded, link.Errorf(link.InvalidRequest, "the body is not UTF-8; send JSON in that encoding, uncompressed")
 	}
+	if err := checkItems(body, c.body.items); err != nil {
+		return decoded, err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&decoded); err != nil {
@@ -85,7 +88,7 @@ func jsonKind(t reflect.Type) string {
 func sendJSON[T any](http *fasthttp.RequestCtx, status int, body T) error {
 	http.SetStatusCode(status)
 	http.SetContentType("application/json")
-	http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	http.Response.Header.Set(fasthttp.HeaderCacheControl, Uncached)
 	http.Response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	http.ResetBody()
 	encoder := json.NewEncoder(http)
@@ -130,5 +133,9 @@ func SendError(http *fasthttp.RequestCtx, err error) {
 	if refusal.Reason == link.Unauthenticated {
 		http.Response.Header.Set(fasthttp.HeaderWWWAuthenticate, "Bearer")
 	}
-	_ = sendJSON(http, refusal.Reason.HTTPStatus(), refusal) // strings always encode
+	status := refusal.Reason.HTTPStatus()
+	if exact, ok := errors.AsType[statusError](err); ok {
+		status = exact.status
+	}
+	_ = sendJSON(http, status, refusal) // strings always encode
 }

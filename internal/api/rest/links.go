@@ -120,7 +120,7 @@ func (a *API) resolve(c call) error {
 func (a *API) qrCode(c call) error {
 	image, contentType, err := a.service.QRCode(c.ctx, c.caller, c.query("domain"), c.params[0], c.query("format"))
 	if err == nil {
-		c.http.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+		c.http.Response.Header.Set(fasthttp.HeaderCacheControl, Uncached)
 		c.http.Success(contentType, image)
 	}
 	return err

@@ -6,37 +6,31 @@ import (
 	"context"
 	"log/slog"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/link"
 )
 
-// recoveryPath is the one route that takes a ticket and not a key.
-const recoveryPath = "recovery"
+// Uncached is the Cache-Control of an answer that must not be shared. Some CDNs ignore no-store alone.
+const Uncached = "private, no-store"
 
 // API serves /v1/ and /api/v1/.
 type API struct {
-	service *service.Service
+	service   *service.Service
+	admission *admission.Controller
 	// lifetime ends the calls that have no deadline.
 	lifetime context.Context
 	log      *slog.Logger
-	routes   []route
 	origins  []string
 	openAPI  func() (any, error)
-}
-
-// route is a method and a path, in which * stands for one segment.
-type route struct {
-	method   string
-	segments []string
-	handle   func(call) error
 }
 
 // call is one authenticated request.
@@ -47,57 +41,16 @@ type call struct {
 	caller service.Caller
 	// params are the decoded segments that matched *.
 	params []string
+	body   bodyLimit
 }
 
 // New returns the API. Long calls, such as a backup, end with lifetime. Pages
 // from the given origins, or with "*" from any, may call it.
-func New(lifetime context.Context, to *service.Service, origins []string, log *slog.Logger) *API {
-	a := &API{service: to, lifetime: lifetime, log: logging.Throttled(log), origins: origins, openAPI: sync.OnceValues(decodeOpenAPI)}
-	add := func(method, path string, handle func(call) error) {
-		a.routes = append(a.routes, route{method, strings.Split(path, "/"), handle})
+func New(lifetime context.Context, to *service.Service, admit *admission.Controller, origins []string, log *slog.Logger) *API {
+	return &API{
+		service: to, admission: admit, lifetime: lifetime, log: logging.Throttled(log),
+		origins: origins, openAPI: sync.OnceValues(decodeOpenAPI),
 	}
-	add("POST", "links", a.createLink)
-	add("GET", "links", a.listLinks)
-	add("POST", "links/batch", a.createLinks)
-	add("GET", "links/*", a.getLink)
-	add("PATCH", "links/*", a.updateLink)
-	add("DELETE", "links/*", a.deleteLink)
-	add("GET", "links/*/qr", a.qrCode)
-	add("GET", "links/*/stats", a.stats)
-	add("GET", "stats/top", a.topLinks)
-	add("PATCH", "tags/*", a.updateTag)
-	add("GET", "resolve", a.resolve)
-	add("POST", "import", a.importRecords)
-	add("POST", "import/file", a.importFile)
-	add("GET", "export", a.exportRecords)
-	add("GET", "export/file", a.exportFile)
-	add("POST", "domains", a.createDomain)
-	add("GET", "domains", a.listDomains)
-	add("PATCH", "domains/*", a.updateDomain)
-	add("GET", "me", a.identity)
-	add("POST", "sign-in-links", a.createSignInLink)
-	add("POST", "accounts", a.createAccount)
-	add("GET", "accounts", a.listAccounts)
-	add("GET", "accounts/*", a.getAccount)
-	add("PATCH", "accounts/*", a.updateAccount)
-	add("POST", "accounts/*/keys", a.createKey)
-	add("GET", "accounts/*/keys", a.listKeys)
-	add("DELETE", "accounts/*/keys/*", a.revokeKey)
-	add("POST", recoveryPath, a.recoverAdmin)
-	add("GET", "blocklist", a.listBlocklist)
-	add("POST", "blocklist", a.changeBlocklist)
-	add("DELETE", "blocklist", a.changeBlocklist)
-	add("GET", "settings", a.getSettings)
-	add("PATCH", "settings", a.updateSettings)
-	add("GET", "audit", a.listAudit)
-	add("GET", "cluster", a.getCluster)
-	add("POST", "cluster/verify", a.verifyCluster)
-	add("DELETE", "cluster/nodes/*", a.removeNode)
-	add("POST", "cluster/transfer-leader", a.transferLeader)
-	add("POST", "cluster/finalize-upgrade", a.finalizeUpgrade)
-	add("POST", "cluster/unfreeze-aliases", a.unfreezeAliases)
-	add("GET", "backup", a.backup)
-	return a
 }
 
 // Owns reports whether a raw path is the API's.
@@ -105,25 +58,7 @@ func Owns(path []byte) bool {
 	return bytes.HasPrefix(path, []byte("/v1/")) || bytes.HasPrefix(path, []byte("/api/v1/")) || string(path) == openAPIPath
 }
 
-// BodyLimit returns how large a request's body may be. Only a known key gets
-// the larger limit, since the body is read before the request is authenticated.
-func (a *API) BodyLimit(header *fasthttp.RequestHeader) int {
-	if header.ContentLength() <= link.MaxBodyBytes && header.ContentLength() != -1 { // -1 is chunked
-		return link.MaxBodyBytes
-	}
-	path, _, _ := strings.Cut(string(header.RequestURI()), "?")
-	_, path, _ = strings.Cut(strings.TrimSuffix(path, "/"), "/v1/")
-	if isBulk(path) && a.service.Recognises(string(header.Peek(fasthttp.HeaderAuthorization))) {
-		return link.MaxBulkBodyBytes
-	}
-	return link.MaxBodyBytes
-}
-
-func isBulk(path string) bool {
-	return path == "links/batch" || path == "blocklist" || path == "import" || path == "import/file"
-}
-
-// Serve answers a request whose path the API owns.
+// Serve answers a request whose path the API owns, and whose body has not been read.
 func (a *API) Serve(http *fasthttp.RequestCtx) {
 	if err := a.dispatch(http); err != nil {
 		if link.ReasonOf(err) == link.Internal {
@@ -141,16 +76,24 @@ func (a *API) dispatch(http *fasthttp.RequestCtx) error {
 	if !versioned {
 		return serveOpenAPI(http, a.openAPI)
 	}
-	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
+	method := string(http.Method())
+	if http.IsHead() {
+		method = fasthttp.MethodGet
+	}
 	var allowed []string
-	for _, candidate := range a.routes {
-		if !slices.EqualFunc(candidate.segments, segments, func(want, got string) bool { return want == got || want == "*" }) {
+	for i := range routes {
+		candidate := &routes[i]
+		params, matches := candidate.match(strings.TrimSuffix(path, "/"))
+		if !matches {
 			continue
 		}
-		if candidate.method == string(http.Method()) {
-			return a.run(http, candidate, segments)
+		if candidate.method == method {
+			return a.run(http, candidate, params)
 		}
 		allowed = append(allowed, candidate.method)
+		if candidate.method == fasthttp.MethodGet {
+			allowed = append(allowed, fasthttp.MethodHead)
+		}
 	}
 	if allowed == nil {
 		return link.Errorf(link.NotFound, "the API has no path %.100q; links are made with POST /v1/links", "/v1/"+path)
@@ -159,26 +102,58 @@ func (a *API) dispatch(http *fasthttp.RequestCtx) error {
 	return link.Errorf(link.MethodNotAllowed, "this path takes %s", strings.Join(allowed, " or "))
 }
 
-func (a *API) run(http *fasthttp.RequestCtx, matched route, segments []string) (err error) {
-	// The request's own context ends when shutdown starts, which is when requests should be finished.
-	ctx, cancel := context.WithTimeout(context.Background(), link.RequestTimeout)
+// ticketKey names a request's ticket among its user values, which are closed once the answer has been sent.
+type ticketKey struct{}
+
+// run spends nothing on a body until its sender is known, and has been admitted.
+func (a *API) run(http *fasthttp.RequestCtx, matched *route, params []string) error {
+	size, err := announcedSize(http, matched.body.bytes)
+	if err != nil {
+		return err
+	}
+	deadline := time.Now().Add(link.RequestTimeout)
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
-	c := call{http: http, ctx: ctx}
-	if matched.segments[0] != recoveryPath {
-		if c.caller, err = a.service.Authenticate(ctx, c.header(fasthttp.HeaderAuthorization)); err != nil {
-			return err
+	c := call{http: http, ctx: ctx, body: matched.body}
+	if c.caller, err = a.service.Authorize(ctx, c.header(fasthttp.HeaderAuthorization), matched.access); err != nil {
+		return err
+	}
+	if c.params, err = unescapeAll(params); err != nil {
+		return err
+	}
+
+	work := matched.work(c)
+	work.Body = size
+	ticket, err := a.admission.Admit(ctx, work)
+	if err != nil {
+		return err
+	}
+	http.SetUserValue(ticketKey{}, ticket)
+	began := time.Now()
+	if err := ReadBody(http, matched.body.bytes); err != nil {
+		return err
+	}
+	// A slow upload must not leave a batch too little time to finish.
+	if sending := time.Since(began); sending > time.Millisecond {
+		c.ctx, cancel = context.WithDeadline(context.Background(), deadline.Add(sending))
+		defer cancel()
+	}
+
+	err = matched.handle(a, c)
+	if !http.IsBodyStream() {
+		http.Request.ReleaseBody(link.MaxBodyBytes)
+		ticket.Answered(len(http.Response.Body()))
+	}
+	return err
+}
+
+func unescapeAll(params []string) (_ []string, err error) {
+	for i := range params {
+		if params[i], err = url.PathUnescape(params[i]); err != nil {
+			return nil, link.Errorf(link.InvalidRequest, "the path has a %% that starts no escape; write it as %%25")
 		}
 	}
-	for i, want := range matched.segments {
-		if want == "*" {
-			param, err := url.PathUnescape(segments[i])
-			if err != nil {
-				return link.Errorf(link.InvalidRequest, "the path has a %% that starts no escape; write it as %%25")
-			}
-			c.params = append(c.params, param)
-		}
-	}
-	return matched.handle(c)
+	return params, nil
 }
 
 func (c call) query(name string) string { return string(c.http.QueryArgs().Peek(name)) }

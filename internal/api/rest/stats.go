@@ -30,7 +30,7 @@ func (a *API) stats(c call) error {
 	header := &c.http.Response.Header
 	header.SetContentType("text/csv; charset=utf-8")
 	header.Set(fasthttp.HeaderContentDisposition, `attachment; filename="clicks.csv"`)
-	header.Set(fasthttp.HeaderCacheControl, "no-store")
+	header.Set(fasthttp.HeaderCacheControl, Uncached)
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	return csv.NewWriter(c.http).WriteAll(seriesTable(stats.Series, zone))
 }

@@ -5,6 +5,7 @@ package metrics
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -34,8 +35,13 @@ type Report struct{ to chan<- prometheus.Metric }
 type Label struct{ Name, Value string }
 
 // Counter reports a number that only rises while the node runs.
-func (r Report) Counter(name, help string, value uint64) {
-	r.add(name, help, prometheus.CounterValue, float64(value), nil)
+func (r Report) Counter(name, help string, value uint64, labels ...Label) {
+	r.add(name, help, prometheus.CounterValue, float64(value), labels)
+}
+
+// Seconds reports a counter of time.
+func (r Report) Seconds(name, help string, value time.Duration, labels ...Label) {
+	r.add(name, help, prometheus.CounterValue, value.Seconds(), labels)
 }
 
 // Gauge reports a number that may rise and fall.

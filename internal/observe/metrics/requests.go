@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,10 +77,9 @@ func NewRequests() *Requests {
 	return r
 }
 
-// Times reports whether to time the nth request of a connection. The sum also
-// picks evenly among connections that make one request each.
-func (h Handler) Times(connection, nth uint64) bool {
-	return h != Redirect || (connection+nth)%redirectSampling == 0
+// Times reports whether to time a request.
+func (h Handler) Times() bool {
+	return h != Redirect || rand.Uint32()%redirectSampling == 0 //nolint:gosec // A sample need not be secret.
 }
 
 // Count counts an answer. A status that has no place counts as the first of its class, as HTTP has it.

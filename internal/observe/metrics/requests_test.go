@@ -30,17 +30,21 @@ func TestCountsAddUpAcrossConnections(t *testing.T) {
 	}
 }
 
-func TestShortAndLongConnectionsAreSampledAlike(t *testing.T) {
-	var short, long int
-	for i := range uint64(10 * redirectSampling) {
-		if Redirect.Times(i, 1) {
-			short++
-		}
-		if Redirect.Times(7, i) {
-			long++
+func TestOnlyRedirectsAreSampled(t *testing.T) {
+	const expected = 1000
+	timed := map[Handler]int{}
+	for range expected * redirectSampling {
+		for _, handler := range []Handler{Redirect, API} {
+			if handler.Times() {
+				timed[handler]++
+			}
 		}
 	}
-	if short != 10 || long != 10 {
-		t.Errorf("%d and %d were timed, want 10 of each", short, long)
+	// That is fifteen standard deviations either way.
+	if got := timed[Redirect]; got < expected/2 || got > expected*3/2 {
+		t.Errorf("%d redirects were timed, want about %d", got, expected)
+	}
+	if got := timed[API]; got != expected*redirectSampling {
+		t.Errorf("%d calls were timed, want all", got)
 	}
 }

@@ -58,13 +58,16 @@ func checkExpiry(files Files, certificate *tls.Certificate) error {
 	return nil
 }
 
-// Listener speaks TLS on a listener, and offers one application protocol.
-func (s *Set) Listener(plain net.Listener, protocol string) net.Listener {
-	return tls.NewListener(plain, &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{protocol}, GetCertificate: s.choose})
+// Config returns a server's configuration, which offers some application protocols.
+func (s *Set) Config(protocols ...string) *tls.Config {
+	return &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: protocols, GetCertificate: s.choose}
 }
 
 // choose prefers a certificate that has the very name to one with a wildcard.
 func (s *Set) choose(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	if len(s.pairs) == 1 {
+		return s.pairs[0].serving.Load(), nil
+	}
 	var fitting *tls.Certificate
 	for _, p := range s.pairs {
 		certificate := p.serving.Load()

@@ -46,7 +46,7 @@ func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handler
 		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
 	n.onClose(site.service.Close)
-	site.api = rest.New(n.lifetime, site.service, n.config.CORSOrigins, n.log)
+	site.api = rest.New(n.lifetime, site.service, n.admission, n.config.CORSOrigins, n.log)
 	site.console = console.New(site.service, site.api)
 
 	site.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}

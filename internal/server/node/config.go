@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/skifflinks/skiff/internal/peer/gossip"
 	"github.com/skifflinks/skiff/internal/test/fault"
 	"github.com/skifflinks/skiff/link"
@@ -57,11 +59,14 @@ type Config struct {
 	UnknownCodeLimit int
 	CORSOrigins      []string
 
-	CacheSize       uint64
+	CacheSize uint64
+	// MemoryLimit is zero for the cgroup's limit, or without one for the cache and defaultRoom.
+	MemoryLimit     uint64
 	LogSize         uint64
 	MinFreeDisk     uint64
 	ElectionTimeout time.Duration
 	DrainDelay      time.Duration
+	IdleTimeout     time.Duration
 
 	AccessLog string
 	Now       func() time.Time
@@ -79,7 +84,7 @@ func DefaultConfig() Config {
 		HTTPAddr: "127.0.0.1:8080", ClusterAddr: "127.0.0.1:7700", GossipAddr: "127.0.0.1:7701", GRPCAddr: "127.0.0.1:7702",
 		CacheSize: 256 << 20, LogSize: 64 << 20, MinFreeDisk: 128 << 20, ElectionTimeout: 300 * time.Millisecond,
 		TrustedProxies: []string{"127.0.0.0/8", "::1"}, ClientIPHeader: "X-Forwarded-For", UnknownCodeLimit: 300,
-		Now: fault.Now, Log: slog.Default(),
+		IdleTimeout: link.IdleTimeout, Now: fault.Now, Log: slog.Default(),
 	}
 }
 
@@ -122,6 +127,11 @@ func (c Config) Check() error {
 		return errors.New("--cache-size is below 8MiB; give it with a unit, such as 256MiB")
 	case c.ElectionTimeout < minElection || c.ElectionTimeout > maxElection:
 		return fmt.Errorf("--election-timeout is %s; use %s to %s", c.ElectionTimeout, minElection, maxElection)
+	case c.MemoryLimit != 0 && c.MemoryLimit < c.CacheSize+leastRoom:
+		return fmt.Errorf("--memory-limit must be at least %s more than --cache-size, which is %s; raise the one or lower the other",
+			humanize.IBytes(leastRoom), humanize.IBytes(c.CacheSize))
+	case c.IdleTimeout < time.Second:
+		return fmt.Errorf("--idle-timeout is %s; use 1s or more, such as 75s", c.IdleTimeout)
 	case c.DrainDelay < 0:
 		return errors.New("--drain-delay is negative")
 	case c.UnknownCodeLimit < 0:

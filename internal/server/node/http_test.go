@@ -80,7 +80,7 @@ func TestWhatOnlyOneProtocolHas(t *testing.T) {
 			post("/v1/links", testbed.AdminKey, link.MaxBodyBytes+1, ""):                                            413,
 			post("/v1/links/batch", testbed.AdminKey, link.MaxBulkBodyBytes, `{"links": [{"long_url": "a.test"}]}`): 200,
 			post("/v1/links/batch", testbed.AdminKey, link.MaxBulkBodyBytes+1, ""):                                  413,
-			post("/v1/links/batch", "unknown", link.MaxBodyBytes+1, ""):                                             413,
+			post("/v1/links/batch", "unknown", link.MaxBodyBytes+1, ""):                                             401,
 			headers(link.MaxHeaderBytes):                           302,
 			headers(link.MaxHeaderBytes + 1)[:link.MaxHeaderBytes]: 431,
 			"PUT /v1/links HTTP/1.1\r\nHost: x\r\n\r\n":            405,

@@ -13,11 +13,7 @@ func (n *Node) report(r metrics.Report, site handlers) {
 	r.Gauge("build_info", "Always 1; the labels name the node and its release.", 1,
 		metrics.Label{Name: "node", Value: n.config.Name}, metrics.Label{Name: "version", Value: version.String()})
 	r.Flag("ready", "Whether the node should be sent visitors.", n.Ready() == nil)
-	var connections int32
-	for _, server := range n.httpServers {
-		connections += max(server.GetOpenConnectionsCount(), 0)
-	}
-	r.Gauge("http_connections", "Open HTTP connections.", float64(connections))
+	n.reportOverload(r)
 	if n.access != nil {
 		r.Counter("access_log_dropped_total", "Lines of the access log that were lost to a slow or failing disk.", n.access.Dropped())
 	}

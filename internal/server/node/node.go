@@ -6,20 +6,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/valyala/fasthttp"
+	"github.com/dustin/go-humanize"
 	"google.golang.org/grpc"
 
 	"github.com/skifflinks/skiff/cluster"
 	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/server/certs"
+	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/internal/version"
@@ -36,13 +37,15 @@ type Node struct {
 	log      *slog.Logger
 	adminKey string
 
-	dir         *datadir.Dir
-	ports       *ports
-	store       *store.Store
-	machine     *fsm.Machine
-	cluster     *cluster.Cluster
-	httpServers []*fasthttp.Server
-	grpcServer  *grpc.Server
+	dir        *datadir.Dir
+	ports      *ports
+	store      *store.Store
+	machine    *fsm.Machine
+	cluster    *cluster.Cluster
+	budget     budget
+	admission  *admission.Controller
+	httpServer *httpserver.Server
+	grpcServer *grpc.Server
 	// certs is nil without TLS, and access without an access log.
 	certs  *certs.Set
 	access *accesslog.Log
@@ -76,6 +79,10 @@ func Start(config Config) (*Node, error) {
 
 func (n *Node) start() (err error) {
 	config := n.config
+	if n.budget, err = planBudget(config, n.log); err != nil {
+		return err
+	}
+	n.admission = admission.New(n.budget.requestBytes)
 	if err := n.loadCertificates(); err != nil {
 		return err
 	}
@@ -115,6 +122,7 @@ func (n *Node) start() (err error) {
 		Listener: n.ports.cluster, ClusterAddr: n.ports.clusterAddr, GossipSocket: n.ports.gossip, GossipAddr: n.ports.gossipAddr,
 		Join: config.Join, BootstrapExpect: config.BootstrapExpect, Replica: config.ReadReplica, Replace: config.Replace, Seed: seed,
 		ElectionTimeout: config.ElectionTimeout, LogBytes: config.LogSize, MinFreeDisk: config.MinFreeDisk, Now: config.Now, Log: n.log,
+		Admission: n.admission,
 	})
 	if err != nil {
 		return err
@@ -124,9 +132,12 @@ func (n *Node) start() (err error) {
 	if err != nil {
 		return err
 	}
-	n.serve(site)
+	if err := n.serve(site); err != nil {
+		return err
+	}
 	n.log.Info("listening", "url", n.ports.httpURL, "api", n.APIURL(), "grpc", n.GRPCAddr(), "cluster", n.ports.clusterAddr,
-		"gossip", n.ports.gossipAddr.String(), "data_dir", config.DataDir, "id", identity.NodeID, "version", version.String())
+		"gossip", n.ports.gossipAddr.String(), "data_dir", config.DataDir, "id", identity.NodeID, "version", version.String(),
+		"max_connections", n.budget.httpConns, "memory_limit", humanize.IBytes(n.budget.memory))
 	n.workers.Go(func() { n.compareSeed(n.lifetime, seed.Settings) })
 	return nil
 }
@@ -142,7 +153,10 @@ func (n *Node) openState(identity datadir.Identity) (*resolve.Cache, error) {
 		return nil, err
 	}
 	half := n.config.CacheSize / 2
-	options := store.Options{CacheBytes: int64(half), ReadOnly: (identity.HasLog || identity.CaughtUp) && free < n.config.MinFreeDisk, Log: n.log}
+	options := store.Options{
+		CacheBytes: int64(half), ReadOnly: (identity.HasLog || identity.CaughtUp) && free < n.config.MinFreeDisk,
+		MaxOpenFiles: n.budget.storeFiles, Admission: n.admission, Log: n.log,
+	}
 	if n.store, err = store.Open(n.dir.Path(datadir.StateDir), options); err != nil {
 		return nil, err
 	}
@@ -205,19 +219,10 @@ func (n *Node) Stop() error {
 	ctx, cancel := context.WithTimeout(context.Background(), finishTimeout)
 	defer cancel()
 	var finishing sync.WaitGroup
-	for _, server := range n.httpServers {
-		finishing.Go(func() { _ = server.ShutdownWithContext(ctx) }) // what is left ends with the lifetime
-	}
+	finishing.Go(func() { n.httpServer.Shutdown(ctx) }) // what is left ends with the lifetime
 	defer context.AfterFunc(ctx, n.grpcServer.Stop)()
 	n.grpcServer.GracefulStop()
 	finishing.Wait()
-	n.end()
-	// A server that had not begun to serve did not know of its listener.
-	for _, listener := range []io.Closer{n.ports.http, n.ports.api} {
-		if listener != nil {
-			_ = listener.Close()
-		}
-	}
 	err := n.close()
 	n.log.Info("stopped")
 	return err

@@ -31,8 +31,8 @@ func (r *router) serveProfile(ctx *fasthttp.RequestCtx) error {
 			return link.Errorf(link.InvalidRequest, "seconds is %.20q; use 1 to %d", text, maxProfileSeconds)
 		}
 	}
-	if !ctx.IsGet() {
-		ctx.Response.Header.Set(fasthttp.HeaderAllow, fasthttp.MethodGet)
+	if !ctx.IsGet() && !ctx.IsHead() {
+		ctx.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
 		return link.Errorf(link.MethodNotAllowed, "this path takes GET")
 	}
 	fasthttpadaptor.NewFastHTTPHandlerFunc(func(w http.ResponseWriter, request *http.Request) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/api/console"
 	"github.com/skifflinks/skiff/internal/api/rest"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
@@ -26,43 +27,83 @@ type portRole struct{ links, api bool }
 // router hands the requests of one port to their handlers, and records the answers.
 type router struct {
 	handlers
-	role     portRole
-	requests *metrics.Requests
-	metrics  fasthttp.RequestHandler
+	role      portRole
+	caughtUp  func() bool
+	admission *admission.Controller
+	requests  *metrics.Requests
+	metrics   fasthttp.RequestHandler
 	// access is nil unless there is an access log.
 	access   *accesslog.Log
 	lifetime context.Context
 	log      *slog.Logger
 }
 
-// serve adds one uncontended atomic addition to most redirects, and nothing else.
-func (r *router) serve(ctx *fasthttp.RequestCtx) {
+// TryServe answers the visitors who need nothing but this node's memory.
+func (r *router) TryServe(ctx *fasthttp.RequestCtx) bool {
+	// Until it has caught up, a node waits for its settings.
+	if !r.role.links || handlerOf(ctx.URI().PathOriginal()) != metrics.Redirect || !r.caughtUp() {
+		return false
+	}
+	return r.record(ctx, metrics.Redirect, (*router).tryVisit)
+}
+
+func (r *router) tryVisit(ctx *fasthttp.RequestCtx, _ metrics.Handler) bool {
+	return r.visitors.TryServe(ctx)
+}
+
+// Serve answers any request.
+func (r *router) Serve(ctx *fasthttp.RequestCtx) {
 	handler := handlerOf(ctx.URI().PathOriginal())
 	if handler == metrics.Redirect && !r.role.links {
 		handler = metrics.Other
 	}
-	if timed := handler.Times(ctx.ConnID(), ctx.ConnRequestNum()); timed || r.access != nil {
-		r.serveTimed(ctx, handler, timed)
-	} else {
-		r.dispatch(ctx, handler)
-	}
-	r.requests.Count(handler, ctx.ConnID(), ctx.Response.StatusCode())
+	r.record(ctx, handler, (*router).dispatch)
 }
 
-func (r *router) serveTimed(ctx *fasthttp.RequestCtx, handler metrics.Handler, sampled bool) {
-	start := time.Now()
+// Refuse answers what could not be read as a request.
+func (r *router) Refuse(ctx *fasthttp.RequestCtx, cause error) {
+	rest.SendError(ctx, rest.Unreadable(cause))
+	r.requests.Count(metrics.Other, ctx.ConnID(), ctx.Response.StatusCode())
+}
+
+// answerer reports whether it has answered a request.
+type answerer func(*router, *fasthttp.RequestCtx, metrics.Handler) bool
+
+// record adds one uncontended atomic addition to most redirects, and nothing else.
+func (r *router) record(ctx *fasthttp.RequestCtx, handler metrics.Handler, answer answerer) bool {
+	var start time.Time
+	timed := handler.Times()
+	if timed || r.access != nil {
+		start = time.Now()
+	}
 	var line []byte
 	if r.access != nil {
 		line = accesslog.Begin(ctx, handler.String(), start)
 	}
-	r.dispatch(ctx, handler)
-	took := time.Since(start)
-	if sampled {
-		r.requests.Observe(handler, took)
+	if !r.recovering(ctx, handler, answer) {
+		return false
+	}
+	if timed {
+		r.requests.Observe(handler, time.Since(start))
 	}
 	if r.access != nil {
-		r.access.Finish(line, ctx.Response.StatusCode(), took)
+		r.access.Finish(line, ctx.Response.StatusCode(), time.Since(start))
 	}
+	r.requests.Count(handler, ctx.ConnID(), ctx.Response.StatusCode())
+	return true
+}
+
+// recovering keeps one request's panic from taking the node down.
+func (r *router) recovering(ctx *fasthttp.RequestCtx, handler metrics.Handler, answer answerer) (answered bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.log.Error("a request panicked", "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			ctx.Response.Reset()
+			rest.SendError(ctx, errors.ErrUnsupported)
+			answered = true
+		}
+	}()
+	return answer(r, ctx, handler)
 }
 
 func handlerOf(path []byte) metrics.Handler {
@@ -80,27 +121,35 @@ func handlerOf(path []byte) metrics.Handler {
 
 func isOwnPath(path []byte) bool { return bytes.HasPrefix(path, []byte("/-/")) }
 
-func (r *router) dispatch(ctx *fasthttp.RequestCtx, handler metrics.Handler) {
-	// fasthttp has no recovery of its own, and one panic would take the node down.
-	defer func() {
-		if cause := recover(); cause != nil {
-			r.log.Error("a request panicked", "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			ctx.Response.Reset()
-			rest.SendError(ctx, errors.ErrUnsupported)
-		}
-	}()
+func (r *router) dispatch(ctx *fasthttp.RequestCtx, handler metrics.Handler) bool {
+	var err error
 	switch {
 	case handler == metrics.Redirect:
-		r.visitors.Serve(ctx)
+		err = r.visit(ctx)
 	case handler == metrics.API && r.role.api:
 		r.api.Serve(ctx)
 	case handler == metrics.Console && r.role.api:
 		r.console.Serve(ctx)
 	default:
-		if err := r.serveOther(ctx, handler); err != nil {
-			rest.SendError(ctx, err)
-		}
+		err = r.serveOther(ctx, handler)
 	}
+	if err != nil {
+		rest.SendError(ctx, err)
+	}
+	return true
+}
+
+// longestVisit bounds the CPU that a visit counts for, since the clock also runs while it waits for the disk or the leader.
+const longestVisit = 100 * time.Microsecond
+
+func (r *router) visit(ctx *fasthttp.RequestCtx) error {
+	if err := rest.ReadBody(ctx, link.MaxBodyBytes); err != nil {
+		return err
+	}
+	began := time.Now()
+	r.visitors.Serve(ctx)
+	r.admission.Visited(min(time.Since(began), longestVisit))
+	return nil
 }
 
 func (r *router) serveOther(ctx *fasthttp.RequestCtx, handler metrics.Handler) error {
@@ -129,14 +178,6 @@ func (r *router) serveMetrics(ctx *fasthttp.RequestCtx) error {
 		}
 	}
 	r.metrics(ctx)
-	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, rest.Uncached)
 	return nil
-}
-
-// configure sets the limits of a request whose body has not been read yet.
-func (r *router) configure(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-	if console.Owns(header.RequestURI()) {
-		return fasthttp.RequestConfig{MaxRequestBodySize: r.console.BodyLimit(header)}
-	}
-	return fasthttp.RequestConfig{MaxRequestBodySize: r.api.BodyLimit(header)}
 }

@@ -1,8 +1,12 @@
 package node
 
 import (
+	"crypto/tls"
+	"errors"
 	"fmt"
+	"log/slog"
 	"net"
+	"time"
 
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 	"golang.org/x/net/netutil"
@@ -11,41 +15,72 @@ import (
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
-	"github.com/skifflinks/skiff/internal/server/socket"
+	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/link"
 )
 
 // serve starts to answer on the HTTP and gRPC ports.
-func (n *Node) serve(site handlers) {
+func (n *Node) serve(site handlers) error {
 	requests := metrics.NewRequests()
-	public := router{
-		handlers: site, role: portRole{links: true, api: n.ports.api == nil},
-		requests: requests, access: n.access, lifetime: n.lifetime, log: logging.Throttled(n.log),
-		metrics: fasthttpadaptor.NewFastHTTPHandler(metrics.NewPage(requests, func(r metrics.Report) { n.report(r, site) })),
+	if err := n.serveHTTP(site, requests); err != nil {
+		return err
 	}
-	n.httpServers = append(n.httpServers, newHTTPServer(&public))
-	listeners := []net.Listener{n.ports.http}
-	if n.ports.api != nil {
-		private := public
-		private.role = portRole{api: true}
-		n.httpServers, listeners = append(n.httpServers, newHTTPServer(&private)), append(listeners, n.ports.api)
-	}
-	n.warnIfExposed("REST", listeners[len(listeners)-1])
-	for i, listener := range listeners {
-		n.workers.Go(func() {
-			if err := n.httpServers[i].Serve(n.secure(socket.Lean(listener), "http/1.1")); err != nil && n.lifetime.Err() == nil {
-				n.fail(fmt.Errorf("serve HTTP on %s: %w", listener.Addr(), err))
-			}
-		})
-	}
-
 	n.grpcServer = grpcapi.NewServer(site.service, n.Ready, n.log, requests.GRPC()...)
 	n.warnIfExposed("gRPC", n.ports.grpc)
+	listener := netutil.LimitListener(retryingListener{n.ports.grpc, logging.Throttled(n.log)}, n.budget.grpcConns)
+	if secure := n.tlsConfig("h2"); secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	n.workers.Go(func() {
-		if err := n.grpcServer.Serve(n.secure(netutil.LimitListener(n.ports.grpc, link.MaxConnections), "h2")); err != nil && !n.draining.Load() {
+		if err := n.grpcServer.Serve(listener); err != nil && !n.draining.Load() {
 			n.fail(fmt.Errorf("serve gRPC: %w", err))
 		}
 	})
+	return nil
+}
+
+func (n *Node) serveHTTP(site handlers, requests *metrics.Requests) error {
+	public := router{
+		handlers: site, role: portRole{links: true, api: n.ports.api == nil}, caughtUp: n.cluster.CaughtUp, admission: n.admission,
+		requests: requests, access: n.access, lifetime: n.lifetime, log: logging.Throttled(n.log),
+		metrics: fasthttpadaptor.NewFastHTTPHandler(metrics.NewPage(requests, func(r metrics.Report) { n.report(r, site) })),
+	}
+	ports := []httpserver.Port{{Listener: n.ports.http, Handler: &public}}
+	if n.ports.api != nil {
+		private := public
+		private.role = portRole{api: true}
+		ports = append(ports, httpserver.Port{Listener: n.ports.api, Handler: &private})
+	}
+	n.warnIfExposed("REST", ports[len(ports)-1].Listener)
+	server, err := httpserver.New(httpserver.Config{
+		Ports: ports, TLS: n.tlsConfig("http/1.1", "http/1.0"),
+		MaxConns: n.budget.httpConns, MaxActive: n.budget.activeConns, MaxStalled: n.budget.stalledConns, MaxHeaderBytes: link.MaxHeaderBytes,
+		ReadTimeout: link.ReadTimeout, WriteTimeout: link.WriteTimeout, IdleTimeout: n.config.IdleTimeout,
+		Meter: n.admission, Log: logging.Throttled(n.log),
+	})
+	if err != nil {
+		return fmt.Errorf("serve HTTP: %w", err)
+	}
+	n.httpServer = server
+	server.Start()
+	return nil
+}
+
+// retryingListener outlasts any error but its own closing. gRPC would stop serving at most of them.
+type retryingListener struct {
+	net.Listener
+	log *slog.Logger
+}
+
+func (l retryingListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err == nil || errors.Is(err, net.ErrClosed) {
+			return conn, err
+		}
+		l.log.Warn("cannot accept on the gRPC port just now", "error", err)
+		time.Sleep(50 * time.Millisecond)
+	}
 }
 
 func (n *Node) openAccessLog() (err error) {

@@ -2,9 +2,7 @@ package node
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"slices"
 
@@ -42,29 +40,17 @@ func (n *Node) loadCertificates() error {
 	return nil
 }
 
-func (n *Node) secure(listener net.Listener, protocol string) net.Listener {
+// tlsConfig returns nil if the node serves without TLS.
+func (n *Node) tlsConfig(protocols ...string) *tls.Config {
 	if n.certs == nil {
-		return listener
+		return nil
 	}
-	return n.certs.Listener(listener, protocol)
+	return n.certs.Config(protocols...)
 }
 
 func (n *Node) warnIfExposed(api string, listener net.Listener) {
 	if n.certs == nil && !boundAddress(listener).Addr().IsLoopback() {
 		n.log.Warn(api+" listens beyond loopback without TLS, so keys cross the network as plain text; set --tls-cert-file, or keep the port private",
 			"address", listener.Addr().String())
-	}
-}
-
-// refusePlainHTTP explains itself to a client that does not speak TLS on a port that does.
-func refusePlainHTTP(conn net.Conn) {
-	secured, ok := conn.(*tls.Conn)
-	if !ok {
-		return
-	}
-	// The handshake is over, and this repeats its result.
-	if failure, ok := errors.AsType[tls.RecordHeaderError](secured.Handshake()); ok && failure.Conn != nil {
-		_, _ = io.WriteString(failure.Conn, "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: application/json\r\n\r\n"+
-			`{"error":"invalid_request","message":"this port speaks TLS; use https://"}`+"\n") // the client may have left
 	}
 }

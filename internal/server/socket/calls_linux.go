@@ -7,9 +7,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func read(fd uintptr, into []byte) (int, syscall.Errno) { return call(unix.SYS_RECVFROM, fd, into, 0) }
+// Read reads from a non-blocking socket.
+func Read(fd uintptr, into []byte) (int, syscall.Errno) { return call(unix.SYS_RECVFROM, fd, into, 0) }
 
-func write(fd uintptr, data []byte) (int, syscall.Errno) {
+// Write writes to one, and may take only a part.
+func Write(fd uintptr, data []byte) (int, syscall.Errno) {
 	return call(unix.SYS_SENDTO, fd, data, unix.MSG_NOSIGNAL)
 }
 

@@ -7,9 +7,11 @@ import (
 	"syscall"
 )
 
-func read(fd uintptr, into []byte) (int, syscall.Errno) { return call(syscall.Read, fd, into) }
+// Read reads from a non-blocking socket.
+func Read(fd uintptr, into []byte) (int, syscall.Errno) { return call(syscall.Read, fd, into) }
 
-func write(fd uintptr, data []byte) (int, syscall.Errno) { return call(syscall.Write, fd, data) }
+// Write writes to one, and may take only a part.
+func Write(fd uintptr, data []byte) (int, syscall.Errno) { return call(syscall.Write, fd, data) }
 
 func call(move func(int, []byte) (int, error), fd uintptr, buffer []byte) (int, syscall.Errno) {
 	for {

@@ -1,3 +1,4 @@
+// Package socket reads and writes sockets without telling the Go scheduler, which on Linux saves waking its monitor thread.
 package socket
 
 import (
@@ -34,7 +35,7 @@ type quietConn struct {
 func (c quietConn) Read(into []byte) (size int, err error) {
 	var errno syscall.Errno
 	err = c.raw.Read(func(fd uintptr) (done bool) {
-		size, errno = read(fd, into)
+		size, errno = Read(fd, into)
 		return errno != syscall.EAGAIN
 	})
 	switch {
@@ -58,7 +59,7 @@ func (c quietConn) Write(data []byte) (size int, err error) {
 	err = c.raw.Write(func(fd uintptr) (done bool) {
 		for errno = 0; size < len(data) && errno == 0; {
 			var written int
-			written, errno = write(fd, data[size:])
+			written, errno = Write(fd, data[size:])
 			size += written
 		}
 		return errno != syscall.EAGAIN

@@ -18,7 +18,7 @@ type flushed struct {
 // FlushedIndex returns the log index up to which HasFlushed sees every link. It is the same throughout the transaction.
 func (t *Tx) FlushedIndex() uint64 {
 	if t.flushed == nil {
-		t.flushed = &flushed{View: View{reader: t.db}}
+		t.flushed = &flushed{View: View{reader: t.db, admission: t.admission}}
 		var err error
 		if t.flushed.seeker, err = t.db.NewIter(&pebble.IterOptions{OnlyReadGuaranteedDurable: true, UseL6Filters: true}); err != nil {
 			t.fail(err)

@@ -18,6 +18,7 @@ func (s *Store) pebbleOptions(readOnly bool) *pebble.Options {
 		Comparer:           newComparer(),
 		FS:                 s.fs,
 		FormatMajorVersion: pebbleFormat,
+		MaxOpenFiles:       s.openFiles,
 		ReadOnly:           readOnly,
 		Logger:             pebbleLogger{s.log},
 		// Memtables are charged to the block cache, and must leave most of it for blocks.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/skifflinks/skiff/internal/admission"
 )
 
 const retryGap = 100 * time.Millisecond
@@ -18,8 +20,9 @@ const retryGap = 100 * time.Millisecond
 // failed sync may have dropped data that a second try would report as safe.
 type patientFS struct {
 	vfs.FS
-	waiting atomic.Int64
-	failure atomic.Pointer[error]
+	admission *admission.Controller
+	waiting   atomic.Int64
+	failure   atomic.Pointer[error]
 }
 
 func (fs *patientFS) trouble() error {
@@ -62,7 +65,7 @@ func (fs *patientFS) haltOn(err error) {
 func (fs *patientFS) openPatient(open func() (vfs.File, error)) (vfs.File, error) {
 	var file vfs.File
 	err := fs.awaitRoom(func() (err error) {
-		file, err = open()
+		file, err = awaitDescriptor(open)
 		return err
 	})
 	if errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EROFS) {
@@ -72,6 +75,21 @@ func (fs *patientFS) openPatient(open func() (vfs.File, error)) (vfs.File, error
 		return nil, err
 	}
 	return &patientFile{File: file, fs: fs}, nil
+}
+
+// awaitDescriptor repeats open while the process has no descriptor left. Idle connections give way, so that does not last.
+func awaitDescriptor(open func() (vfs.File, error)) (vfs.File, error) {
+	for {
+		file, err := open()
+		if !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) {
+			return file, err
+		}
+		time.Sleep(retryGap)
+	}
+}
+
+func (fs *patientFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	return awaitDescriptor(func() (vfs.File, error) { return fs.FS.Open(name, options...) })
 }
 
 func (fs *patientFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
@@ -97,7 +115,9 @@ type patientFile struct {
 	fs *patientFS
 }
 
+// Write is where a flush or a compaction lets visitors go first.
 func (f *patientFile) Write(p []byte) (int, error) {
+	f.fs.admission.Yield()
 	written := 0
 	f.fs.haltOn(f.fs.awaitRoom(func() error {
 		n, err := f.File.Write(p[written:])

@@ -28,7 +28,7 @@ func (s *Store) Snapshot() (*Snapshot, error) {
 
 // Read runs read on the pinned state.
 func (s *Snapshot) Read(read func(*View)) error {
-	view := View{reader: s.pinned}
+	view := View{reader: s.pinned, admission: s.db.store.admission}
 	read(&view)
 	return view.close()
 }

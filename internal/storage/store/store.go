@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
 )
@@ -33,7 +35,11 @@ type Options struct {
 	CacheBytes int64
 	// ReadOnly opens an existing store without writing to the disk, until MakeWritable.
 	ReadOnly bool
-	Log      *slog.Logger
+	// MaxOpenFiles is the store's share of descriptors. Zero is a thousand.
+	MaxOpenFiles int
+	// Admission paces passes over the state, and has long work yield to visitors. It may be nil.
+	Admission *admission.Controller
+	Log       *slog.Logger
 }
 
 // Store is the live database. Its directory holds one numbered generation of
@@ -43,6 +49,8 @@ type Store struct {
 	log        *slog.Logger
 	cache      *pebble.Cache
 	cacheBytes int64
+	openFiles  int
+	admission  *admission.Controller
 	fs         *patientFS
 	dirty      chan struct{}
 	stopSync   context.CancelFunc
@@ -74,10 +82,12 @@ func openOn(fs vfs.FS, dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	pace := cmp.Or(options.Admission, admission.New(0))
 	s := &Store{
 		dir: dir, log: logging.Throttled(options.Log.With("component", "store")),
 		cache: pebble.NewCache(options.CacheBytes), cacheBytes: options.CacheBytes,
-		fs: &patientFS{FS: injectFaults(fs)}, dirty: make(chan struct{}, 1),
+		openFiles: options.MaxOpenFiles, admission: pace,
+		fs: &patientFS{FS: injectFaults(fs), admission: pace}, dirty: make(chan struct{}, 1),
 	}
 	if s.live, err = s.openGeneration(generation, options.ReadOnly); err != nil {
 		s.cache.Unref()
@@ -168,7 +178,7 @@ func (s *Store) Read(read func(*View)) error {
 		return err
 	}
 	defer db.release()
-	view := View{reader: db.DB}
+	view := View{reader: db.DB, admission: s.admission}
 	read(&view)
 	return view.close()
 }

@@ -49,7 +49,7 @@ func (c *Copy) describe() error {
 	if err != nil {
 		return err
 	}
-	view := View{reader: db}
+	view := View{reader: db, admission: c.store.admission}
 	c.Progress, c.Settings = view.Progress(), view.Settings()
 	return errors.Join(view.close(), db.Close())
 }
@@ -75,13 +75,15 @@ func (s *Store) Export() (*Copy, error) {
 func (c *Copy) Size() int64 { return archiveSize(c.files) }
 
 // Send writes an exported copy for Receive.
-func (c *Copy) Send(w io.Writer) error { return writeArchive(w, c.dir(), c.files) }
+func (c *Copy) Send(w io.Writer) error {
+	return writeArchive(io.MultiWriter(&copyPace{admission: c.store.admission}, w), c.dir(), c.files)
+}
 
 // Receive stores what Send wrote, beside the live state. It refuses at once a
 // copy that would leave less than reserve bytes free.
 func (s *Store) Receive(r io.Reader, reserve uint64) (*Copy, error) {
 	return s.newCopy(func(c *Copy) error {
-		return readArchive(r, c.dir(), func(size uint64) error {
+		return readArchive(io.TeeReader(r, &copyPace{admission: s.admission}), c.dir(), func(size uint64) error {
 			free, err := s.FreeSpace()
 			if err == nil && (free < reserve || free-reserve < size) {
 				return fmt.Errorf("the snapshot needs %s above the floor of %s, and the disk has %s free; make room",

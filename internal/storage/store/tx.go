@@ -34,7 +34,7 @@ func (s *Store) Update(change func(*Tx) error) error {
 	defer db.release()
 	batch := db.NewIndexedBatch()
 	defer func() { _ = batch.Close() }()
-	tx := &Tx{View: View{reader: batch}, batch: batch, db: db.DB}
+	tx := &Tx{View: View{reader: batch, admission: s.admission}, batch: batch, db: db.DB}
 	if tx.fail(change(tx)); tx.flushed != nil {
 		tx.fail(tx.flushed.close())
 	}
@@ -73,6 +73,7 @@ func (t *Tx) put(key []byte, record proto.Message) {
 
 // PutEntry stores an entry as Entries gave it.
 func (t *Tx) PutEntry(key, value []byte) {
+	t.step()
 	t.fail(t.batch.Set(key, value, nil))
 	t.stale = true
 }

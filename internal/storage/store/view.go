@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
@@ -17,6 +18,9 @@ import (
 // from the call that made the View, so nothing read may be used before that
 // call has returned. A View is for one goroutine.
 type View struct {
+	admission *admission.Controller
+	steps     int
+
 	reader pebble.Reader
 	seeker *pebble.Iterator
 	// stale is set by a write that the seeker has not seen.
@@ -77,6 +81,7 @@ func (v *View) walk(lower, upper []byte, start, step func(*pebble.Iterator) bool
 			return
 		}
 		for ok := start(entries); ok && yield(entries.Key(), entries.Value()); {
+			v.step()
 			ok = step(entries)
 		}
 		v.fail(entries.Close())
@@ -185,4 +190,4 @@ func (v *View) Lookup(domain uint32, path *link.Path) Match {
 }
 
 // Entries yields every key and value in order. Each is valid until the next.
-func (v *View) Entries() iter.Seq2[[]byte, []byte] { return v.between(nil, nil) }
+func (v *View) Entries() iter.Seq2[[]byte, []byte] { return v.paced(v.between(nil, nil)) }

@@ -100,14 +100,14 @@ func (nodes trio) testPaths(t *testing.T) {
 	}{
 		{"GET", "/menu", strings.Repeat("c", 16<<10), 302, "private, max-age=0", ""},
 		{"HEAD", "/menu", "", 302, "private, max-age=0", ""},
-		{"POST", "/menu", "", 405, "no-store", "GET"},
-		{"GET", "/menu", strings.Repeat("c", link.MaxHeaderBytes), 431, "no-store", "too_large"},
-		{"GET", "/menu+", "", 200, "no-store", "a=1&amp;b=%22"},
-		{"GET", "/preview/menu", "", 200, "no-store", "a=1&amp;b=%22"},
-		{"GET", "/menus", "", 404, "no-store", "not found"},
-		{"GET", "/x/../menu", "", 404, "no-store", "not found"},
-		{"GET", "/-/menu", "", 404, "no-store", "not found"},
-		{"GET", "/robots.txt", "", 200, "no-store", "Disallow: /v1/"},
+		{"POST", "/menu", "", 405, "private, no-store", "GET"},
+		{"GET", "/menu", strings.Repeat("c", link.MaxHeaderBytes), 431, "private, no-store", "too_large"},
+		{"GET", "/menu+", "", 200, "private, no-store", "a=1&amp;b=%22"},
+		{"GET", "/preview/menu", "", 200, "private, no-store", "a=1&amp;b=%22"},
+		{"GET", "/menus", "", 404, "private, no-store", "not found"},
+		{"GET", "/x/../menu", "", 404, "private, no-store", "not found"},
+		{"GET", "/-/menu", "", 404, "private, no-store", "not found"},
+		{"GET", "/robots.txt", "", 200, "private, no-store", "Disallow: /v1/"},
 	} {
 		got := must(testbed.Send(c.method, nodes.url(2), c.path, "", "Cookie", c.cookie))
 		if got.Status != c.status || got.Header.Get("Cache-Control") != c.cache || !strings.Contains(got.Body, c.body) {

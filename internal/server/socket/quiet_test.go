@@ -16,7 +16,6 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// connect joins the package's two kinds of connection.
 func connect(t *testing.T) (server net.Conn, client net.Conn) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -25,7 +24,8 @@ func connect(t *testing.T) (server net.Conn, client net.Conn) {
 	defer func() { _ = listener.Close() }()
 	dialed, dialErr := net.Dial("tcp", listener.Addr().String())
 	client = Quiet(dialed)
-	server, err = Lean(listener).Accept()
+	accepted, err := listener.Accept()
+	server = Quiet(accepted)
 	if err := errors.Join(dialErr, err, server.SetDeadline(time.Now().Add(time.Minute)), client.SetDeadline(time.Now().Add(time.Minute))); err != nil {
 		t.Fatal(err)
 	}
@@ -75,25 +75,5 @@ func TestDeadlinesEndAWait(t *testing.T) {
 	_ = server.SetReadDeadline(time.Time{})
 	if size, err := server.Read(make([]byte, 9)); size != 9 || err != nil {
 		t.Errorf("without a deadline got %d bytes and %v", size, err)
-	}
-}
-
-func TestCloseEndsAReadAtAnyMoment(t *testing.T) {
-	for i := range 300 {
-		server, client := connect(t)
-		var reading sync.WaitGroup
-		reading.Go(func() {
-			if _, err := io.Copy(io.Discard, server); !errors.Is(err, net.ErrClosed) {
-				t.Errorf("the read ended with %v", err)
-			}
-		})
-		for range i % 5 {
-			_, _ = client.Write([]byte("more"))
-		}
-		_ = server.Close()
-		reading.Wait()
-		if _, err := client.Read(make([]byte, 1)); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
-			t.Fatalf("the client must see the connection end, and got %v", err)
-		}
 	}
 }
