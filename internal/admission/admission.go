@@ -46,6 +46,9 @@ func (c Class) isBulk() bool { return c >= Background }
 // MaxWait is how long a request may wait to start, which leaves it half of its time.
 const MaxWait = link.RequestTimeout / 2
 
+// ErrBusy is the refusal for lack of CPU.
+var ErrBusy = link.Errorf(link.Unavailable, "the cluster is busy with redirects, which come first; nothing was done, try again")
+
 // Controller is safe for concurrent use.
 type Controller struct {
 	meter meter
@@ -86,7 +89,7 @@ func (c *Controller) Admit(ctx context.Context, work Work) (*Ticket, error) {
 		defer cancel()
 		if !hasCPU && c.pacer.await(ctx, work.Class, cost) != nil {
 			counts.refusedForCPU.Add(1)
-			return nil, link.Errorf(link.Unavailable, "the cluster is busy with redirects, which come first; nothing was done, try again")
+			return nil, ErrBusy
 		}
 		if memory > 0 && c.memory.Acquire(ctx, memory) != nil {
 			c.pacer.refund(work.Class, cost)
@@ -100,6 +103,15 @@ func (c *Controller) Admit(ctx context.Context, work Work) (*Ticket, error) {
 	c.memoryHeld.Add(memory)
 	ticket.deposit, ticket.memory = cost, memory
 	return ticket, nil
+}
+
+// Sheds reports whether Admit would refuse work of a class at once with ErrBusy, and then counts it as refused.
+func (c *Controller) Sheds(class Class) bool {
+	full := c.pacer.refuses(class)
+	if full {
+		c.counts[class].refusedForCPU.Add(1)
+	}
+	return full
 }
 
 func (c *Controller) tryCPU(class Class, cost time.Duration) bool {

@@ -187,6 +187,7 @@ func TestTheShareIsWhatVisitorsLeave(t *testing.T) {
 		"no visitors":                  {sample{cores: 1, process: 1, work: 0.5}, 0},
 		"a few visitors":               {sample{cores: 8, process: 8, visitors: 0.3, work: 4}, 0},
 		"work at twice its cost":       {sample{cores: 1, process: 0.8, visitors: 0.4, work: 0.2}, 0.2},
+		"beside a flood":               {sample{cores: 1, process: 0.8, visitors: 0.4, sorting: 0.2, work: 0.2}, 0.2},
 		"several cores":                {sample{cores: 4, process: 3, visitors: 2, work: 1}, 1},
 		"visitors want everything":     {sample{cores: 1, process: 1, visitors: 0.9, work: 0.1}, floor},
 		"no work to learn from":        {sample{cores: 1, process: 1, visitors: 0.9}, floor},

@@ -32,7 +32,7 @@ const (
 // take 0.4, other work may have 1 - 1.5 × 0.4 = 0.4. If that work has lately
 // used twice its nominal cost, garbage and compaction included, its share is 0.2.
 type meter struct {
-	visitors, work usage
+	visitors, sorting, work usage
 	// latestVisitors holds the bits of a number of cores.
 	latestVisitors atomic.Uint64
 	yielded        atomic.Int64
@@ -64,7 +64,7 @@ func (m *meter) addWork(cost time.Duration) { m.work.add(cost) }
 func (m *meter) visitorCores() float64 { return math.Float64frombits(m.latestVisitors.Load()) }
 
 // sample is one interval, in cores. Work is nominal, and the rest is real.
-type sample struct{ cores, process, visitors, work float64 }
+type sample struct{ cores, process, visitors, sorting, work float64 }
 
 // estimator turns samples into shares.
 type estimator struct{ real, nominal float64 }
@@ -73,7 +73,7 @@ type estimator struct{ real, nominal float64 }
 func (e *estimator) share(s sample) float64 {
 	// With next to no work, the rest of the process's time is an idle node's.
 	if s.work > fewVisitors*floor {
-		e.real = scaleMemory*e.real + max(s.process-s.visitors, 0)
+		e.real = scaleMemory*e.real + max(s.process-s.visitors-s.sorting, 0)
 		e.nominal = scaleMemory*e.nominal + s.work
 	}
 	if s.visitors < fewVisitors*s.cores {
@@ -83,7 +83,7 @@ func (e *estimator) share(s sample) float64 {
 	if e.nominal > 0 {
 		scale = min(max(e.real/e.nominal, leastScale), mostScale)
 	}
-	return max(s.cores-headroom*s.visitors, floor*s.cores) / scale
+	return max(s.cores-headroom*s.visitors-s.sorting, floor*s.cores) / scale
 }
 
 // Run sets the pace until ctx ends. While that is limited, it hands announce
@@ -101,7 +101,7 @@ func (c *Controller) Run(ctx context.Context, announce func(share float64)) {
 		now, used := time.Now(), processTime()
 		interval := now.Sub(began)
 		latest := sample{
-			cores: float64(runtime.GOMAXPROCS(0)), process: float64(used-usedBefore) / float64(interval),
+			cores: float64(runtime.GOMAXPROCS(0)), process: float64(used-usedBefore) / float64(interval), sorting: c.meter.sorting.take(interval),
 			visitors: c.meter.visitors.take(interval), work: c.meter.work.take(interval),
 		}
 		began, usedBefore = now, used
@@ -122,6 +122,10 @@ func processTime() time.Duration {
 
 // Visited accounts for time that was spent on visitors.
 func (c *Controller) Visited(took time.Duration) { c.meter.visitors.add(took) }
+
+// Sorted accounts for time that was spent on requests before they were admitted, or on
+// refusing them. It does not eat into the floor, or a flood would leave nothing for the work that it brings.
+func (c *Controller) Sorted(took time.Duration) { c.meter.sorting.add(took) }
 
 // Contended reports whether there has been other work lately, which may be keeping visitors from a core.
 func (c *Controller) Contended() bool { return c.meter.work.recent.Load() }

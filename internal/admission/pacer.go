@@ -15,8 +15,10 @@ const (
 	releaseInterval = 20 * time.Millisecond
 	// peerShareLifetime outlasts a few lost announcements, and frees the writers soon after a node's death.
 	peerShareLifetime = 4 * meterInterval
-	// maxWaiting bounds the requests of a class that hold a connection's memory while they wait.
-	maxWaiting = 4096
+	// A class's queue is full with longestQueue of work at the whole share, since more would only
+	// wait to be refused. But leastQueue items may always wait, however large they are.
+	longestQueue = MaxWait / 4
+	leastQueue   = 16
 )
 
 var errQueueFull = errors.New("too much work is waiting")
@@ -35,6 +37,7 @@ type pacer struct {
 	local, peers ledger
 	peerShares   map[string]peerShare
 	waiting      [classCount]list.List
+	waitingCost  [classCount]time.Duration
 	releasing    bool
 }
 
@@ -115,16 +118,30 @@ func (p *pacer) take(class Class, cost time.Duration, allows func(*ledger, Class
 	return true
 }
 
+// isFull needs p.mu.
+func (p *pacer) isFull(class Class) bool {
+	exceeds := func(l *ledger) bool {
+		return l.share > 0 && float64(p.waitingCost[class]) > l.share*float64(longestQueue)
+	}
+	return p.waiting[class].Len() >= leastQueue && (exceeds(&p.local) || class.writes() && exceeds(&p.peers))
+}
+
+func (p *pacer) refuses(class Class) (full bool) {
+	p.ifLimited(func() { full = p.isFull(class) })
+	return full
+}
+
 // await returns when the work has been paid for, after all of its class that came before.
 // Work with a deadline is refused at once if the queue is full.
 func (p *pacer) await(ctx context.Context, class Class, cost time.Duration) error {
 	w := &waiter{cost: cost, released: make(chan struct{})}
 	p.mu.Lock()
-	if _, impatient := ctx.Deadline(); impatient && p.waiting[class].Len() >= maxWaiting {
+	if _, impatient := ctx.Deadline(); impatient && p.isFull(class) {
 		p.mu.Unlock()
 		return errQueueFull
 	}
 	place := p.waiting[class].PushBack(w)
+	p.waitingCost[class] += cost
 	if !p.releasing {
 		p.releasing = true
 		time.AfterFunc(releaseInterval, p.release)
@@ -143,6 +160,7 @@ func (p *pacer) await(ctx context.Context, class Class, cost time.Duration) erro
 		return nil
 	default:
 		p.waiting[class].Remove(place)
+		p.waitingCost[class] -= cost
 		return ctx.Err()
 	}
 }
@@ -162,6 +180,7 @@ func (p *pacer) release() {
 				break
 			}
 			queue.Remove(queue.Front())
+			p.waitingCost[class] -= first.cost
 			close(first.released)
 		}
 	}

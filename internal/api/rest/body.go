@@ -68,6 +68,9 @@ func announcedSize(http *fasthttp.RequestCtx, limit int) (int, error) {
 // decoding makes hundreds of bytes of each "{}". The limit is for each array
 // that is a field of the body. What is not JSON is left for the decoder to explain.
 func checkItems(body []byte, limit int) error {
+	if len(body) <= limit {
+		return nil
+	}
 	const fieldDepth = 2
 	var depth, inField, inAll int
 	var fieldIsArray bool

@@ -68,6 +68,30 @@ func (a *API) Serve(http *fasthttp.RequestCtx) {
 	}
 }
 
+// IsUrgent reports whether a call of the API, sent directly or through the console, must not wait behind others.
+func IsUrgent(http *fasthttp.RequestCtx) bool { return classOf(http) == admission.Urgent }
+
+// Shed answers a request that admission would refuse at once, and reports whether
+// it has. It never waits, and costs little more than a redirect.
+func (a *API) Shed(http *fasthttp.RequestCtx) bool {
+	if !a.admission.Sheds(classOf(http)) {
+		return false
+	}
+	if !a.allowOrigin(http) {
+		SendError(http, admission.ErrBusy)
+	}
+	return true
+}
+
+func classOf(http *fasthttp.RequestCtx) admission.Class {
+	_, path, _ := strings.Cut(string(http.URI().PathOriginal()), "/v1/")
+	matched, _ := findRoute(string(http.Method()), path)
+	if matched == nil {
+		return admission.Read
+	}
+	return matched.work(call{http: http}).Class
+}
+
 func (a *API) dispatch(http *fasthttp.RequestCtx) error {
 	if a.allowOrigin(http) {
 		return nil
@@ -76,25 +100,10 @@ func (a *API) dispatch(http *fasthttp.RequestCtx) error {
 	if !versioned {
 		return serveOpenAPI(http, a.openAPI)
 	}
-	method := string(http.Method())
-	if http.IsHead() {
-		method = fasthttp.MethodGet
+	if matched, params := findRoute(string(http.Method()), path); matched != nil {
+		return a.run(http, matched, params)
 	}
-	var allowed []string
-	for i := range routes {
-		candidate := &routes[i]
-		params, matches := candidate.match(strings.TrimSuffix(path, "/"))
-		if !matches {
-			continue
-		}
-		if candidate.method == method {
-			return a.run(http, candidate, params)
-		}
-		allowed = append(allowed, candidate.method)
-		if candidate.method == fasthttp.MethodGet {
-			allowed = append(allowed, fasthttp.MethodHead)
-		}
-	}
+	allowed := methodsOf(path)
 	if allowed == nil {
 		return link.Errorf(link.NotFound, "the API has no path %.100q; links are made with POST /v1/links", "/v1/"+path)
 	}

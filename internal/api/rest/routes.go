@@ -103,8 +103,38 @@ var routes = []route{
 	{"GET", "backup", adminReader, smallBody, pass, (*API).backup},
 }
 
+// findRoute takes the path after /v1/. It returns nil if no route has both the method and the path.
+func findRoute(method, path string) (_ *route, params []string) {
+	if method == "HEAD" {
+		method = "GET"
+	}
+	for i := range routes {
+		if routes[i].method != method {
+			continue
+		}
+		if params, matches := routes[i].match(path); matches {
+			return &routes[i], params
+		}
+	}
+	return nil, nil
+}
+
+func methodsOf(path string) (methods []string) {
+	for i := range routes {
+		if _, matches := routes[i].match(path); !matches {
+			continue
+		}
+		methods = append(methods, routes[i].method)
+		if routes[i].method == "GET" {
+			methods = append(methods, "HEAD")
+		}
+	}
+	return methods
+}
+
 // match reports whether a path is the route's, and returns the segments that stand for *, still escaped.
 func (r *route) match(path string) (params []string, matches bool) {
+	path = strings.TrimSuffix(path, "/")
 	for pattern := r.path; ; {
 		want, patternRest, patternGoesOn := strings.Cut(pattern, "/")
 		got, pathRest, pathGoesOn := strings.Cut(path, "/")

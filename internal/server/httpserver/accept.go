@@ -80,7 +80,8 @@ func (s *Server) accept(number int) (more bool) {
 	if from.fd < 0 {
 		return false
 	}
-	for range acceptBatch {
+	waiting, failed := waitingConns(from.fd), false
+	for range min(waiting, acceptBatch) {
 		if !s.makeRoom() {
 			s.pause(number)
 			return false
@@ -92,7 +93,9 @@ func (s *Server) accept(number int) (more bool) {
 		case syscall.EAGAIN:
 			return false
 		case syscall.EINTR, syscall.ECONNABORTED:
+			failed = true
 		default:
+			failed = true
 			s.noteFailure(os.NewSyscallError("accept", errno))
 			// Something else has taken the descriptors or the memory, and an idle connection can give some back.
 			if !s.evictOne() {
@@ -101,7 +104,7 @@ func (s *Server) accept(number int) (more bool) {
 			}
 		}
 	}
-	return true
+	return waiting >= acceptBatch || failed
 }
 
 // makeRoom reports whether there is a descriptor for one more connection.

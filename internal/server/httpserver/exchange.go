@@ -87,35 +87,47 @@ func (x *exchange) attach(c *conn) {
 	x.writer.Reset(c.stream())
 }
 
-// serveOnLoop goes as far as it can without waiting. It reports true if the connection is then parked or closed.
-func (x *exchange) serveOnLoop(c *conn, now time.Duration) bool {
+// serveOnLoop goes as far as it can without waiting. Answered means that the connection is then parked or closed.
+func (x *exchange) serveOnLoop(c *conn, now time.Duration) Verdict {
 	x.attach(c)
 	if c.tls != nil && !c.handshaken {
-		return false
+		return ServeNow
 	}
 	for range loopRequests {
 		if !x.awaitRequest(now) {
-			return true
+			return Answered
 		}
 		// A header that is not whole stays in the buffer, and the worker reads it again.
 		x.step = stepHeader
 		if len(c.unsent) > 0 || x.readHeader() != nil {
-			return false
+			return ServeNow
 		}
 		x.step = stepAnswer
-		if x.request.problem != nil || x.request.unreadBody || !c.handler.TryServe(&x.ctx) {
-			return false
+		if x.request.problem != nil {
+			return ServeLater
+		}
+		if verdict := c.handler.Triage(&x.ctx); verdict != Answered {
+			return verdict
 		}
 		x.step = x.sendAnswer()
 		if len(c.unsent) > 0 || x.step == stepLinger {
-			return false
+			return ServeNow
 		}
 		if x.step != stepAwait {
 			x.finish()
-			return true
+			return Answered
 		}
 	}
-	return false
+	return ServeNow
+}
+
+// shed lets the handler refuse a request without a worker. It reports true if the connection is then parked or closed.
+func (x *exchange) shed(now time.Duration) bool {
+	if x.request.problem != nil || !x.handler.Shed(&x.ctx) {
+		return false
+	}
+	x.step = x.sendAnswer()
+	return x.step == stepAwait && len(x.unsent) == 0 && !x.awaitRequest(now)
 }
 
 // serveOnWorker goes on from where the loop left off, until the connection is parked or closed.
@@ -186,7 +198,9 @@ func (x *exchange) serveRequest() step {
 	if x.request.problem != nil {
 		return x.refuse(x.request.problem)
 	}
-	x.handler.Serve(&x.ctx)
+	if !x.handler.Shed(&x.ctx) {
+		x.handler.Serve(&x.ctx)
+	}
 	return x.sendAnswer()
 }
 

@@ -32,6 +32,8 @@ func TestRequestsAndWhatBecomesOfTheirConnection(t *testing.T) {
 		}{
 			"on the loop":                {get("/quick"), "200 /quick", kept},
 			"on a worker":                {get("/slow"), "200 /slow", kept},
+			"shed":                       {post("/shed", 3, "") + "abc", "503", kept},
+			"shed before its body":       {post("/shed", 3, ""), "503", closed},
 			"a body":                     {post("/echo", 3, "") + "abc", "200 abc", kept},
 			"a body in chunks":           {chunked + "2\r\nab\r\n1\r\nc\r\n0\r\n\r\n", "200 abc", kept},
 			"a body that nobody reads":   {post("/quick", len(smuggled), "") + smuggled, "200 /quick", kept},

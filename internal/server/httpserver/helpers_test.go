@@ -50,21 +50,31 @@ type site struct {
 	served atomic.Int64
 }
 
-func (s *site) TryServe(ctx *fasthttp.RequestCtx) bool {
+func (s *site) Triage(ctx *fasthttp.RequestCtx) Verdict {
 	switch path := string(ctx.Path()); {
+	case path == "/shed" || strings.HasPrefix(path, "/slow"):
+		return ServeLater
 	case path == "/quick/large":
 		ctx.SetBodyString(strings.Repeat("x", largeAnswer))
 	case strings.HasPrefix(path, "/quick"):
 		ctx.SetBodyString(path)
 	default:
+		return ServeNow
+	}
+	return Answered
+}
+
+func (*site) Shed(ctx *fasthttp.RequestCtx) bool {
+	if string(ctx.Path()) != "/shed" {
 		return false
 	}
+	ctx.SetStatusCode(http.StatusServiceUnavailable)
 	return true
 }
 
 func (s *site) Serve(ctx *fasthttp.RequestCtx) {
 	s.served.Add(1)
-	if s.TryServe(ctx) {
+	if s.Triage(ctx) == Answered {
 		return
 	}
 	switch path := string(ctx.Path()); path {
@@ -105,6 +115,7 @@ type meter struct {
 }
 
 func (m *meter) Visited(took time.Duration) { m.visited.Add(int64(took)) }
+func (*meter) Sorted(time.Duration)         {}
 func (m *meter) Contended() bool            { return m.contended.Load() }
 
 // running is a server on loopback.

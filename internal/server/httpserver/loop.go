@@ -32,8 +32,9 @@ type event struct {
 // queue, under mu. Events are edge-triggered, so one that arrives while the
 // connection has an owner is noted on it, and the owner looks before it waits or parks.
 type loop struct {
-	server *Server
-	poller *poller
+	server  *Server
+	poller  *poller
+	backlog *backlog
 
 	// These belong to the loop's goroutine.
 	exchange    *exchange
@@ -52,7 +53,10 @@ func newLoop(s *Server) (*loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &loop{server: s, poller: watcher, conns: map[int]*conn{}, lastVisitor: -visitorMemory}, nil
+	return &loop{
+		server: s, poller: watcher, backlog: &backlog{server: s, filled: make(chan struct{}, 1)},
+		conns: map[int]*conn{}, lastVisitor: -visitorMemory,
+	}, nil
 }
 
 func (l *loop) run() { l.poller.run(l.turn) }
@@ -65,47 +69,51 @@ func (l *loop) stop() {
 }
 
 // turn serves for one slice at most. It reports whether it has left events
-// behind, and how soon it wants another turn even without new ones, or zero.
+// behind, and how soon it wants another turn whatever else is waiting to run, or zero.
 func (l *loop) turn() (more bool, recall time.Duration) {
-	contended := l.server.config.Meter.Contended()
-	for began := clock(); ; {
+	began := clock()
+	expectsVisitors := began-l.lastVisitor < visitorMemory
+	// Behind a flood, a first visitor would not be seen in time.
+	hasPriority := expectsVisitors && l.server.config.Meter.Contended() || l.backlog.isLong()
+	for {
 		l.events = l.poller.poll(l.events[:0])
-		if len(l.events) == 0 {
-			more = false
-			break
-		}
-		var workers int
-		more, workers = l.handleEvents()
-		// Requests that are not visitors' get no priority.
-		hasPriority := contended && workers < len(l.events)
-		if !more && !hasPriority || l.now-began >= sliceLength {
+		more = len(l.events) > 0 && l.handleEvents()
+		goesOn := more || hasPriority && len(l.events) > 0
+		if !goesOn || l.now-began >= sliceLength {
 			break
 		}
 	}
-	if contended && clock()-l.lastVisitor < visitorMemory {
+	if hasPriority || l.backlog.isLong() {
 		recall = recallDelay
 	}
 	return more, recall
 }
 
-// handleEvents reports whether more may be waiting, and how many of the events were for workers.
-func (l *loop) handleEvents() (more bool, workers int) {
+// handleEvents reports whether more may be waiting.
+func (l *loop) handleEvents() (more bool) {
 	began := clock()
 	l.now = began
 	more = len(l.events) == eventBatch
+	others := 0
 	for _, happened := range l.events {
 		if happened.listener {
 			more = l.server.accept(happened.id) || more
 		} else if c := l.claim(happened); c == nil || !l.serve(c) {
-			workers++
+			others++
 		}
 	}
 	l.now = clock()
-	if visitors := len(l.events) - workers; visitors > 0 {
+	// Timing each event would cost more than it is worth. One that is only passed on takes about half as long as a redirect.
+	visitors := len(l.events) - others
+	sorting := (l.now - began) * time.Duration(others) / time.Duration(others+2*visitors)
+	if visitors > 0 {
 		l.lastVisitor = l.now
-		l.server.config.Meter.Visited((l.now - began) * time.Duration(visitors) / time.Duration(len(l.events)))
+		l.server.config.Meter.Visited(l.now - began - sorting)
 	}
-	return more, workers
+	if others > 0 {
+		l.server.config.Meter.Sorted(sorting)
+	}
+	return more
 }
 
 // claim takes the connection of an event if it is parked, and otherwise tells its
@@ -137,11 +145,19 @@ func (l *loop) serve(c *conn) bool {
 	if l.exchange == nil {
 		l.exchange = l.server.newExchange()
 	}
-	if l.exchange.serveOnLoop(c, l.now) {
+	x := l.exchange
+	verdict := x.serveOnLoop(c, l.now)
+	if verdict == Answered {
 		return true
 	}
-	l.server.startWorker(l.exchange)
 	l.exchange = nil
+	switch {
+	case !l.server.activate(x):
+	case verdict == ServeLater:
+		l.backlog.push(x)
+	default:
+		l.server.startWorker(x)
+	}
 	return false
 }
 

@@ -103,6 +103,9 @@ func (p *poller) watchWrites(fd int) error {
 	return p.control(fd, unix.EVFILT_WRITE, unix.EV_ADD|unix.EV_CLEAR)
 }
 
+// waitingConns leaves it to accept to find the end.
+func waitingConns(int) int { return acceptBatch }
+
 // accept returns a socket that is non-blocking, as its listener is.
 func accept(listener int) (int, netip.AddrPort, syscall.Errno) {
 	fd, peer, err := unix.Accept(listener)

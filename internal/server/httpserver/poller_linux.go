@@ -49,7 +49,11 @@ func (p *poller) run(turn func() (more bool, recall time.Duration)) {
 	serve := func(uintptr) (done bool) {
 		more, recall := turn()
 		for ; more && !p.closed.Load(); more, recall = turn() {
-			runtime.Gosched()
+			if recall > 0 {
+				time.Sleep(recall)
+			} else {
+				runtime.Gosched()
+			}
 		}
 		if recall > 0 {
 			_ = p.file.SetReadDeadline(time.Now().Add(recall)) // fails only once it is closed
@@ -105,6 +109,19 @@ func (p *poller) watchConn(fd int) error { return p.control(unix.EPOLL_CTL_ADD, 
 // watchWrites also gives one when the socket has room again.
 func (p *poller) watchWrites(fd int) error {
 	return p.control(unix.EPOLL_CTL_MOD, fd, connEvents|unix.EPOLLOUT, fd)
+}
+
+// waitingConns returns the length of a listener's backlog. Asking is far cheaper than an accept in vain, which first makes a socket.
+func waitingConns(listener int) int {
+	var info unix.TCPInfo
+	size := uint32(unsafe.Offsetof(info.Sacked))
+	_, _, errno := unix.RawSyscall6(unix.SYS_GETSOCKOPT, uintptr(listener), unix.IPPROTO_TCP, unix.TCP_INFO,
+		uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size)), 0) //nolint:gosec // The kernel stays within the size.
+	// A sandbox may not fill this in, and the listener has had an event.
+	if errno != 0 || info.Unacked == 0 {
+		return acceptBatch
+	}
+	return int(info.Unacked)
 }
 
 func accept(listener int) (int, netip.AddrPort, syscall.Errno) {

@@ -21,12 +21,25 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// Handler answers the requests of one port.
+// Verdict is what a handler makes of a request at first sight.
+type Verdict uint8
+
+const (
+	// Answered says that the answer is ready.
+	Answered Verdict = iota
+	// ServeNow gets a worker at once.
+	ServeNow
+	// ServeLater gets one with the CPU that visitors leave.
+	ServeLater
+)
+
+// Handler answers the requests of one port. The body of a request is unread until the handler calls ReadBody.
 type Handler interface {
-	// TryServe is offered each request without a body, on the event loop. It
-	// answers without waiting for anything, or else leaves the answer untouched and reports false.
-	TryServe(*fasthttp.RequestCtx) bool
-	// Serve answers a request whose body has not been read; see ReadBody.
+	// Triage runs on the event loop, and must not wait for anything. Unless it says Answered, it leaves the answer untouched.
+	Triage(*fasthttp.RequestCtx) Verdict
+	// Shed may refuse a request whose turn has come. For ServeLater that saves the worker. It must not wait either.
+	Shed(*fasthttp.RequestCtx) (answered bool)
+	// Serve answers any request, on a worker.
 	Serve(*fasthttp.RequestCtx)
 	// Refuse answers what is no request, or could not be read. The connection is closed afterwards.
 	Refuse(*fasthttp.RequestCtx, error)
@@ -43,6 +56,8 @@ var (
 // Meter hears how much CPU visitors take, and knows whether other work competes for it.
 type Meter interface {
 	Visited(took time.Duration)
+	// Sorted is for the time that other requests took before they reached a worker, or were shed.
+	Sorted(took time.Duration)
 	Contended() bool
 }
 
@@ -61,7 +76,7 @@ type Config struct {
 
 	// MaxConns is how many descriptors connections may have. Near it, each new connection closes an idle one.
 	MaxConns int
-	// MaxActive is how many connections may have a worker, and MaxStalled how many
+	// MaxActive is how many connections may have a worker or wait for one, and MaxStalled how many
 	// of those may be waiting for their client before the longest wait is ended.
 	MaxActive, MaxStalled int
 	MaxHeaderBytes        int
@@ -117,6 +132,7 @@ func New(config Config) (*Server, error) {
 func (s *Server) Start() {
 	for _, l := range s.loops {
 		s.running.Go(l.run)
+		s.running.Go(l.backlog.run)
 	}
 	s.running.Go(s.sweep)
 }
@@ -173,16 +189,28 @@ func (s *Server) stop() {
 	}
 	s.running.Wait()
 	s.closeParked(0, 0)
+	for _, l := range s.loops {
+		l.backlog.discard()
+	}
 }
 
-// startWorker finishes an exchange on another goroutine.
-func (s *Server) startWorker(x *exchange) {
-	if s.active.Add(1) > int64(s.config.MaxActive) {
-		s.active.Add(-1)
-		x.turnAway()
-		s.exchanges.Put(x)
-		return
+// activate counts an exchange that the loop cannot finish, until release. Beyond MaxActive it closes the connection and reports false.
+func (s *Server) activate(x *exchange) bool {
+	if s.active.Add(1) <= int64(s.config.MaxActive) {
+		return true
 	}
+	x.turnAway()
+	s.release(x)
+	return false
+}
+
+func (s *Server) release(x *exchange) {
+	s.exchanges.Put(x)
+	s.active.Add(-1)
+}
+
+// startWorker finishes an active exchange on another goroutine.
+func (s *Server) startWorker(x *exchange) {
 	select {
 	case s.spare <- x:
 	default:
@@ -193,8 +221,7 @@ func (s *Server) startWorker(x *exchange) {
 func (s *Server) work(x *exchange) {
 	for x != nil {
 		x.serveOnWorker()
-		s.exchanges.Put(x)
-		s.active.Add(-1)
+		s.release(x)
 		x = s.nextExchange()
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skifflinks/skiff/internal/api/rest"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
+	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -38,18 +39,37 @@ type router struct {
 	log      *slog.Logger
 }
 
-// TryServe answers the visitors who need nothing but this node's memory.
-func (r *router) TryServe(ctx *fasthttp.RequestCtx) bool {
+// Triage answers the visitors who need nothing but this node's memory, and puts the API behind all visitors.
+func (r *router) Triage(ctx *fasthttp.RequestCtx) httpserver.Verdict {
+	handler := handlerOf(ctx.URI().PathOriginal())
 	// Until it has caught up, a node waits for its settings.
-	if !r.role.links || handlerOf(ctx.URI().PathOriginal()) != metrics.Redirect || !r.caughtUp() {
-		return false
+	mayBeQuick := handler == metrics.Redirect && r.role.links && r.caughtUp() && !hasBody(ctx)
+	switch {
+	case mayBeQuick && r.record(ctx, handler, (*router).tryVisit):
+		return httpserver.Answered
+	case (handler == metrics.API || handler == metrics.Console) && !rest.IsUrgent(ctx):
+		return httpserver.ServeLater
+	default:
+		return httpserver.ServeNow
 	}
-	return r.record(ctx, metrics.Redirect, (*router).tryVisit)
+}
+
+func hasBody(ctx *fasthttp.RequestCtx) bool {
+	const chunked = -1
+	length := ctx.Request.Header.ContentLength()
+	return length > 0 || length == chunked
 }
 
 func (r *router) tryVisit(ctx *fasthttp.RequestCtx, _ metrics.Handler) bool {
 	return r.visitors.TryServe(ctx)
 }
+
+// Shed refuses the API calls for which there is no CPU.
+func (r *router) Shed(ctx *fasthttp.RequestCtx) bool {
+	return r.role.api && rest.Owns(ctx.URI().PathOriginal()) && r.record(ctx, metrics.API, (*router).tryShed)
+}
+
+func (r *router) tryShed(ctx *fasthttp.RequestCtx, _ metrics.Handler) bool { return r.api.Shed(ctx) }
 
 // Serve answers any request.
 func (r *router) Serve(ctx *fasthttp.RequestCtx) {
