@@ -18,6 +18,8 @@ type Order struct {
 	Batch int
 	// Limit is the number of links after which the work is done, or zero for no limit.
 	Limit int
+	// MayShed makes a 503 an allowed answer, which only the plan's Progress counts.
+	MayShed bool
 }
 
 // Creates makes links and remembers them. It requires a code for each; Visits checks where they lead.
@@ -86,6 +88,9 @@ func (c *creates) appendBody(body []byte, asked serials) []byte {
 
 // check looks for the codes only: decoding the answer would cost as much as a node spends on making it.
 func (c *creates) check(client int, got answer) error {
+	if c.order.MayShed && got.status == http.StatusServiceUnavailable {
+		return errShed
+	}
 	c.codes = c.codes[:0]
 	for rest, found := got.body, true; found; {
 		// Inside a JSON string the quotes would be escaped.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,6 +17,12 @@ const (
 	// longestWait bounds how late a run notices that it should end.
 	longestWait = 20 * time.Millisecond
 )
+
+// ErrUnanswered marks the failure of a server that gave no answer, as opposed to a wrong one.
+var ErrUnanswered = errors.New("no answer")
+
+// errShed is how Work reports a refusal that it allows.
+var errShed = errors.New("the server shed the request")
 
 // Work makes the requests of a run and judges their answers. Each client has one request under way at most.
 type Work interface {
@@ -34,7 +41,12 @@ type Plan struct {
 	// Otherwise so many requests a second fall due whatever the server does, and
 	// each is timed from when it was due, so that a stall counts against all that it delays.
 	Rate float64
+	// Progress, unless it is nil, is kept up to date during the run.
+	Progress *Progress
 }
+
+// Progress counts the requests of a run. Other goroutines may read it meanwhile.
+type Progress struct{ Sent, Answered, Shed atomic.Int64 }
 
 // Result describes the answers that were right.
 type Result struct {
@@ -105,6 +117,9 @@ type clientState struct {
 }
 
 func (r *run) drive(ctx context.Context) (Result, error) {
+	if r.plan.Progress == nil {
+		r.plan.Progress = &Progress{}
+	}
 	r.began = time.Now()
 	for deliver := r.deliver; ; {
 		r.now = time.Since(r.began)
@@ -114,7 +129,7 @@ func (r *run) drive(ctx context.Context) (Result, error) {
 		r.dispatch()
 		owed := len(r.free) < len(r.clients)
 		if owed && r.now-r.heard > patience {
-			r.fail(fmt.Errorf("no answer for %s", patience))
+			r.fail(fmt.Errorf("%w for %s", ErrUnanswered, patience))
 			break
 		}
 		if r.ending && !owed {
@@ -178,6 +193,7 @@ func (r *run) dispatch() {
 		r.clients[client].waiting, r.clients[client].since = true, since
 		r.free, r.heard = r.free[1:], r.now
 		r.sent++
+		r.plan.Progress.Sent.Add(1)
 	}
 }
 
@@ -209,6 +225,10 @@ func (r *run) deliver(client int, data []byte, err error) {
 	if err == nil {
 		r.latencies.Add(r.now - state.since)
 		r.answered++
+		r.plan.Progress.Answered.Add(1)
+	} else if errors.Is(err, errShed) {
+		r.plan.Progress.Shed.Add(1)
+		err = nil
 	}
 	if err == nil && got.last {
 		err = r.connect(client)

@@ -19,7 +19,9 @@ type wire interface {
 	close()
 }
 
-func errLost(cause error) error { return fmt.Errorf("the connection was lost: %w", cause) }
+func errLost(cause error) error {
+	return fmt.Errorf("%w, as the connection was lost: %w", ErrUnanswered, cause)
+}
 
 // portableWire has a goroutine read each connection. It works with TLS and on every system.
 type portableWire struct {
