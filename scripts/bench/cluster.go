@@ -31,17 +31,48 @@ func pidsOf(nodes ...*testbed.Node) (pids []int) {
 	return pids
 }
 
-// prepare returns a follower of a quiet cluster with at least so many links.
+func (b *bench) form(voters int) error {
+	dir, err := os.MkdirTemp(b.dir, "skiff-")
+	if err != nil {
+		return err
+	}
+	b.cluster = &testbed.Cluster{Binary: b.binary, Dir: dir, Flags: strings.Fields("--unknown-code-limit 0 " + b.nodeFlags)}
+	b.links = &load.Links{Destinations: b.destinations}
+	if err := b.cluster.Form(voters); err != nil {
+		return errors.Join(err, b.discardCluster())
+	}
+	return nil
+}
+
+// onNewCluster gives what prepare returns to a measurement that needs a cluster to itself, or leaves it unfit for others.
+func (b *bench) onNewCluster(voters, links int, measure func(*testbed.Node) error) (err error) {
+	if err := cmp.Or(b.discardCluster(), b.unpin()); err != nil {
+		return err
+	}
+	if err := b.form(voters); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.discardCluster()) }()
+	n, err := b.prepare(links)
+	if err != nil {
+		return err
+	}
+	return measure(n)
+}
+
+// restart applies a node's changed fields.
+func restart(n *testbed.Node) error {
+	if err := n.Stop(); err != nil {
+		return err
+	}
+	return n.Start()
+}
+
+// prepare returns a follower, or the only node, of a quiet cluster with at least so many links.
 func (b *bench) prepare(links int) (*testbed.Node, error) {
 	if b.cluster == nil {
-		dir, err := os.MkdirTemp(b.dir, "skiff-")
-		if err != nil {
+		if err := b.form(3); err != nil {
 			return nil, err
-		}
-		b.cluster = &testbed.Cluster{Binary: b.binary, Dir: dir, Flags: strings.Fields("--unknown-code-limit 0 " + b.nodeFlags)}
-		b.links = &load.Links{Destinations: b.destinations}
-		if err := b.cluster.Form(3); err != nil {
-			return nil, errors.Join(err, b.discardCluster())
 		}
 	}
 	// A stage that failed may have left a node down.
@@ -52,7 +83,13 @@ func (b *bench) prepare(links int) (*testbed.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	follower := b.cluster.Others(leader)[0]
+	follower := leader
+	// The last, so that the first node stays as it is for clicksOf, whatever a stage does to this one.
+	for _, n := range b.cluster.Nodes()[1:] {
+		if n != leader {
+			follower = n
+		}
+	}
 	if missing := links - b.links.Len(); missing > 0 {
 		if _, err := b.fill("", follower, missing); err != nil {
 			return nil, err
@@ -144,11 +181,33 @@ func (b *bench) separate(servers ...*testbed.Node) error {
 	return cmp.Or(pin(b.cores.server, pidsOf(servers...)...), pin(b.cores.load, append(pidsOf(rest...), os.Getpid())...), b.pause(affinityDelay))
 }
 
+// isolate gives a node the server's core. The others would have machines of their own, so they yield to the load,
+// whose core they share. Only root could undo that, so it is for onNewCluster.
+func (b *bench) isolate(n *testbed.Node) error {
+	return cmp.Or(renice(b.niceness, pidsOf(b.cluster.Others(n)...)...), b.separate(n))
+}
+
+// yielding is a wrapper that runs a command as isolate runs the other nodes.
+func (b *bench) yielding() []string {
+	return []string{"nice", "-n", fmt.Sprint(b.niceness), "taskset", "-c", b.cores.load}
+}
+
+// roleNote tells if a node that was loaded as a follower has become the leader.
+func (b *bench) roleNote(n *testbed.Node) string {
+	if leader, _ := b.cluster.Leader(); leader == n && len(b.cluster.Nodes()) > 1 {
+		return "; the follower became the leader"
+	}
+	return ""
+}
+
 func (b *bench) unpin() error {
 	if cores, err := statusField(os.Getpid(), "Cpus_allowed_list"); err != nil || cores == b.cores.all {
 		return err
 	}
-	running := slices.DeleteFunc(b.cluster.Nodes(), func(n *testbed.Node) bool { return !n.Running() })
+	var running []*testbed.Node
+	if b.cluster != nil {
+		running = slices.DeleteFunc(b.cluster.Nodes(), func(n *testbed.Node) bool { return !n.Running() })
+	}
 	return cmp.Or(pin(b.cores.all, append(pidsOf(running...), os.Getpid())...), b.pause(affinityDelay))
 }
 

@@ -25,6 +25,11 @@ func (b *bench) creating(name string, n *testbed.Node, clients int) contender {
 }
 
 func (b *bench) measureCreates() error {
+	if b.previous != "" {
+		if err := b.comparePrevious(); err != nil {
+			return err
+		}
+	}
 	follower, err := b.prepare(fewLinks)
 	if err != nil {
 		return err

@@ -29,14 +29,17 @@ const (
 	redirectClients = 64
 	createClients   = 256
 	batchClients    = 8
+	defaultHotTurns = 15
 )
 
 type options struct {
 	binary, etcd, profiles     string
-	nodeFlags                  string
+	previous, nodeFlags        string
 	someLinks, manyLinks, rows int
-	turns, spans               int
-	duration, span             time.Duration
+	turns, hotTurns, spans     int
+	duration, span, crowd      time.Duration
+	niceness                   int
+	verbose                    bool
 }
 
 // bench is the state that the stages share.
@@ -64,21 +67,24 @@ type stage struct {
 	run  func(*bench) error
 }
 
-// stages are in the order of the links that they need.
+// stages are in the order of the links that they need. Those from first to flood, and from mixed on, start afresh.
 var stages = []stage{
 	{"idle", (*bench).measureIdle},
 	{"hot", (*bench).measureHot},
+	{"first", (*bench).measureFirst},
+	{"crowd", (*bench).measureCrowd},
+	{"flood", (*bench).measureFlood},
 	{"creates", (*bench).measureCreates},
 	{"batch", (*bench).measureBatch},
 	{"baseline", (*bench).measureBaseline},
 	{"zipf", (*bench).measureZipf},
 	{"unknown", (*bench).measureUnknown},
-	{"mixed", (*bench).measureMixed},
 	{"large", (*bench).measureLarge},
 	{"uniform", (*bench).measureUniform},
 	{"restart", (*bench).measureRestart},
 	{"join", (*bench).measureJoin},
 	{"failover", (*bench).measureFailover},
+	{"mixed", (*bench).measureMixed},
 	{"import", (*bench).measureImport},
 	{"stats", (*bench).measureStats},
 }
@@ -91,17 +97,27 @@ func main() {
 	var o options
 	only := flag.String("only", strings.Join(names, ","), "the stages to run; large compares with baseline")
 	flag.StringVar(&o.binary, "binary", "bin/skiff", "the skiff to measure")
+	flag.StringVar(&o.previous, "previous", "", "an earlier skiff `binary`, with which the stage creates also compares")
 	flag.StringVar(&o.etcd, "etcd", "bin/tools/etcd", "the etcd to measure")
 	flag.StringVar(&o.nodeFlags, "node-flags", "", "more flags for every node; with few links, mixed needs a small --raft-log-size")
 	flag.StringVar(&o.profiles, "profile", "", "a `directory` for CPU profiles of the loaded node and the leader")
-	flag.IntVar(&o.someLinks, "links", 1_000_000, "links for the stages from batch to mixed")
+	flag.IntVar(&o.someLinks, "links", 1_000_000, "links for the stages from batch to unknown, and for mixed")
 	flag.IntVar(&o.manyLinks, "many-links", 10_000_000, "links for the stages from large to join")
 	flag.IntVar(&o.rows, "rows", 1_000_000, "rows to import")
-	flag.IntVar(&o.turns, "turns", 5, "turns of each measurement, of which the median is shown")
+	flag.IntVar(&o.turns, "turns", 5, "turns of each measurement, of which the median is shown; unless it is given, hot takes 15")
 	flag.DurationVar(&o.duration, "duration", 3*time.Second, "length of a turn")
 	flag.IntVar(&o.spans, "spans", 3, "turns, at most, that count clicks on many links")
 	flag.DurationVar(&o.span, "span", 50*time.Second, "length of those, which should exceed the time between flushes")
+	flag.DurationVar(&o.crowd, "crowd", 30*time.Second, "how long a crowd goes on arriving")
+	flag.IntVar(&o.niceness, "nice", 10, "how much nicer than the load generator the nodes and commands on its core are")
+	flag.BoolVar(&o.verbose, "verbose", false, "describe each turn of hot, first, crowd, flood, mixed and -previous on standard error")
 	flag.Parse()
+	o.hotTurns = defaultHotTurns
+	flag.Visit(func(given *flag.Flag) {
+		if given.Name == "turns" {
+			o.hotTurns = o.turns
+		}
+	})
 
 	chosen := strings.Split(*only, ",")
 	var err error
@@ -117,11 +133,13 @@ func main() {
 }
 
 func run(o options, chosen []string) (err error) {
-	if o.someLinks < fewLinks || o.manyLinks < o.someLinks || min(o.rows, o.turns, o.spans) < 1 || min(o.duration, o.span) < time.Second {
-		return errors.New("this needs a thousand -links, no fewer -many-links, a row, a turn and a span, and a second for each turn and span")
+	if o.someLinks < fewLinks || o.manyLinks < o.someLinks || min(o.rows, o.turns, o.spans) < 1 || min(o.duration, o.span, o.crowd) < time.Second {
+		return errors.New("this needs a thousand -links, no fewer -many-links, a row, a turn and a span, and a second for each turn, span and crowd")
 	}
-	if _, err := exec.LookPath("taskset"); err != nil {
-		return errors.New("taskset is missing; this needs Linux, with util-linux")
+	for _, program := range []string{"taskset", "prlimit"} {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("%s is missing; this needs Linux, with util-linux", program)
+		}
 	}
 	// Two loads at once each block a thread, also when they are pinned to one core.
 	runtime.GOMAXPROCS(max(4, runtime.NumCPU()))

@@ -27,7 +27,7 @@ http {
   map $uri $destination {
 %s  }
   server {
-    listen %s;
+    listen %s%s;
     location / {
       if ($destination = "") { return 404; }
       add_header Cache-Control "private, max-age=0";
@@ -37,9 +37,16 @@ http {
 }
 `
 
+// nginxTLS ends the listen directive. All else about TLS is left at nginx's defaults.
+const nginxTLS = ` ssl;
+    ssl_certificate %q;
+    ssl_certificate_key %q;
+    ssl_protocols TLSv1.2 TLSv1.3`
+
 // startNginx serves the first links on the server's core. A map ignores letter
 // case, so it omits each code that differs from an earlier one in nothing else.
-func (b *bench) startNginx(links int) (nginx *peer, omitted map[int]bool, err error) {
+// It speaks TLS if it is given a certificate.
+func (b *bench) startNginx(links int, secure *certificate) (nginx *peer, omitted map[int]bool, err error) {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
 		if program, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
@@ -61,12 +68,19 @@ func (b *bench) startNginx(links int) (nginx *peer, omitted map[int]bool, err er
 		return nil, nil, err
 	}
 	nginx, path := &peer{ports: ports}, filepath.Join(b.dir, "nginx.conf")
-	if err = os.WriteFile(path, fmt.Appendf(nil, nginxConfig, 4*links+2048, entries.String(), ports.Addr(0)), 0o600); err == nil {
+	var listenEnd string
+	code, destination := b.links.At(0)
+	serves := func() error { return testbed.Follow("http://"+ports.Addr(0), code, destination) }
+	if secure != nil {
+		listenEnd = fmt.Sprintf(nginxTLS, secure.certFile, secure.keyFile)
+		serves = func() error { return secure.probe(b.ctx, ports.Addr(0)) }
+	}
+	config := fmt.Appendf(nil, nginxConfig, 4*links+2048, entries.String(), ports.Addr(0), listenEnd)
+	if err = os.WriteFile(path, config, 0o600); err == nil {
 		err = nginx.start("taskset", "-c", b.cores.server, program, "-p", b.dir, "-c", path, "-e", "stderr")
 	}
 	if err == nil {
-		code, destination := b.links.At(0)
-		err = testbed.Eventually(func() error { return testbed.Follow("http://"+ports.Addr(0), code, destination) })
+		err = testbed.Eventually(serves)
 	}
 	if err != nil {
 		nginx.stop()

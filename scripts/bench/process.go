@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,6 +42,57 @@ func pin(cores string, pids ...int) error {
 		}
 	}
 	return nil
+}
+
+// renice makes every thread of some processes nicer than this one. Later threads inherit it.
+func renice(by int, pids ...int) error {
+	own, err := statFields(os.Getpid())
+	if err != nil {
+		return err
+	}
+	for _, pid := range pids {
+		threads, err := threadsOf(pid)
+		if err != nil {
+			return err
+		}
+		for _, thread := range threads {
+			err := unix.Setpriority(unix.PRIO_PROCESS, thread, int(own[statNice])+by)
+			if err != nil && !errors.Is(err, unix.ESRCH) {
+				return fmt.Errorf("renice process %d: %w", pid, err)
+			}
+		}
+	}
+	return nil
+}
+
+func threadsOf(pid int) (threads []int, err error) {
+	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, entry := range entries {
+		thread, _ := strconv.Atoi(entry.Name()) // they are digits
+		threads = append(threads, thread)
+	}
+	return threads, err
+}
+
+// Places in the result of statFields, which are the numbers in proc_pid_stat(5) less three.
+const statUser, statSystem, statNice = 11, 12, 16
+
+// statFields returns what follows a process's name in its stat file.
+func statFields(pid int) ([]int64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return nil, err
+	}
+	return numbers(string(text[bytes.LastIndexByte(text, ')')+1:])), nil
+}
+
+// numbers reads each word as a number, or else as zero.
+func numbers(line string) (values []int64) {
+	for word := range strings.FieldsSeq(line) {
+		value, _ := strconv.ParseInt(word, 10, 64)
+		values = append(values, value)
+	}
+	return values
 }
 
 func statusField(pid int, name string) (string, error) {

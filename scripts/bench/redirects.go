@@ -78,7 +78,7 @@ func (b *bench) clicksOf(code string) (int64, error) {
 
 // besideNginx returns the medians of nginx, of Skiff with counting off, and of Skiff as shipped.
 func (b *bench) besideNginx(name string, n *testbed.Node, links int, pick load.Pick, spans int, span time.Duration) (nginx, off, on turn, err error) {
-	peer, omitted, err := b.startNginx(links)
+	peer, omitted, err := b.startNginx(links, nil)
 	if err != nil {
 		return nginx, off, on, err
 	}
@@ -104,34 +104,12 @@ func (b *bench) besideNginx(name string, n *testbed.Node, links int, pick load.P
 			return t, cmp.Or(err, beforeErr, afterErr)
 		}},
 		contender{b.turns, func() (turn, error) { return b.uncounted(name+"-uncounted", n, held, b.duration) }},
-		contender{spans, func() (turn, error) {
-			t, err := b.counted(name, n, held, span)
-			// A few links are flushed every second of the turn. The wait afterwards is idle nodes and polling.
-			if links == fewLinks {
-				t.owed = 0
-			}
-			return t, err
-		}},
+		contender{spans, func() (turn, error) { return b.counted(name, n, held, span) }},
 	)
 	if err != nil {
 		return nginx, off, on, err
 	}
 	return medians[0], medians[1], medians[2], nil
-}
-
-func (b *bench) measureHot() error {
-	follower, err := b.prepare(fewLinks)
-	if err != nil {
-		return err
-	}
-	nginx, off, on, err := b.besideNginx("hot", follower, fewLinks, load.Hot, b.turns, b.duration)
-	if err != nil {
-		return err
-	}
-	compareRates("One hot link", on, "nginx", nginx, 1).print()
-	compareWaits("One hot link, p99", on.P99, "nginx", nginx.P99, 1.5).print()
-	compareRates("One hot link, cost of counting", on, "counting off", off, 0.95).print()
-	return nil
 }
 
 // warm follows each of the first links once, uncounted, and the most popular last.

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/skifflinks/skiff/internal/test/load"
 )
 
 // row is one line of the table. A row without a target has no verdict.
@@ -35,6 +38,15 @@ func (r row) against(target string, met bool) row {
 		r.verdict = "**missed**"
 	}
 	return r
+}
+
+// unanswered prints a missed row if a load failed because the server stopped answering. It returns any other error.
+func unanswered(work, target string, err error) error {
+	if !errors.Is(err, load.ErrUnanswered) {
+		return err
+	}
+	row{work: work, skiff: fmt.Sprintf("%.200s", err)}.against(target, false).print()
+	return nil
 }
 
 // rateRow shows the rate of one server.

@@ -25,6 +25,8 @@ type turn struct {
 	owed time.Duration
 	// lent is the CPU time that idle nodes took from a peer on their core.
 	lent time.Duration
+	// usage is what the kernel counted while the load ran, with -verbose.
+	usage usage
 }
 
 // rate counts what was owed and lent as time, which it is for a server on one core.
@@ -84,12 +86,14 @@ func interleave(contenders ...contender) ([]turn, error) {
 
 // meter runs a load, and reads the CPU time of a server's processes around it.
 func (b *bench) meter(servers []int, run func() (load.Result, error)) (turn, error) {
+	usageBefore := b.readUsage(servers)
 	serverBefore, beforeErr := cpuTime(servers...)
 	loadBefore, _ := cpuTime(os.Getpid())
 	result, err := run()
 	serverAfter, afterErr := cpuTime(servers...)
 	loadAfter, _ := cpuTime(os.Getpid())
 	t := turn{Result: result, serverCPU: serverAfter - serverBefore, loadCPU: loadAfter - loadBefore}
+	t.usage = b.readUsage(servers).since(usageBefore)
 	return t, cmp.Or(context.Cause(b.ctx), err, beforeErr, afterErr)
 }
 
@@ -97,6 +101,12 @@ func (b *bench) meter(servers []int, run func() (load.Result, error)) (turn, err
 func (b *bench) press(name string, n *testbed.Node, work load.Work, plan load.Plan) (turn, error) {
 	defer b.profile(name, n, cmp.Or(plan.Duration, b.duration))()
 	return b.meter(pidsOf(b.cluster.Nodes()...), func() (load.Result, error) { return load.Run(b.ctx, n.URL(), work, plan) })
+}
+
+// pressAlone is press with the CPU time of the loaded node only.
+func (b *bench) pressAlone(name string, n *testbed.Node, work load.Work, plan load.Plan) (turn, error) {
+	defer b.profile(name, n, plan.Duration)()
+	return b.meter(pidsOf(n), func() (load.Result, error) { return load.Run(b.ctx, n.URL(), work, plan) })
 }
 
 // pressAside is press in the background, for a plan without an end. finish ends it.
@@ -138,13 +148,18 @@ func (b *bench) profile(name string, loaded *testbed.Node, length time.Duration)
 }
 
 func (b *bench) saveProfile(n *testbed.Node, length time.Duration, file string) error {
-	address := fmt.Sprintf("%s/-/debug/pprof/profile?seconds=%d", n.URL(), int(length.Seconds()))
+	server, client, err := clientFor(n)
+	if err != nil {
+		return err
+	}
+	defer client.CloseIdleConnections()
+	address := fmt.Sprintf("%s/-/debug/pprof/profile?seconds=%d", server, int(length.Seconds()))
 	request, err := http.NewRequestWithContext(b.ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+testbed.AdminKey)
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
