@@ -89,6 +89,9 @@ var stages = []stage{
 	{"stats", (*bench).measureStats},
 }
 
+// The main thread stays the main goroutine's, so that reniceThread never changes the process's own niceness.
+func init() { runtime.LockOSThread() }
+
 func main() {
 	var names []string
 	for _, s := range stages {

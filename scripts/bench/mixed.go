@@ -18,6 +18,8 @@ const (
 	mixedCreates = 500
 	// mixedClients are as many as fit, with room to spare, in a node and a generator that have 20,000 descriptors.
 	mixedClients = 12_000
+	// mixedVisitors are enough connections for 10 ms of redirects. With fewer, the generator would hold back those that are due.
+	mixedVisitors = 512
 	// mixedTurns is the least length of the measurement, in turns.
 	mixedTurns = 5
 	// offeredShare of the planned creates must have been sent, or the node had less to bear than the row says.
@@ -113,7 +115,7 @@ func (b *bench) pressMixture(n *testbed.Node, importing *background, visitRate, 
 		return nil, errors.Join(err, creates.stop())
 	}
 	m := &mixture{}
-	finishVisits := b.pressAside("mixed", n, visits, load.Plan{Clients: redirectClients, Rate: visitRate})
+	finishVisits := b.pressAside("mixed", n, visits, load.Plan{Clients: mixedVisitors, Rate: visitRate})
 	before, began := creates.since(writes{}), time.Now()
 	importing.signal(syscall.SIGCONT)
 	exporting, stopExports := context.WithCancel(b.ctx)

@@ -65,6 +65,21 @@ func renice(by int, pids ...int) error {
 	return nil
 }
 
+// reniceThread does the same for the calling thread alone.
+func reniceThread(by int) error {
+	const self = "/proc/thread-self"
+	target, err := os.Readlink(self)
+	if err != nil {
+		return err
+	}
+	own, err := statFields(os.Getpid())
+	if err != nil {
+		return err
+	}
+	thread := int(numbers(filepath.Base(target))[0])
+	return os.NewSyscallError("setpriority", unix.Setpriority(unix.PRIO_PROCESS, thread, int(own[statNice])+by))
+}
+
 func threadsOf(pid int) (threads []int, err error) {
 	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 	for _, entry := range entries {

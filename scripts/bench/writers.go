@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
@@ -31,7 +32,12 @@ func (b *bench) startWriters(n *testbed.Node, batch int, plan load.Plan) (*write
 	plan.Progress = &w.progress
 	work := b.links.Creates(load.Order{Key: testbed.AdminKey, Batch: batch, MayShed: true})
 	go func() {
-		_, err := load.Run(ctx, n.URL(), work, plan)
+		// The writers would have machines of their own, so they yield to the redirects' generator. The thread ends with the goroutine.
+		runtime.LockOSThread()
+		err := reniceThread(b.niceness)
+		if err == nil {
+			_, err = load.Run(ctx, n.URL(), work, plan)
+		}
 		ended <- err
 	}()
 	for w.progress.Sent.Load() == 0 {
