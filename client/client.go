@@ -1,9 +1,8 @@
-// Package client calls a Skiff cluster over REST. When a node is down or
-// cannot serve a call, it tries the next.
+// Package client calls a Skiff cluster over REST. When a node is down, hangs
+// or cannot serve a call, it tries the next.
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -23,13 +22,9 @@ import (
 )
 
 const (
-	// rounds is how often each node is tried.
-	rounds     = 3
-	roundPause = 250 * time.Millisecond
-	// attemptTimeout is well past the five seconds within which a node answers.
-	attemptTimeout = 10 * time.Second
+	// defaultTimeout is well past the five seconds within which a node answers.
+	defaultTimeout = 10 * time.Second
 	dialTimeout    = 2 * time.Second
-	maxErrorBytes  = 64 << 10
 )
 
 // Client is safe for concurrent use. A refusal by the cluster is a *link.Error.
@@ -37,21 +32,44 @@ type Client struct {
 	servers []string
 	key     string
 	http    *http.Client
-	// preferred is the node that answered last. The views that In returns share it.
+	timeout time.Duration
+	// preferred is the node that the next call tries first. The views that In returns share it.
 	preferred *atomic.Int64
 	domain    string
 }
 
+// Options adjust a client. The zero value gives the client of New.
+type Options struct {
+	// Timeout bounds one attempt on one node, and is ten seconds if zero. The context bounds the whole call.
+	// Backup, VerifyCluster and UpdateTag take as long as their data needs, so only the context bounds them.
+	Timeout time.Duration
+	// Transport makes the requests, for instance with a private certificate authority or with tracing.
+	// The default takes its proxy from the environment, and keeps connections open between calls.
+	Transport http.RoundTripper
+}
+
 // New returns a client for the nodes at the given URLs, such as http://127.0.0.1:8080.
 func New(servers []string, key string) (*Client, error) {
+	return NewWithOptions(servers, key, Options{})
+}
+
+// NewWithOptions is New with another timeout or transport.
+func NewWithOptions(servers []string, key string, options Options) (*Client, error) {
 	if len(servers) == 0 {
 		return nil, errors.New("no server was given")
 	}
-	c := &Client{key: strings.TrimSpace(key), preferred: new(atomic.Int64), http: &http.Client{
-		Transport: &http.Transport{
+	if options.Timeout < 0 {
+		return nil, fmt.Errorf("the timeout %s is negative; use 0 for the default", options.Timeout)
+	}
+	timeout := cmp.Or(options.Timeout, defaultTimeout)
+	if options.Transport == nil {
+		options.Transport = &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
-			MaxIdleConnsPerHost: 256, IdleConnTimeout: link.IdleTimeout / 2, TLSHandshakeTimeout: attemptTimeout,
-		},
+			MaxIdleConnsPerHost: 256, IdleConnTimeout: link.IdleTimeout / 2, TLSHandshakeTimeout: timeout,
+		}
+	}
+	c := &Client{key: strings.TrimSpace(key), timeout: timeout, preferred: new(atomic.Int64), http: &http.Client{
+		Transport: options.Transport,
 		// A redirect would turn a POST into a GET, and take the key along.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -74,88 +92,11 @@ func (c *Client) In(domain string) *Client {
 	return &view
 }
 
-// Server returns the URL of the node that answered last, or of the first if none has.
+// Server returns the URL of the node that the next call tries first. After a success, that is the one that answered.
 func (c *Client) Server() string { return c.servers[c.preferred.Load()] }
 
 // Close closes the connections that are idle.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
-
-// request is one call.
-type request struct {
-	method, path   string
-	body           []byte
-	idempotencyKey string
-	// long lifts the timeout of an attempt.
-	long bool
-	// once marks a call that must not be repeated after it may have arrived.
-	once bool
-}
-
-// send tries the nodes in turn, and hands the first success to read.
-func (c *Client) send(ctx context.Context, r request, read func(*http.Response) error) error {
-	first := int(c.preferred.Load())
-	var failure error
-	for attempt := range rounds * len(c.servers) {
-		if attempt > 0 && attempt%len(c.servers) == 0 {
-			select {
-			case <-time.After(roundPause):
-			case <-ctx.Done():
-			}
-		}
-		server := (first + attempt) % len(c.servers)
-		again, err := c.attempt(ctx, c.servers[server], r, read)
-		if dial, ok := errors.AsType[*net.OpError](err); !again || r.once && (!ok || dial.Op != "dial") {
-			c.preferred.Store(int64(server))
-			return err
-		}
-		// What a node said is more use than that another did not answer.
-		if link.ReasonOf(failure) != link.Unavailable || link.ReasonOf(err) == link.Unavailable {
-			failure = err
-		}
-		if ctx.Err() != nil {
-			break
-		}
-	}
-	return failure
-}
-
-func (c *Client) attempt(ctx context.Context, server string, r request, read func(*http.Response) error) (again bool, err error) {
-	if !r.long {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, attemptTimeout)
-		defer cancel()
-	}
-	outgoing, err := http.NewRequestWithContext(ctx, r.method, server+"/v1/"+r.path, bytes.NewReader(r.body))
-	if err != nil {
-		return false, err
-	}
-	outgoing.Header.Set("Authorization", "Bearer "+c.key)
-	outgoing.Header.Set("Content-Type", "application/json")
-	if r.idempotencyKey != "" {
-		outgoing.Header.Set("Idempotency-Key", r.idempotencyKey)
-	}
-	response, err := c.http.Do(outgoing)
-	if err != nil {
-		return true, fmt.Errorf("no answer from %s: %w", server, errors.Unwrap(err))
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return response.StatusCode >= http.StatusInternalServerError, refusalIn(server, response)
-	}
-	err = read(response)
-	return err != nil && !r.long, err
-}
-
-func refusalIn(server string, response *http.Response) error {
-	var refusal link.Error
-	if json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(&refusal) != nil || refusal.Reason == "" {
-		return fmt.Errorf("%s answered with status %d, and not as Skiff's API does; check the address", server, response.StatusCode)
-	}
-	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
-	}
-	return &refusal
-}
 
 // fetch sends a request and decodes its JSON answer.
 func fetch[Reply any](ctx context.Context, c *Client, r request) (Reply, error) {
