@@ -62,6 +62,7 @@ func listen(config Config, secured *certs.Set) (p *ports, err error) {
 		return p, explainBind("--gossip-addr", config.GossipAddr, err)
 	}
 
+	config.AdvertiseHost = withoutBrackets(config.AdvertiseHost)
 	clusterBind := boundAddress(p.cluster)
 	clusterIP, err := advertised(config.AdvertiseHost, clusterBind.Addr(), seeds)
 	if err != nil {
@@ -143,6 +144,14 @@ func urlOf(listener net.Listener, secured *certs.Set, hostIfAny, ownName string)
 		scheme, host = "https://", secured.Host(hosts...)
 	}
 	return scheme + net.JoinHostPort(host, strconv.Itoa(int(bound.Port())))
+}
+
+// withoutBrackets takes an IPv6 address as it is written before a port, such as [::1]. Any other host stays as it is.
+func withoutBrackets(host string) string {
+	if address, err := netip.ParseAddrPort(host + ":0"); err == nil {
+		return address.Addr().String()
+	}
+	return host
 }
 
 // advertised returns the address at which peers can reach a port that is bound to bound.
