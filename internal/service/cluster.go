@@ -30,9 +30,20 @@ func (s *Service) changeCluster(ctx context.Context, caller Caller, change func(
 	return s.config.Cluster.Status(context.WithoutCancel(ctx)), nil
 }
 
-// RemoveNode takes a node out for good, unless that would lose the quorum.
+// RemoveNode takes a node out for good, unless that would lose the quorum. It describes the cluster that
+// remains, with its leader, even if the node that leaves is this one.
 func (s *Service) RemoveNode(ctx context.Context, caller Caller, node string) (link.Cluster, error) {
-	return s.changeCluster(ctx, caller, func() error { return s.config.Cluster.Remove(ctx, node) })
+	var expected link.Cluster
+	seen, err := s.changeCluster(ctx, caller, func() (err error) {
+		expected, err = s.remove(ctx, node)
+		return err
+	})
+	// A node that has removed itself hears from no leader again, and may still list itself.
+	_, stillListed := without(seen, node)
+	if err == nil && expected.Leader != "" && (seen.Leader == "" || stillListed) {
+		return expected, nil
+	}
+	return seen, err
 }
 
 // TransferLeader makes the named node the leader, or with "" any other healthy voter.
