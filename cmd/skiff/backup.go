@@ -30,14 +30,27 @@ func newBackupCommand() *cobra.Command {
 		Long: `Save a consistent copy of everything from a running node, with or without a leader.
 
 FILE appears, or an older backup is replaced, only when the new one is whole and
-its checksum has been verified. It holds every destination: keep it private.`,
-		Example: "  skiff backup /backups/skiff-$(date +%F).backup",
+its checksum has been verified. It holds every destination: keep it private.
+
+With - the backup goes to standard output as it arrives, and is whole only if
+the exit status is 0.`,
+		Example: "  skiff backup /backups/skiff-$(date +%F).backup\n  ssh a.internal skiff backup - > skiff.backup",
+		PreRunE: func(command *cobra.Command, args []string) error {
+			if isStandardOutput(args[0]) {
+				return checkRawOutput(command, "a backup")
+			}
+			return nil
+		},
 	}, func(command *cobra.Command, cluster *client.Client, args []string) error {
-		saved, err := saveBackup(args[0], func(file io.Writer) error {
+		download := func(file io.Writer) error {
 			progress := newProgress()
 			defer progress.finish()
 			return cluster.Backup(command.Context(), io.MultiWriter(file, progress))
-		})
+		}
+		if isStandardOutput(args[0]) {
+			return streamBackup(command.OutOrStdout(), download)
+		}
+		saved, err := saveBackup(args[0], download)
 		if err != nil {
 			return err
 		}

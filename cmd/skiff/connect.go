@@ -37,14 +37,20 @@ func remote(command *cobra.Command, run func(*cobra.Command, *client.Client, []s
 	return command
 }
 
+func setting(command *cobra.Command, flag, variable string) string {
+	return cmp.Or(command.Flag(flag).Value.String(), os.Getenv(variable))
+}
+
+// namedDataDir returns the data directory that a remote command was given, or "".
+func namedDataDir(command *cobra.Command) string {
+	return setting(command, "data-dir", "SKIFF_DATA_DIR")
+}
+
 // findCluster returns the nodes that a remote command is to call, and its key.
 func findCluster(command *cobra.Command) (servers []string, key string, err error) {
-	setting := func(flag, variable string) string {
-		return cmp.Or(command.Flag(flag).Value.String(), os.Getenv(variable))
-	}
-	dataDir := setting("data-dir", "SKIFF_DATA_DIR")
+	dataDir := namedDataDir(command)
 	localServers, localKey := findLocalNodes(dataDir)
-	servers, key = splitList(setting("server", "SKIFF_SERVER")), os.Getenv("SKIFF_API_KEY")
+	servers, key = splitList(setting(command, "server", "SKIFF_SERVER")), os.Getenv("SKIFF_API_KEY")
 	if len(servers) == 0 {
 		servers = localServers
 	}

@@ -49,11 +49,11 @@ status is 1. Running the same import again makes only what is missing.`,
 	flags.StringArrayVar(&request.Tags, "tag", nil, "a tag to add to every link; may be repeated")
 	flags.StringVar(&request.DateOrder, "date-order", "", "dmy or mdy, for dates such as 03/04/2027")
 	flags.BoolVar(&request.AnyCase, "any-case", false, "make the codes match in any letter case")
-	flags.StringVar(&request.output, "output", "", "write the rows to this `FILE`, each with its short URL")
-	flags.StringVar(&request.report, "report", "", "write every problem to this `FILE`, as CSV")
-	command.PreRunE = func(_ *cobra.Command, args []string) error {
+	flags.StringVar(&request.output, "output", "", "write the rows to this `FILE`, each with its short URL; - is standard output")
+	flags.StringVar(&request.report, "report", "", "write every problem to this `FILE`, as CSV; - is standard output")
+	command.PreRunE = func(command *cobra.Command, args []string) error {
 		request.file = args[0]
-		return cmp.Or(request.Check(), request.checkFiles())
+		return cmp.Or(request.Check(), request.checkFiles(command))
 	}
 	return remote(command, func(command *cobra.Command, cluster *client.Client, _ []string) error {
 		return request.run(command, cluster)
@@ -62,7 +62,10 @@ status is 1. Running the same import again makes only what is missing.`,
 
 func (r *importRequest) run(command *cobra.Command, cluster *client.Client) error {
 	ctx := command.Context()
-	file, closeFile, err := openTwice(ctx, r.file)
+	if r.printsSheet() {
+		command.SetOut(command.ErrOrStderr())
+	}
+	file, closeFile, err := openTwice(ctx, r.file, namedDataDir(command))
 	if err != nil {
 		return err
 	}
@@ -121,7 +124,7 @@ func (r *importRequest) printReport(p *printer, report importer.Report) {
 	if len(report.Problems) > shownProblems && r.report == "" {
 		p.row("There are more: add --report FILE to get them all.")
 	} else if len(report.Problems) > shownProblems {
-		p.linef("There are more in %s.", r.report)
+		p.linef("There are more in %s.", outputName(r.report))
 	}
 	created := fmt.Sprint(report.Created, " created")
 	if report.Disabled > 0 {

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/skifflinks/skiff/internal/transfer/exporter"
 	"github.com/skifflinks/skiff/internal/transfer/importer"
 )
@@ -22,65 +24,68 @@ import (
 var signedNumber = regexp.MustCompile(`^[+-]\d+([.,]\d+)*$`)
 
 // checkFiles keeps an import from writing over what it reads, or over a device.
-func (r *importRequest) checkFiles() error {
+func (r *importRequest) checkFiles(command *cobra.Command) error {
 	input, _ := os.Stat(r.file)
-	if r.file == "-" {
+	if r.file == standardStream {
 		input, _ = os.Stdin.Stat()
 	}
 	for _, path := range []string{r.output, r.report} {
-		if existing, err := os.Stat(path); path == "-" || err == nil && (!existing.Mode().IsRegular() || os.SameFile(existing, input)) {
+		existing, err := os.Stat(path)
+		if isStandardOutput(path) {
+			existing, err = os.Stdout.Stat()
+		}
+		if err != nil {
+			continue
+		}
+		isPlain := existing.Mode().IsRegular()
+		if isPlain && os.SameFile(existing, input) || !isPlain && !isStandardOutput(path) {
 			return fmt.Errorf("%s is the file to import, or not a plain file; write to another name", path)
 		}
 	}
-	if r.output != "" && filepath.Clean(r.output) == filepath.Clean(r.report) {
+	bothPrinted := isStandardOutput(r.output) && isStandardOutput(r.report)
+	if bothPrinted || r.output != "" && filepath.Clean(r.output) == filepath.Clean(r.report) {
 		return errors.New("--output and --report name the same file")
 	}
 	if r.output != "" && r.DryRun {
 		return errors.New("a dry run makes no short links for --output; leave out one of the two")
 	}
+	if r.printsSheet() {
+		// Cells are not made printable, so they could steer a terminal.
+		return checkRawOutput(command, "the rows safely")
+	}
 	return nil
 }
 
-// openTwice opens a file so that it can be read again. What comes through a pipe is first copied to a temporary file.
-func openTwice(ctx context.Context, path string) (_ *io.SectionReader, closeFile func(), err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return nil, nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
-		}
+func (r *importRequest) printsSheet() bool {
+	return isStandardOutput(r.output) || isStandardOutput(r.report)
+}
+
+// openTwice opens a file so that it can be read again. What comes through a pipe is first copied to a spool.
+func openTwice(ctx context.Context, path, dataDir string) (_ *io.SectionReader, closeFile func(), err error) {
+	file, err := openInput(path)
+	if err != nil {
+		return nil, nil, err
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		start, _ := file.Seek(0, io.SeekCurrent) // a shell may have read some of standard input
 		return io.NewSectionReader(file, start, info.Size()-start), func() { _ = file.Close() }, nil
 	}
 	defer func() { _ = file.Close() }()
-	spool, err := os.CreateTemp("", "skiff-import-*")
+	copied, err := newSpool(dataDir)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot keep a copy of the input; set TMPDIR, or import from a file: %w", err)
+		return nil, nil, err
 	}
-	_ = os.Remove(spool.Name()) // at once where the system allows it, so that nothing is left if the process is killed
-	closeFile = func() { _, _ = spool.Close(), os.Remove(spool.Name()) }
-	var size int64
-	copied := make(chan error, 1)
-	// A read of standard input cannot be cancelled, so after an interrupt this ends with the process.
-	go func() {
-		var err error
-		size, err = io.Copy(spool, struct{ io.Reader }{file})
-		copied <- err
-	}()
-	select {
-	case err = <-copied:
-	case <-ctx.Done():
-		err = errors.New("interrupted")
-	}
+	_ = os.Remove(copied.Name()) // at once where the system allows it, so that nothing is left if the process is killed
+	size, err := copied.fill(ctx, file)
 	if err != nil {
-		closeFile()
+		copied.discard()
 		return nil, nil, fmt.Errorf("nothing was imported: %w", err)
 	}
-	return io.NewSectionReader(spool, 0, size), closeFile, nil
+	return io.NewSectionReader(copied, 0, size), copied.discard, nil
 }
 
 // sheet is a CSV file that is safe to open in a spreadsheet, and takes its name only when it is whole.
+// On standard output its rows appear as they come.
 type sheet struct {
 	path  string
 	file  *os.File
@@ -148,14 +153,17 @@ func withShortURLs(shape importer.Table) (header []string, rows func(importer.Ou
 }
 
 func (all *sheets) create(path string, delimiter rune, header []string, rows func(importer.Outcome) [][]string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	file := os.Stdout
+	if !isStandardOutput(path) {
+		var err error
+		if file, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*"); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		}
 	}
 	s := &sheet{path, file, csv.NewWriter(file), rows}
 	s.table.Comma = delimiter
 	*all = append(*all, s)
-	_, err = file.WriteString("\ufeff") // makes Excel read UTF-8
+	_, err := file.WriteString("\ufeff") // makes Excel read UTF-8
 	return cmp.Or(err, s.write(slices.Clone(header)))
 }
 
@@ -166,6 +174,17 @@ func (s *sheet) write(cells []string) error {
 		}
 	}
 	return s.table.Write(cells)
+}
+
+func (s *sheet) keep() error {
+	s.table.Flush()
+	if isStandardOutput(s.path) {
+		return s.table.Error()
+	}
+	if err := cmp.Or(s.table.Error(), s.file.Sync(), s.file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(s.file.Name(), s.path)
 }
 
 func (all *sheets) add(outcome importer.Outcome) error {
@@ -181,12 +200,7 @@ func (all *sheets) add(outcome importer.Outcome) error {
 
 func (all *sheets) keep() error {
 	for _, s := range *all {
-		s.table.Flush()
-		err := cmp.Or(s.table.Error(), s.file.Sync(), s.file.Close())
-		if err == nil {
-			err = os.Rename(s.file.Name(), s.path)
-		}
-		if err != nil {
+		if err := s.keep(); err != nil {
 			return fmt.Errorf("the import is done, but %s could not be written; run it again: %w", s.path, err)
 		}
 	}
@@ -196,6 +210,8 @@ func (all *sheets) keep() error {
 // discard removes the files that were not kept.
 func (all *sheets) discard() {
 	for _, s := range *all {
-		_, _ = s.file.Close(), os.Remove(s.file.Name())
+		if !isStandardOutput(s.path) {
+			_, _ = s.file.Close(), os.Remove(s.file.Name())
+		}
 	}
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -144,24 +142,4 @@ func blank(value, word string) string {
 		return ""
 	}
 	return value
-}
-
-func newQRCommand() *cobra.Command {
-	type saved struct {
-		File string `json:"file"`
-	}
-	return reading(onLink(&cobra.Command{
-		Use: "qr CODE FILE", Short: "Save a link's QR code as a .png or .svg file", Args: cobra.ExactArgs(2), Example: "  skiff link qr menu menu.svg",
-	}), func(p *printer, s saved) { p.linef("Saved %s.", s.File) }, func(in invocation) (saved, error) {
-		domain, code, err := in.link()
-		if err != nil {
-			return saved{}, err
-		}
-		file := in.args[1]
-		image, err := domain.QRCode(in.ctx, code, strings.ToLower(strings.TrimPrefix(filepath.Ext(file), ".")))
-		if err == nil {
-			err = os.WriteFile(file, image, 0o644) //nolint:gosec // It is made to be published.
-		}
-		return saved{file}, err
-	})
 }

@@ -2,8 +2,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,18 +23,49 @@ func offline(command *cobra.Command, usage string) *string {
 func newRestoreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "restore FILE", Short: "Seed a new cluster from a backup", Args: cobra.ExactArgs(1),
-		Long:    "Seed the first node of a new cluster from a backup. Restore on one node only; the others start empty and join it.",
+		Long: `Seed the first node of a new cluster from a backup. Restore on one node only;
+the others start empty and join it. With - the backup is read from standard input.`,
 		Example: "  skiff restore skiff.backup --data-dir /var/lib/skiff\n  skiff serve --data-dir /var/lib/skiff",
 	}
 	dataDir := offline(command, "a new or empty directory")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		revival, err := node.Restore(args[0], *dataDir, quietLogger())
+		if args[0] == standardStream && isTerminal(os.Stdin) {
+			return errors.New("standard input is a terminal; pipe a backup into it, or name a file")
+		}
+		revival, err := restore(command.Context(), args[0], *dataDir)
 		if err != nil {
 			return failed(err)
 		}
 		return failed(show(command, revival, func(p *printer, revival node.Revival) { printRevival(p, revival, *dataDir) }))
 	}
 	return command
+}
+
+// restore first copies what comes through a pipe, since a backup is verified before it is loaded.
+func restore(ctx context.Context, path, dataDir string) (node.Revival, error) {
+	info, err := os.Stat(path)
+	isPipe := err == nil && info.Mode()&os.ModeNamedPipe != 0
+	if path != standardStream && !isPipe {
+		return node.Restore(path, dataDir, quietLogger())
+	}
+	input, err := openInput(path)
+	if err != nil {
+		return node.Revival{}, err
+	}
+	defer func() { _ = input.Close() }()
+	copied, err := newSpool(dataDir)
+	if err != nil {
+		return node.Revival{}, err
+	}
+	defer copied.discard()
+	if _, err := copied.fill(ctx, input); err != nil {
+		return node.Revival{}, fmt.Errorf("nothing was restored: %w", err)
+	}
+	revival, err := node.Restore(copied.Name(), dataDir, quietLogger())
+	if err != nil {
+		return revival, errors.New(strings.ReplaceAll(err.Error(), copied.Name(), "the input"))
+	}
+	return revival, nil
 }
 
 func newRecoverCommand() *cobra.Command {
