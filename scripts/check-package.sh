@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks a Debian package outside the checkout, starts it with its unit's command, and makes and follows a link.
+# Unpacks a Debian package outside the checkout, starts and reloads it as its unit does, and makes and follows a link.
 set -euo pipefail
 root=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$root"' EXIT
@@ -14,6 +14,7 @@ until [[ -s data/admin.key ]]; do
 	sleep 0.1
 done
 usr/bin/skiff cluster wait --voters 1 --timeout 1m
+MAINPID=$! sh -c "$(sed -n 's/^ExecReload=//p' lib/systemd/system/skiff.service)"
 short=$(usr/bin/skiff shorten https://example.com/menu)
 [[ $(curl --silent --noproxy '*' --output /dev/null --write-out '%{http_code} %{redirect_url}' "$short") == '302 https://example.com/menu' ]]
 kill $!

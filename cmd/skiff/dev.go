@@ -35,7 +35,7 @@ func newDevCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a cluster of three nodes on this machine",
-		Long:  "Run a cluster of three nodes in one process, until Ctrl-C. Its data is kept for the next time.",
+		Long:  "Run a cluster of three nodes in one process, until Ctrl-C or the terminal closes.\nIts data is kept for the next time.",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return failed(options.run(command)) },
 	}

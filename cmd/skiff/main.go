@@ -41,9 +41,10 @@ func run() int {
 
 func newRootCommand() *cobra.Command {
 	root := group("skiff", "Skiff is a URL shortener that replicates every link",
-		newServeCommand(), newDevCommand(), newShortenCommand(), newStatusCommand(), newClusterCommand(),
+		newServeCommand(), stopsWithTerminal(newDevCommand()), newShortenCommand(), newStatusCommand(), newClusterCommand(),
 		newLinkCommand(), newDomainCommand(), newAccountCommand(), newKeyCommand(), newBlocklistCommand(), newSettingsCommand(), newAuditCommand(),
-		newImportCommand(), newExportCommand(), newBackupCommand(), newRestoreCommand(), newBenchCommand(), newVersionCommand())
+		stopsWithTerminal(newImportCommand()), newExportCommand(), stopsWithTerminal(newBackupCommand()),
+		stopsWithTerminal(newRestoreCommand()), newBenchCommand(), newVersionCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
 }

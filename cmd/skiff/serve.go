@@ -40,6 +40,7 @@ YAML file that --config names. A flag beats a variable, and that beats the file.
     --http-addr 0.0.0.0:8080 --cluster-addr 0.0.0.0:7700 --gossip-addr 0.0.0.0:7701 --base-url https://sk.example`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			hangups := catchHangups()
 			if err := options.complete(command); err != nil {
 				return err
 			}
@@ -51,6 +52,7 @@ YAML file that --config names. A flag beats a variable, and that beats the file.
 				return failed(err)
 			}
 			running.LimitHeap()
+			go onHangup(command.Context(), hangups, running.ReopenAccessLog)
 			select {
 			case <-command.Context().Done():
 			case err = <-running.Failed():

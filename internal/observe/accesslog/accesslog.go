@@ -39,8 +39,11 @@ type Log struct {
 // Open checks that the file can be written. Lines reach it while Run runs.
 func Open(path string) (*Log, error) {
 	l := &Log{path: path}
-	return l, l.write(nil)
+	return l, l.Reopen()
 }
+
+// Reopen makes the file if it was renamed or removed, and checks that it can be written.
+func (l *Log) Reopen() error { return l.write(nil) }
 
 // Begin returns the start of a request's line, which is taken before a handler can rewrite the request.
 func Begin(ctx *fasthttp.RequestCtx, handler string, at time.Time) []byte {
