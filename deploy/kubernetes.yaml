@@ -51,7 +51,7 @@ spec:
   serviceName: skiff-peers
   # In order, the first pod would wait for ever for the other two.
   podManagementPolicy: Parallel
-  # A restarted node is ready at once. This is its time to catch up before the next one stops.
+  # Spaces out a rollout. Some controllers ignore it under Parallel, so the preStop hook keeps the quorum.
   minReadySeconds: 30
   selector:
     matchLabels: {app.kubernetes.io/name: skiff}
@@ -63,7 +63,8 @@ spec:
       automountServiceAccountToken: false
       # Their variables would start with SKIFF_, as the settings do.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 45
+      # The hook's two minutes, and 45 seconds to drain and stop.
+      terminationGracePeriodSeconds: 165
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -112,6 +113,12 @@ spec:
             - {name: gossip, containerPort: 7701}
             - {name: gossip-udp, containerPort: 7701, protocol: UDP}
             - {name: grpc, containerPort: 7702}
+          # A restarted node is ready before it has caught up, so the next one waits for it here before it stops.
+          # When the hook fails the pod stops all the same, and nothing holds up a start.
+          lifecycle:
+            preStop:
+              exec:
+                command: [/usr/bin/skiff, cluster, wait, --timeout, 2m]
           startupProbe:
             httpGet: {path: /-/healthy, port: api}
             periodSeconds: 2
