@@ -65,8 +65,13 @@ func describeTolerance(cluster link.Cluster) string {
 	voters, healthy := countVoters(cluster)
 	switch {
 	case cluster.Leader == "":
-		return fmt.Sprintf("There is no leader, so writes are paused; each node still redirects the links that it holds. %d of %s are healthy, and writes need %d. "+
-			"If the others are gone for good, see skiff cluster recover --help.", healthy, count(voters, "voter"), voters/2+1)
+		quorum, advice := voters/2+1, "If the others are gone for good, see skiff cluster recover --help."
+		if healthy >= quorum {
+			// Recovering would split a cluster that works.
+			advice = "If this lasts, the node that answered is cut off or was removed; ask another with --server."
+		}
+		return fmt.Sprintf("There is no leader, so writes are paused; each node still redirects the links that it holds. "+
+			"%d of %s are healthy, and writes need %d. %s", healthy, count(voters, "voter"), quorum, advice)
 	case cluster.FailureTolerance > 0:
 		return fmt.Sprintf("%s may fail without stopping writes.", count(cluster.FailureTolerance, "more node"))
 	case voters < 3:
