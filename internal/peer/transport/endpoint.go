@@ -2,7 +2,9 @@ package transport
 
 import (
 	"context"
+	"maps"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +30,7 @@ func (p *Port) Open(channel pb.Hello_Channel) *Endpoint {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.endpoints[channel] = e
+	go e.closeStalled()
 	return e
 }
 
@@ -77,6 +80,10 @@ func (e *Endpoint) Close() error {
 
 func (e *Endpoint) track(secured, raw net.Conn, node string) *peerConn {
 	conn := &peerConn{Conn: secured, raw: raw, endpoint: e, heard: e.port.heardFrom(node)}
+	if tcp, isTCP := raw.(*net.TCPConn); isTCP {
+		conn.tcp = tcp
+		_ = tcp.SetKeepAliveConfig(keepAlive) // the connection works without it
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.conns == nil {
@@ -85,6 +92,12 @@ func (e *Endpoint) track(secured, raw net.Conn, node string) *peerConn {
 		e.conns[conn] = struct{}{}
 	}
 	return conn
+}
+
+func (e *Endpoint) connections() []*peerConn {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Keys(e.conns))
 }
 
 type nodeAddr string
@@ -99,6 +112,9 @@ type peerConn struct {
 	// greeted is set once the peer is known to be the node that was meant.
 	greeted atomic.Bool
 	heard   *atomic.Int64
+	// tcp is raw, or nil if that is of another kind. Only closeStalled uses stalled.
+	tcp     *net.TCPConn
+	stalled bool
 }
 
 func (c *peerConn) Read(p []byte) (int, error) {

@@ -155,7 +155,7 @@ func (e *Endpoint) Dial(ctx context.Context, node string) (net.Conn, error) {
 	if address == "" {
 		return nil, fmt.Errorf("the address of node %s is not known", node)
 	}
-	raw, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
+	raw, err := connect(ctx, address)
 	if err != nil {
 		return nil, err
 	}
