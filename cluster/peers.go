@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"io"
 	"sync"
 	"time"
 
@@ -25,7 +26,13 @@ const (
 // peerClients holds one gRPC connection to each node that has been called.
 type peerClients struct {
 	mu    sync.Mutex
-	conns map[string]*grpc.ClientConn
+	conns map[string]clientConn
+}
+
+// clientConn is what is used of a *grpc.ClientConn.
+type clientConn interface {
+	grpc.ClientConnInterface
+	io.Closer
 }
 
 // peer returns a client for a node, which may be this one.
@@ -54,7 +61,7 @@ func (c *Cluster) peer(node string) pb.PeerClient {
 			panic(err) // only invalid options fail here
 		}
 		if c.peers.conns == nil {
-			c.peers.conns = map[string]*grpc.ClientConn{}
+			c.peers.conns = map[string]clientConn{}
 		}
 		c.peers.conns[node] = conn
 	}
