@@ -30,13 +30,13 @@ func newAsker() asker { return asker{batchqueue.NewQueue[*query](maxWaitingWeigh
 
 // query is a miss, or with no miss a request for a read index.
 type query struct {
-	miss    *pb.Miss
-	applied uint64
-	began   time.Time
-	done    chan struct{}
-	index   uint64
-	found   *pb.Link
-	err     error
+	miss     *pb.Miss
+	applied  uint64
+	deadline time.Time
+	done     chan struct{}
+	index    uint64
+	found    *pb.Link
+	err      error
 }
 
 // Find asks the leader for a link that this node did not find in a state at
@@ -73,25 +73,33 @@ func (c *Cluster) readIndex(ctx context.Context) (uint64, error) {
 	return q.index, nil
 }
 
-// ask fills in q, unless it returns an error.
+// ask fills in q, unless it returns an error. After an error q may still be written to, and must not be read.
 func (c *Cluster) ask(ctx context.Context, q *query) error {
-	q.began, q.done = time.Now(), make(chan struct{})
+	q.deadline = time.Now().Add(askPatience)
+	q.done = make(chan struct{})
 	if !c.asks.queue.Push(q, len(q.miss.GetPath())+queryWeight) {
 		return link.Errorf(link.Unavailable, "this node has too many reads waiting; %s", notRead)
 	}
 	select {
 	case <-q.done:
 		return q.err
+	case <-time.After(time.Until(q.deadline)):
+		if c.router.get().leader == "" {
+			return c.unavailable(errNoLeader, notRead)
+		}
+		return c.unavailable(errLeaderTimeout, notRead)
 	case <-ctx.Done():
-		return c.unavailable(errors.New("the leader did not answer in time"), notRead)
+		return c.unavailable(errLeaderTimeout, notRead)
 	case <-c.stopped:
 		return c.unavailable(errors.New("this node is stopping"), notRead)
 	}
 }
 
+// askLeader tries each batch until its last deadline. A caller whose own comes sooner stops waiting by itself.
 func (c *Cluster) askLeader(ctx context.Context) {
 	for queries := c.asks.queue.Take(ctx); queries != nil; queries = c.asks.queue.Take(ctx) {
-		bounded, cancel := context.WithDeadline(ctx, queries[0].began.Add(askPatience))
+		latest := slices.MaxFunc(queries, func(a, b *query) int { return a.deadline.Compare(b.deadline) })
+		bounded, cancel := context.WithDeadline(ctx, latest.deadline)
 		err := c.callLeader(bounded, func(ctx context.Context, leader pb.PeerClient) (err error) {
 			queries, err = c.putQuestion(ctx, leader, queries)
 			return err
@@ -114,7 +122,9 @@ func (c *Cluster) putQuestion(ctx context.Context, leader pb.PeerClient, queries
 	var missing []*query
 	for _, q := range queries {
 		if q.miss != nil {
-			missing, question.Misses, question.Applied = append(missing, q), append(question.Misses, q.miss), min(question.Applied, q.applied)
+			missing = append(missing, q)
+			question.Misses = append(question.Misses, q.miss)
+			question.Applied = min(question.Applied, q.applied)
 		}
 	}
 	if running := c.engine.Load(); running != nil {

@@ -14,7 +14,10 @@ import (
 
 const retryGap = 5 * time.Millisecond
 
-var errNoLeader = errors.New("the cluster has no leader")
+var (
+	errNoLeader      = errors.New("the cluster has no leader")
+	errLeaderTimeout = errors.New("the leader did not answer in time")
+)
 
 // router knows where calls for the leader go.
 type router struct {
@@ -94,7 +97,7 @@ func (c *Cluster) callLeader(ctx context.Context, call func(context.Context, pb.
 			return nil
 		}
 		if !pause(ctx, retryGap) {
-			return errors.New("the leader did not answer in time")
+			return errLeaderTimeout
 		}
 	}
 }
