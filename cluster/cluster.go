@@ -90,6 +90,9 @@ type Cluster struct {
 	writes  proposer
 	asks    asker
 
+	failures   taskFailures
+	duplicates duplicateWatch
+
 	stop    context.CancelFunc
 	stopped <-chan struct{}
 	workers sync.WaitGroup
@@ -112,6 +115,8 @@ func Start(config Config) (*Cluster, error) {
 	}
 	c.identity.Store(&config.Identity)
 	c.router.set("")
+	// Raft has not started, so this is still the record from before this start.
+	c.duplicates.former = c.member(c.id)
 
 	var err error
 	c.gossip, err = gossip.Start(gossip.Config{
@@ -137,7 +142,7 @@ func Start(config Config) (*Cluster, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop, c.stopped = stop, ctx.Done()
 	c.workers.Go(func() { _ = c.server.Serve(c.calls) }) // it ends with an error when Close stops it
-	for _, work := range []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.askLeader, c.pace} {
+	for _, work := range []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.askLeader, c.watchDuplicates, c.pace} {
 		c.workers.Go(func() { work(ctx) })
 	}
 	for range proposalsInFlight {
@@ -218,6 +223,12 @@ func (c *Cluster) seeds() []string {
 	for _, member := range c.machine.Members() {
 		if !member.Removed && member.Id != c.id {
 			seeds = append(seeds, member.GossipAddr)
+		}
+	}
+	// A copy of a cluster of one has no other way to make itself known to its original.
+	for _, process := range c.duplicates.of(c.id) {
+		if process.GossipAddr != c.self.GossipAddr {
+			seeds = append(seeds, process.GossipAddr)
 		}
 	}
 	return seeds

@@ -161,24 +161,35 @@ func (k *snapshotSink) Cancel() error {
 
 // trimLog cuts the log back to its size in small steps, since appends wait for each.
 func (e *engine) trimLog() {
-	config := e.cluster.config
+	defer e.cluster.failures.forget(taskTrim)
 	for pause(e.ctx, untilTick()) {
-		if e.log.surplus(config.LogBytes+config.LogBytes/64) == 0 || e.snapshots.logIsHeld() {
-			continue
+		if err := e.trimOnce(); err == nil {
+			e.cluster.noteRound(taskTrim)
+		} else if e.ctx.Err() == nil {
+			e.cluster.noteRound(taskTrim, failure{"trim the Raft log", err})
 		}
-		upTo, last := e.log.surplus(max(config.LogBytes, config.Store.Size()/stateToLogRatio)), e.raft.LastIndex()
-		if upTo == 0 || upTo >= last {
-			continue
-		}
-		settings := e.raft.ReloadableConfig()
-		settings.TrailingLogs = last - upTo
-		err := e.raft.ReloadConfig(settings)
-		if err == nil {
-			_, err = await(e.ctx, e, e.raft.Snapshot)
-		}
-		if err != nil {
-			e.cluster.log.Debug("cannot trim the log", "error", err)
-		}
-		fault.Reach(fault.AfterTrim)
 	}
+}
+
+func (e *engine) trimOnce() error {
+	config := e.cluster.config
+	if e.log.surplus(config.LogBytes+config.LogBytes/64) == 0 || e.snapshots.logIsHeld() {
+		return nil
+	}
+	upTo := e.log.surplus(max(config.LogBytes, config.Store.Size()/stateToLogRatio))
+	last := e.raft.LastIndex()
+	if upTo == 0 || upTo >= last {
+		return nil
+	}
+	settings := e.raft.ReloadableConfig()
+	settings.TrailingLogs = last - upTo
+	if err := e.raft.ReloadConfig(settings); err != nil {
+		return err
+	}
+	_, err := await(e.ctx, e, e.raft.Snapshot)
+	fault.Reach(fault.AfterTrim)
+	if errors.Is(err, raft.ErrNothingNewToSnapshot) {
+		return nil // nothing has been applied since the start, so the log is not growing either
+	}
+	return err
 }

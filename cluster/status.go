@@ -129,7 +129,9 @@ func (c *Cluster) describe(found inspection) link.Node {
 	} else if found.id == c.id {
 		node.LastContact = new(time.Now().UTC().Truncate(time.Millisecond))
 	}
-	switch {
+	switch processes := c.duplicates.of(found.id); {
+	case processes != nil:
+		node.Status, node.Problem = link.Lagging, describeDuplicate(processes)
 	case found.report == nil:
 		node.Status = link.Unreachable
 		node.Problem = fmt.Sprintf("it does not answer at %s; start it again, or if its data is lost, start an empty node with --replace %s", member.ClusterAddr, found.id)

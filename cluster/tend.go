@@ -15,26 +15,39 @@ import (
 // records what members say of themselves, and finishes joins and removals,
 // including those that an earlier leader began.
 func (r *reign) tendMembers() {
+	defer r.cluster.failures.forget(taskMembers)
 	for {
-		ctx, cancel := context.WithTimeout(r.ctx, link.RequestTimeout)
-		err := r.initialize(ctx)
-		for _, server := range r.cluster.servers() {
-			if err == nil {
-				err = r.record(ctx, string(server.ID))
-			}
-		}
-		for _, server := range r.cluster.servers() {
-			if err == nil {
-				err = r.advance(ctx, server)
-			}
-		}
-		cancel()
-		if err != nil {
-			r.cluster.log.Debug("cannot tend the members", "error", err)
-		}
+		r.tendOnce()
 		if !pause(r.ctx, untilTick()) {
 			return
 		}
+	}
+}
+
+// tendOnce gives each step its own time, so that one member's failure holds up no other.
+func (r *reign) tendOnce() {
+	c := r.cluster
+	var failed []failure
+	try := func(what string, step func(context.Context) error) {
+		ctx, cancel := context.WithTimeout(r.ctx, link.RequestTimeout)
+		defer cancel()
+		if err := step(ctx); err != nil {
+			failed = append(failed, failure{what, err})
+		}
+	}
+	try("initialise the cluster", r.initialize)
+	if len(failed) == 0 {
+		for _, server := range c.servers() {
+			id := string(server.ID)
+			try("record the addresses of "+c.nameOf(id), func(ctx context.Context) error { return r.record(ctx, id) })
+		}
+		for _, server := range c.servers() {
+			what := "finish the join or removal of " + c.nameOf(string(server.ID))
+			try(what, func(ctx context.Context) error { return r.advance(ctx, server) })
+		}
+	}
+	if r.ctx.Err() == nil {
+		c.noteRound(taskMembers, failed...)
 	}
 }
 

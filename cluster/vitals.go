@@ -9,6 +9,12 @@ type Vitals struct {
 	Term, Committed    uint64
 	// LeaderChanges counts the times that this node saw another take the lead.
 	LeaderChanges uint64
+	// Size is the number of members, by the latest membership that this node knows of.
+	Size int
+	// Duplicates is the number of nodes that run more than once, from copies of one data directory.
+	Duplicates int
+	// TendingFails and TrimmingFails say that changes of membership, or trims of the log, keep failing here.
+	TendingFails, TrimmingFails bool
 
 	// Members and FailureTolerance are known to the leader alone. Elsewhere Members is empty.
 	Members          []MemberVitals
@@ -25,7 +31,11 @@ type MemberVitals struct {
 
 // Vitals needs no leader. On the leader it asks every member, which takes a second at most.
 func (c *Cluster) Vitals(ctx context.Context) Vitals {
-	vitals := Vitals{HasLeader: c.router.get().leader != "", LeaderChanges: c.router.changes.Load()}
+	vitals := Vitals{
+		HasLeader: c.router.get().leader != "", LeaderChanges: c.router.changes.Load(),
+		Size: len(c.servers()), Duplicates: len(c.duplicates.all()),
+		TendingFails: c.failures.persist(taskMembers), TrimmingFails: c.failures.persist(taskTrim),
+	}
 	if running := c.engine.Load(); running != nil {
 		vitals.Running, vitals.Term, vitals.Committed = true, running.raft.CurrentTerm(), running.raft.CommitIndex()
 	}

@@ -1116,7 +1116,9 @@ func (x *Hello) GetTo() string {
 type HelloReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the connection is accepted.
-	Refusal       string `protobuf:"bytes,1,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Refusal string `protobuf:"bytes,1,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// Random for each start of a node, which tells two copies of it from one with two addresses. Empty in older releases.
+	Instance      string `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1154,6 +1156,13 @@ func (*HelloReply) Descriptor() ([]byte, []int) {
 func (x *HelloReply) GetRefusal() string {
 	if x != nil {
 		return x.Refusal
+	}
+	return ""
+}
+
+func (x *HelloReply) GetInstance() string {
+	if x != nil {
+		return x.Instance
 	}
 	return ""
 }
@@ -1230,10 +1239,11 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\aChannel\x12\x17\n" +
 	"\x13CHANNEL_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fCHANNEL_RAFT\x10\x01\x12\x11\n" +
-	"\rCHANNEL_CALLS\x10\x02\"&\n" +
+	"\rCHANNEL_CALLS\x10\x02\"B\n" +
 	"\n" +
 	"HelloReply\x12\x18\n" +
-	"\arefusal\x18\x01 \x01(\tR\arefusal2\xca\x03\n" +
+	"\arefusal\x18\x01 \x01(\tR\arefusal\x12\x1a\n" +
+	"\binstance\x18\x02 \x01(\tR\binstance2\xca\x03\n" +
 	"\x04Peer\x12@\n" +
 	"\x06Commit\x12\x1d.skiff.internal.CommitRequest\x1a\x17.skiff.internal.Outcome\x127\n" +
 	"\x03Ask\x12\x18.skiff.internal.Question\x1a\x16.skiff.internal.Answer\x12D\n" +

@@ -51,6 +51,22 @@ func (d *directory) Alive() []*pb.Beacon {
 	return slices.CompactFunc(beacons, func(a, b *pb.Beacon) bool { return a.Member.Id == b.Member.Id })
 }
 
+// Namesakes returns the nodes that seem to be up at several gossip addresses, with a member for each address.
+// That is so of a copied node, and for some seconds of one that has crashed and moved. Do not change them.
+func (d *directory) Namesakes() map[string][]*pb.Member {
+	own := d.own.Load()
+	byID := map[string][]*pb.Member{}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, beacon := range d.alive {
+		if !foreign(own, beacon) {
+			byID[beacon.Member.Id] = append(byID[beacon.Member.Id], beacon.Member)
+		}
+	}
+	maps.DeleteFunc(byID, func(_ string, members []*pb.Member) bool { return len(members) == 1 })
+	return byID
+}
+
 // Address returns the cluster address that a node last gave, or "".
 func (d *directory) Address(node string) string {
 	for _, beacon := range d.Alive() {

@@ -4,6 +4,7 @@ package transport
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
@@ -44,6 +45,7 @@ type Config struct {
 // Port shares one listener between channels.
 type Port struct {
 	config   Config
+	instance string
 	tls      *tls.Config
 	listener net.Listener
 	stop     context.CancelFunc
@@ -63,7 +65,7 @@ func Serve(listener net.Listener, config Config) (*Port, error) {
 	config.Log = logging.Throttled(config.Log)
 	ctx, stop := context.WithCancel(context.Background())
 	p := &Port{
-		config: config, tls: tlsConfig, listener: listener, stop: stop,
+		config: config, instance: rand.Text(), tls: tlsConfig, listener: listener, stop: stop,
 		endpoints: map[pb.Hello_Channel]*Endpoint{}, heard: map[string]*atomic.Int64{},
 	}
 	p.workers.Go(func() { p.accept(ctx) })
@@ -136,7 +138,7 @@ func (p *Port) admit(ctx context.Context, raw net.Conn) error {
 	case endpoint == nil:
 		refusal = "its Raft is not running"
 	}
-	if err := writeFrame(conn, &pb.HelloReply{Refusal: refusal}); err != nil {
+	if err := writeFrame(conn, &pb.HelloReply{Refusal: refusal, Instance: p.instance}); err != nil {
 		return err
 	}
 	if refusal != "" {
@@ -150,14 +152,29 @@ func (p *Port) admit(ctx context.Context, raw net.Conn) error {
 
 // Dial connects to the same channel of another node.
 func (e *Endpoint) Dial(ctx context.Context, node string) (net.Conn, error) {
-	config := e.port.config
-	address := config.Address(node)
+	address := e.port.config.Address(node)
 	if address == "" {
 		return nil, fmt.Errorf("the address of node %s is not known", node)
 	}
+	conn, _, err := e.dialAt(ctx, node, address)
+	return conn, err
+}
+
+// Identify returns which run of a node listens at an address, or an error if that node does not.
+// The answer differs with each start. Older releases all answer "".
+func (e *Endpoint) Identify(ctx context.Context, node, address string) (instance string, err error) {
+	conn, instance, err := e.dialAt(ctx, node, address)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return instance, err
+}
+
+func (e *Endpoint) dialAt(ctx context.Context, node, address string) (_ net.Conn, instance string, err error) {
+	config := e.port.config
 	raw, err := connect(ctx, address)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	conn := e.track(fault.Conn(tls.Client(socket.Quiet(raw), e.port.tls), node), raw, node)
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -173,10 +190,10 @@ func (e *Endpoint) Dial(ctx context.Context, node string) (net.Conn, error) {
 		err = errors.New(reply.Refusal)
 	case err == nil:
 		conn.greeted.Store(true)
-		return conn, nil
+		return conn, reply.Instance, nil
 	}
 	_ = conn.Close()
-	return nil, fmt.Errorf("node %s at %s: %w", node, address, err)
+	return nil, "", fmt.Errorf("node %s at %s: %w", node, address, err)
 }
 
 // A frame is a message after its size in two bytes.
