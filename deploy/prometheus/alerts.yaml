@@ -118,3 +118,53 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot use what is now in {{ $labels.file }}."
           runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffcertificatestale
+
+      - alert: SkiffTargetMissing
+        expr: max by (job) (skiff_cluster_members) > count by (job) (up{job=~".*skiff.*"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The cluster has more members than Prometheus has targets."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skifftargetmissing
+
+      - alert: SkiffNoTargets
+        expr: |
+          (group by (job) (last_over_time(up{job=~".*skiff.*"}[6h])) unless group by (job) (up))
+          or on () absent(up{job=~".*skiff.*"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus has no targets for a cluster, so no other alert can fire."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnotargets
+
+      - alert: SkiffDuplicateNode
+        expr: max by (job) (skiff_duplicate_nodes) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "A node runs twice, from copies of one data directory."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffduplicatenode
+
+      - alert: SkiffTaskFailing
+        expr: skiff_task_failing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The task {{ $labels.task }} keeps failing on {{ $labels.instance }}."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skifftaskfailing
+
+      - alert: SkiffPurgeBehind
+        expr: min by (job) (skiff_purge_lag_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The purge webhook is over five minutes behind, so the CDN may serve links that were taken down."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffpurgebehind
+
+      - alert: SkiffSweepsOverdue
+        expr: min by (job) (skiff_sweep_overdue) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Expired links, receipts or old clicks are not being swept."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffsweepsoverdue

@@ -242,3 +242,121 @@ tests:
     input_series:
       - {series: 'skiff_certificate_stale{job="skiff",instance="a",file="a.pem"}', values: 0x28 1 1}
     alert_rule_test: [{alertname: SkiffCertificateStale, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_cluster_members{job="skiff",instance="a"}', values: 3x30}
+      - {series: 'up{job="skiff",instance="a"}', values: 1x30}
+      - {series: 'up{job="skiff",instance="b"}', values: 1x30}
+      - {series: 'up{job="skiff",instance="c"}', values: 1x10 stale}
+    alert_rule_test:
+      - alertname: SkiffTargetMissing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff}
+            exp_annotations:
+              summary: The cluster has more members than Prometheus has targets.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skifftargetmissing
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_cluster_members{job="skiff",instance="a"}', values: 3x30}
+      - {series: 'up{job="skiff",instance="a"}', values: 1x30}
+      - {series: 'up{job="skiff",instance="b"}', values: 1x30}
+      - {series: 'up{job="skiff",instance="c"}', values: 0x30}
+    alert_rule_test: [{alertname: SkiffTargetMissing, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="skiff",instance="a"}', values: 1x10 stale}
+      - {series: 'up{job="skiff-other",instance="b"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SkiffNoTargets
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: skiff}
+            exp_annotations:
+              summary: Prometheus has no targets for a cluster, so no other alert can fire.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnotargets
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="other",instance="a"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SkiffNoTargets
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Prometheus has no targets for a cluster, so no other alert can fire.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffnotargets
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="skiff",instance="a"}', values: 1x10 stale}
+      - {series: 'up{job="skiff",instance="b"}', values: 0x30}
+    alert_rule_test: [{alertname: SkiffNoTargets, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_duplicate_nodes{job="skiff",instance="a"}', values: 1x30}
+      - {series: 'skiff_duplicate_nodes{job="skiff",instance="b"}', values: 0x30}
+    alert_rule_test:
+      - alertname: SkiffDuplicateNode
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: skiff}
+            exp_annotations:
+              summary: A node runs twice, from copies of one data directory.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffduplicatenode
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_duplicate_nodes{job="skiff",instance="a"}', values: 1x20 0x10}
+    alert_rule_test: [{alertname: SkiffDuplicateNode, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_task_failing{job="skiff",instance="a",task="trim"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SkiffTaskFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, instance: a, task: trim}
+            exp_annotations:
+              summary: The task trim keeps failing on a.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skifftaskfailing
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_task_failing{job="skiff",instance="a",task="trim"}', values: 0x27 1 1 1}
+    alert_rule_test: [{alertname: SkiffTaskFailing, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_purge_lag_seconds{job="skiff",instance="a"}', values: 0+60x30}
+    alert_rule_test:
+      - alertname: SkiffPurgeBehind
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff}
+            exp_annotations:
+              summary: The purge webhook is over five minutes behind, so the CDN may serve links that were taken down.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffpurgebehind
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_purge_lag_seconds{job="skiff",instance="a"}', values: 0+60x30}
+      - {series: 'skiff_purge_lag_seconds{job="skiff",instance="b"}', values: 20x30}
+    alert_rule_test: [{alertname: SkiffPurgeBehind, eval_time: 30m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_sweep_overdue{job="skiff",instance="a"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SkiffSweepsOverdue
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff}
+            exp_annotations:
+              summary: Expired links, receipts or old clicks are not being swept.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffsweepsoverdue
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_sweep_overdue{job="skiff",instance="a"}', values: 1x30}
+      - {series: 'skiff_sweep_overdue{job="skiff",instance="b"}', values: 0x30}
+    alert_rule_test: [{alertname: SkiffSweepsOverdue, eval_time: 30m, exp_alerts: []}]

@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/skifflinks/skiff/internal/observe/metrics"
+	"github.com/skifflinks/skiff/internal/server/jobs"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/version"
 )
@@ -19,6 +20,7 @@ func (n *Node) report(r metrics.Report, site handlers) {
 	}
 	reportVisits(r, site)
 	n.reportLinks(r, site)
+	n.reportJobs(r)
 	n.reportDisk(r)
 	n.reportCertificates(r)
 	n.reportRaft(r)
@@ -41,6 +43,16 @@ func (n *Node) reportLinks(r metrics.Report, site handlers) {
 	r.Gauge("codes_held", "Codes that are left in this node's ranges.", float64(space.Held))
 	r.Gauge("code_length", "Characters in a newly leased code.", float64(space.Length))
 	r.Gauge("code_space_used_ratio", "Share of the codes of that length that are leased. At 0.3 codes get longer.", space.Used)
+}
+
+func (n *Node) reportJobs(r metrics.Report) {
+	backlog, err := jobs.BacklogOf(n.machine, n.config.Now())
+	if err != nil {
+		return
+	}
+	r.Gauge("purge_backlog_events", "Audit events that wait for the purge webhook.", float64(backlog.PurgeEvents))
+	r.Gauge("purge_lag_seconds", "How long the oldest of those events has waited.", backlog.PurgeLag.Seconds())
+	r.Flag("sweep_overdue", "Whether something has been due to be swept for over an hour.", backlog.SweepOverdue)
 }
 
 func (n *Node) reportDisk(r metrics.Report) {
@@ -74,6 +86,11 @@ func (n *Node) reportRaft(r metrics.Report) {
 	r.Gauge("raft_term", "The node's Raft term.", float64(vitals.Term))
 	r.Gauge("raft_applied_index", "The last entry that the node has applied.", float64(applied))
 	r.Gauge("raft_commit_index", "The last entry that the node knows to be committed.", float64(max(vitals.Committed, applied)))
+	r.Gauge("cluster_members", "Members of the cluster, as far as the node knows.", float64(vitals.Size))
+	r.Gauge("duplicate_nodes", "Nodes that run twice, from copies of one data directory.", float64(vitals.Duplicates))
+	for task, fails := range map[string]bool{"members": vitals.TendingFails, "trim": vitals.TrimmingFails} {
+		r.Flag("task_failing", "Whether a background task keeps failing.", fails, metrics.Label{Name: "task", Value: task})
+	}
 	if len(vitals.Members) > 0 {
 		r.Gauge("failure_tolerance", "Voters that may still fail without stopping writes. Only the leader reports it.", float64(vitals.FailureTolerance))
 	}

@@ -2,12 +2,16 @@ package node_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -63,6 +67,7 @@ func TestMetricsFollowTheCluster(t *testing.T) {
 		`http_requests_total{code="302",handler="redirect"`: 3, `http_requests_total{code="404",handler="redirect"`: 1, `http_requests_total{code="201",handler="api"`: 1,
 		"clicks_flushed_total": 3, "clicks_buffered": 0, "clicks_shed_total": 0,
 		"links_created_total": 1, "codes_leased_total": 1000, "code_length": 7, "ready": 1, "raft_has_leader": 1,
+		"cluster_members": 3,
 	})
 	if page := first.scrape(); strings.Contains(string(page), code) || page.sum("cache_misses_total") < 2 || page.sum("leader_lookups_total") < 1 ||
 		page.sum("codes_held") < 990 || page.sum("disk_free_bytes") == 0 || page.sum("raft_log_bytes") == 0 {
@@ -134,4 +139,47 @@ func TestTheAccessLogSaysNothingOfWhoAsked(t *testing.T) {
 	if regexp.MustCompile(`private|203\.0|127\.0|`+testbed.AdminKey).MatchString(log) || !strings.Contains(log, `"handler":"api","method":"DELETE"`) {
 		t.Error(log)
 	}
+}
+
+func TestMetricsShowAPurgeWebhookThatFallsBehind(t *testing.T) {
+	var failing atomic.Bool
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if failing.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}))
+	defer hook.Close()
+	nodes := startTrio(t)
+	follower, api := nodes[0], nodes[0].client(t)
+	_, _, err := api.UpdateSettings(t.Context(), link.SettingsPatch{
+		EdgeTTLSeconds: link.To(int32(60)), PurgeURL: link.To(hook.URL), PurgeSecret: link.To("the-purge-secret"),
+	})
+	check(t, err)
+	follower.awaitFigures(t, map[string]float64{"purge_backlog_events": 0})
+
+	failing.Store(true)
+	for _, alias := range []string{"first", "second"} {
+		must(api.CreateLink(t.Context(), link.Draft{LongURL: "a.test", Alias: alias}))
+		must(api.DeleteLink(t.Context(), alias))
+		nodes.advance(10 * time.Second)
+	}
+	follower.awaitFigures(t, map[string]float64{"purge_backlog_events": 2, "purge_lag_seconds": 20})
+
+	failing.Store(false)
+	follower.awaitFigures(t, map[string]float64{"purge_backlog_events": 0, "purge_lag_seconds": 0})
+}
+
+func TestMetricsShowSweepsThatArePaused(t *testing.T) {
+	nodes := startTrio(t)
+	leader := nodes[2]
+	must(testbed.Create(leader.URL(), link.Draft{LongURL: "a.test"}, "Idempotency-Key", "once"))
+	leader.awaitFigures(t, map[string]float64{"sweep_overdue": 0})
+
+	// The receipt is due after a day, but the other clocks do not agree that it has passed.
+	later := leader.config.Now().Add(26 * time.Hour)
+	leader.millis.Store(later.UnixMilli())
+	leader.awaitFigures(t, map[string]float64{"sweep_overdue": 1})
+
+	nodes.setClock(later)
+	leader.awaitFigures(t, map[string]float64{"sweep_overdue": 0})
 }
