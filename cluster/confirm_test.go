@@ -59,6 +59,7 @@ func TestOnlyAMajorityOfVotersConfirmsTheLeader(t *testing.T) {
 		{"a voter in an older term agrees", stances{"b": olderTerm, "c": newerTerm}, "", 0, true},
 		{"the leader's term is stale", stances{"b": newerTerm, "c": newerTerm}, "", 0, false},
 		{"only the non-voter answers", stances{"b": unreachable, "c": unreachable}, "", 0, false},
+		{"the non-voter is no tie-breaker", stances{"b": unreachable}, "n", sameTerm, false},
 		{"the voters' Raft is stopped", stances{"b": raftStopped, "c": raftStopped}, "", 0, false},
 
 		{"a voter's question needs no poll", stances{"b": unreachable, "c": unreachable}, "b", sameTerm, true},

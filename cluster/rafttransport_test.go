@@ -139,10 +139,13 @@ func TestAnAppendCommitsNoMoreThanItVouchesFor(t *testing.T) {
 		{two, farIndex + 9, farIndex + 2},
 		{two, farIndex + 1, farIndex + 1},
 	} {
-		request := &raft.AppendEntriesRequest{Term: 1, PrevLogEntry: farIndex, Entries: c.entries, LeaderCommitIndex: c.committed}
+		request := &raft.AppendEntriesRequest{
+			Term: 1, PrevLogEntry: farIndex, Entries: c.entries, LeaderCommitIndex: c.committed,
+		}
 		succeed(t, r.transport.AppendEntries("b", "b", request, new(raft.AppendEntriesResponse)))
 		if got := <-told; got != c.want {
-			t.Errorf("with %d entries and %d committed, the follower was told %d, want %d", len(c.entries), c.committed, got, c.want)
+			t.Errorf("with %d entries and %d committed, the follower was told %d, want %d",
+				len(c.entries), c.committed, got, c.want)
 		}
 	}
 }

@@ -160,7 +160,7 @@ func (r *rig) listen(id string) *transport.Port {
 	return port
 }
 
-func (r *rig) addPeer(id string) *scriptedPeer {
+func (r *rig) addPeer(id string) {
 	peer := &scriptedPeer{id: id, NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: raftStream{r.listen(id).Open(pb.Hello_CHANNEL_RAFT), testTimeout}, Logger: hclog.NewNullLogger(),
 	})}
@@ -176,7 +176,6 @@ func (r *rig) addPeer(id string) *scriptedPeer {
 			}
 		}
 	}()
-	return peer
 }
 
 func (p *scriptedPeer) play(script func(raft.RPC) (answered bool)) { p.script.Store(&script) }
