@@ -181,6 +181,7 @@ linters:
           files: ["**/internal/api/rest/*.go", "**/internal/api/console/*.go", "**/internal/api/grpcapi/*.go", "!$test"]
           deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
           allow:
+            - github.com/skifflinks/skiff/internal/admission
             - github.com/skifflinks/skiff/internal/transfer/exporter
             - github.com/skifflinks/skiff/internal/transfer/importer
             - github.com/skifflinks/skiff/internal/api/rest

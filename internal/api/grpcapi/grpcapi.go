@@ -8,26 +8,23 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
-	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/protoadapt"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/link"
 	skiffv1 "github.com/skifflinks/skiff/proto/skiff/v1"
 )
-
-const maxStreamsPerConnection = 1024
 
 // front is what both gRPC services share.
 type front struct {
@@ -35,22 +32,18 @@ type front struct {
 	log     *slog.Logger
 }
 
-// NewServer returns a server with Skiff's services, health and reflection.
-// Its health is "serving" while ready returns nil.
-func NewServer(to *service.Service, ready func() error, log *slog.Logger, extra ...grpc.ServerOption) *grpc.Server {
-	options := []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(link.MaxBulkBodyBytes), grpc.MaxHeaderListSize(link.MaxHeaderBytes),
-		grpc.MaxConcurrentStreams(maxStreamsPerConnection), grpc.ConnectionTimeout(link.ReadTimeout), grpc.WaitForHandlers(true),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: link.IdleTimeout, Timeout: link.ReadTimeout}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-	}
-	server := grpc.NewServer(append(options, extra...)...)
+// NewServer returns a server with Skiff's services, health and reflection. Its health is "serving" while ready
+// returns nil. Among the extra options, stream interceptors see every call, and unary ones see none.
+func NewServer(
+	to *service.Service, controller *admission.Controller, ready func() error, log *slog.Logger, extra ...grpc.ServerOption,
+) *grpc.Server {
 	shared := front{service: to, log: logging.Throttled(log)}
-	skiffv1.RegisterLinkServiceServer(server, &linkServer{front: shared})
-	skiffv1.RegisterAdminServiceServer(server, &adminServer{front: shared})
-	grpc_health_v1.RegisterHealthServer(server, &healthServer{ready: ready})
-	reflection.Register(server)
-	return server
+	g := newGate(to, controller, shared.refuse, extra...)
+	skiffv1.RegisterLinkServiceServer(g, &linkServer{front: shared})
+	skiffv1.RegisterAdminServiceServer(g, &adminServer{front: shared})
+	grpc_health_v1.RegisterHealthServer(g, &healthServer{ready: ready})
+	reflection.Register(g)
+	return g.Server
 }
 
 // serve runs one call for its caller, with the deadline within which every
@@ -58,22 +51,30 @@ func NewServer(to *service.Service, ready func() error, log *slog.Logger, extra 
 func serve[Reply any](ctx context.Context, f front, handle func(context.Context, service.Caller) (*Reply, error)) (reply *Reply, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-		if link.ReasonOf(err) == link.Internal {
-			f.log.Error("a call failed", "error", err)
+			err = panicError(cause)
 		}
 		if err != nil {
-			reply, err = nil, statusOf(link.Public(err))
+			reply, err = nil, f.refuse(err)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
+	ctx, cancel := context.WithDeadline(ctx, callOf(ctx).deadline)
 	defer cancel()
+	// The key was good before the message was read, but may have been revoked since.
 	caller, err := f.service.Authenticate(ctx, header(ctx, "authorization"))
 	if err != nil {
 		return nil, err
 	}
 	return handle(ctx, caller)
+}
+
+func panicError(cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) }
+
+// refuse returns the status for an error, and logs what the caller is not told.
+func (f front) refuse(err error) error {
+	if link.ReasonOf(err) == link.Internal {
+		f.log.Error("a call failed", "error", err)
+	}
+	return statusOf(link.Public(err))
 }
 
 func header(ctx context.Context, name string) string {

@@ -97,26 +97,37 @@ func (r *Requests) Observe(handler Handler, took time.Duration) {
 }
 
 // GRPC returns the options with which a server counts calls, other than health checks and reflection.
+// The server must register every method as a stream, so that a call counts even if its message is never read.
 func (r *Requests) GRPC() []grpc.ServerOption {
-	record := func(method string, start time.Time, err error) {
-		if strings.HasPrefix(method, "/skiff.") {
-			r.calls.WithLabelValues(status.Code(err).String()).Inc()
-			r.callDurations.Observe(time.Since(start).Seconds())
+	count := func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+		if !strings.HasPrefix(info.FullMethod, "/skiff.") {
+			return handle(server, stream)
 		}
+		timed := &timedStream{ServerStream: stream, start: time.Now()}
+		err := handle(server, timed)
+		timed.stop()
+		r.calls.WithLabelValues(status.Code(err).String()).Inc()
+		r.callDurations.Observe(timed.took.Seconds())
+		return err
 	}
-	return []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-			start := time.Now()
-			reply, err := handle(ctx, request)
-			record(info.FullMethod, start, err)
-			return reply, err
-		}),
-		grpc.ChainStreamInterceptor(func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-			start := time.Now()
-			err := handle(server, stream)
-			record(info.FullMethod, start, err)
-			return err
-		}),
+	return []grpc.ServerOption{grpc.ChainStreamInterceptor(count)}
+}
+
+// timedStream stops its clock at the first answer, so that a client which reads slowly does not make the node look slow.
+type timedStream struct {
+	grpc.ServerStream
+	start time.Time
+	took  time.Duration
+}
+
+func (s *timedStream) SendMsg(message any) error {
+	s.stop()
+	return s.ServerStream.SendMsg(message)
+}
+
+func (s *timedStream) stop() {
+	if s.took == 0 {
+		s.took = time.Since(s.start)
 	}
 }
 

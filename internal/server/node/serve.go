@@ -25,7 +25,7 @@ func (n *Node) serve(site handlers) error {
 	if err := n.serveHTTP(site, requests); err != nil {
 		return err
 	}
-	n.grpcServer = grpcapi.NewServer(site.service, n.Ready, n.log, requests.GRPC()...)
+	n.grpcServer = grpcapi.NewServer(site.service, n.admission, n.Ready, n.log, requests.GRPC()...)
 	n.warnIfExposed("gRPC", n.ports.grpc)
 	listener := netutil.LimitListener(retryingListener{n.ports.grpc, logging.Throttled(n.log)}, n.budget.grpcConns)
 	if secure := n.tlsConfig("h2"); secure != nil {
