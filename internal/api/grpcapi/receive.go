@@ -97,6 +97,10 @@ func (c *call) readAndDecode(size int, request proto.Message) error {
 	if err != nil {
 		return err
 	}
+	// An interrupted call is told that nothing was done, so it must not start, even with its whole message.
+	if cause := c.interruption(); cause != nil {
+		return cause
+	}
 	return decode(encoded, request)
 }
 
@@ -105,7 +109,10 @@ func (c *call) awaitClient() (stop func()) {
 	start := time.Now()
 	timer := time.AfterFunc(c.timeToSend, func() { c.seat.interrupt(errSlowRequest) })
 	return func() {
-		timer.Stop()
+		if !timer.Stop() {
+			// The timer's goroutine may not have run yet.
+			c.seat.interrupt(errSlowRequest)
+		}
 		took := time.Since(start)
 		c.timeToSend -= took
 		c.deadline = c.deadline.Add(took)
