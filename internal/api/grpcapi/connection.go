@@ -26,6 +26,8 @@ type connection struct {
 	// writing is full during a write.
 	writing        chan struct{}
 	readSinceWrite atomic.Int64
+	// unwatched is what queued answers hold whose calls have ended.
+	unwatched atomic.Int64
 }
 
 func connectionOf(ctx context.Context) *connection {

@@ -142,7 +142,7 @@ func TestTooManyUnreadAnswersEndTheirConnection(t *testing.T) {
 		client := r.dialFrames()
 		check(t, client.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: 0}))
 		start := time.Now()
-		for stream := uint32(1); stream < 40; stream += 2 {
+		for stream := uint32(1); stream < 300; stream += 2 {
 			_ = client.start(stream, skiffv1.LinkService_CreateLink_FullMethodName, goodKey, 0) // the last find it closed
 			synctest.Wait()
 		}

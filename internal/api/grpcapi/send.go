@@ -14,6 +14,9 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
+// maxUnwatchedBytes is what a connection's calls may hold for small answers that are queued: about 75 creates.
+const maxUnwatchedBytes = 1 << 20
+
 var (
 	errUnreadAnswer = status.Error(codes.Canceled, "the client did not read its answer")
 
@@ -21,7 +24,7 @@ var (
 	smallestPooled = sort.Search(1<<20, func(size int) bool { return !mem.IsBelowBufferPoolingThreshold(size) })
 )
 
-// SendMsg returns when the answer has left, where gRPC's own returns once it is queued.
+// SendMsg returns when the answer has left, where gRPC's own returns once it is queued. But see unwatchedBuffer.
 func (c *call) SendMsg(message any) error {
 	reply, ok := message.(proto.Message)
 	if !ok {
@@ -37,6 +40,9 @@ func (c *call) SendMsg(message any) error {
 	if c.ticket != nil && !c.method.ServerStreams {
 		c.ticket.Answered(len(encoded))
 	}
+	if buffer := c.unwatchedBuffer(encoded); buffer != nil {
+		return c.ServerStream.SendMsg(buffer)
+	}
 	if c.policy.public {
 		c.waitInPublic(cap(encoded))
 		defer c.waitInPublic(0)
@@ -50,6 +56,29 @@ func (c *call) SendMsg(message any) error {
 	}
 	return c.awaitSent(sent)
 }
+
+// unwatchedBuffer returns nil unless the call may end with its answer still queued. That is for a small answer to
+// a caller with a key, whose connection keeps up. It saves a wake-up, and lets answer and status share one write.
+func (c *call) unwatchedBuffer(encoded []byte) mem.Buffer {
+	if c.policy.public || c.method.ServerStreams || len(encoded) > smallestPooled {
+		return nil
+	}
+	queued := &queuedAnswer{connection: c.seat.connection, bytes: int64(c.overhead + cap(encoded))}
+	if queued.connection.unwatched.Add(queued.bytes) > maxUnwatchedBytes {
+		queued.Put(nil)
+		return nil
+	}
+	return mem.NewBuffer(&encoded, queued)
+}
+
+// queuedAnswer is the pool of one buffer, which counts against its connection until gRPC has written or dropped it.
+type queuedAnswer struct {
+	mem.NopBufferPool
+	connection *connection
+	bytes      int64
+}
+
+func (a *queuedAnswer) Put(*[]byte) { a.connection.unwatched.Add(-a.bytes) }
 
 // beyondTicket returns how much of an answer admission does not count.
 func (c *call) beyondTicket(answerBytes int) int {

@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"context"
 	"math/rand/v2"
 	"slices"
 	"strconv"
