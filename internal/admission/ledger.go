@@ -14,7 +14,7 @@ const (
 
 // floorShares are the parts of a ledger's share that each class gets whatever
 // the others do, so that all work ends.
-var floorShares = [classCount]float64{Read: 1. / 8, Write: 1. / 4, Background: 1. / 8, BulkRead: 1. / 8, BulkWrite: 1. / 8}
+var floorShares = [classCount]float64{Read: 1. / 8, Write: 1. / 2, Background: 1. / 8, BulkRead: 1. / 8, BulkWrite: 1. / 8}
 
 // ledger is a token bucket of nominal CPU time, with a smaller one for the floor
 // of each class. Work may start while a balance is not in debt, and pays its

@@ -12,7 +12,7 @@ import (
 
 const (
 	// releaseInterval lets waiting creates start together, and share a log entry and its syncs.
-	releaseInterval = 20 * time.Millisecond
+	releaseInterval = 40 * time.Millisecond
 	// peerShareLifetime outlasts a few lost announcements, and frees the writers soon after a node's death.
 	peerShareLifetime = 4 * meterInterval
 	// A class's queue is full with longestQueue of work at the whole share, since more would only

@@ -75,6 +75,7 @@ func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.
 	var commands []*pb.CreateLink
 	var places []int
 	for i, draft := range drafts {
+		s.config.Admission.Yield()
 		if command, err := prepareCreate(at, caller, draft); err != nil {
 			results[i].Error = link.Public(err)
 		} else {
@@ -105,6 +106,7 @@ func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.
 	}
 	replayed = begun.Replayed
 	for i, result := range decided {
+		s.config.Admission.Yield()
 		if created, err := conclude(at, commands[i].Link, result); err != nil {
 			results[places[i]].Error = link.Public(err)
 		} else {

@@ -25,6 +25,7 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 	var commands []*pb.CreateLink
 	var places []int
 	for i, record := range records {
+		s.config.Admission.Yield()
 		if command, err := prepareImport(at, caller, record); err != nil {
 			results[i].Error = link.Public(err)
 		} else {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/auth/secret"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -52,7 +53,9 @@ type Config struct {
 	Backup func(w io.Writer, confirmedAt time.Time) error
 	// RedeemTicket reports, once, that someone with access to the data directory has issued a ticket.
 	RedeemTicket func(ticket string) bool
-	Now          func() time.Time
+	// Admission lets visitors go ahead of bulk work, and hears what that costs where a request does not show it.
+	Admission *admission.Controller
+	Now       func() time.Time
 }
 
 // Service is safe for concurrent use.

@@ -3,7 +3,9 @@ package service
 import (
 	"cmp"
 	"context"
+	"time"
 
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/analytics/stats"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -21,7 +23,9 @@ func (s *Service) Stats(ctx context.Context, caller Caller, domain, code string,
 	err = s.read(ctx, func(at *site, view *store.View) error {
 		stored, err := at.find(view, caller, domain, code)
 		if err == nil {
+			began := time.Now()
 			result, err = stats.Read(view, stored.Position, span)
+			s.config.Admission.Charge(admission.BulkRead, time.Since(began))
 		}
 		return err
 	})

@@ -115,14 +115,14 @@ func (b *bench) pressMixture(n *testbed.Node, importing *background, visitRate, 
 		return nil, errors.Join(err, creates.stop())
 	}
 	m := &mixture{}
-	finishVisits := b.pressAside("mixed", n, visits, load.Plan{Clients: mixedVisitors, Rate: visitRate})
+	finishVisits := b.pressAside("mixed", n, visits, load.Plan{Clients: mixedVisitors, Rate: visitRate, Warmup: b.warmup})
 	before, began := creates.since(writes{}), time.Now()
 	importing.signal(syscall.SIGCONT)
 	exporting, stopExports := context.WithCancel(b.ctx)
 	exported := make(chan error)
 	go func() { exported <- m.exports.run(exporting, b, n, links) }()
 
-	m.snapshots, err = b.sendSnapshots(mixedTurns * b.duration)
+	m.snapshots, err = b.sendSnapshots(b.warmup + mixedTurns*b.duration)
 
 	m.creates, m.elapsed = creates.since(before), time.Since(began)
 	if !importing.running() {

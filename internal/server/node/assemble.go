@@ -43,7 +43,8 @@ func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handler
 	passwords := secret.NewPasswords()
 	site.service = service.New(service.Config{
 		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
-		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
+		Admission: n.admission,
+		Backup:    func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
 	n.onClose(site.service.Close)
 	site.api = rest.New(n.lifetime, site.service, n.admission, n.config.CORSOrigins, n.log)

@@ -56,6 +56,7 @@ func appendReference(to []byte, stored *pb.Link) []byte {
 
 // follow returns the link that a reference names, even if it is deleted.
 func (v *View) follow(reference []byte) *pb.Link {
+	v.admission.Yield()
 	var path link.Path
 	if domain, size := binary.Uvarint(reference); size > 0 && path.Set(string(reference[size:])) {
 		if found := v.Lookup(uint32(domain), &path).Link; found != nil { // a link always has its own path

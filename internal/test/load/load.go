@@ -41,6 +41,8 @@ type Plan struct {
 	// Otherwise so many requests a second fall due whatever the server does, and
 	// each is timed from when it was due, so that a stall counts against all that it delays.
 	Rate float64
+	// Warmup is a first part of the run whose answers are checked and counted, but not timed.
+	Warmup time.Duration
 	// Progress, unless it is nil, is kept up to date during the run.
 	Progress *Progress
 }
@@ -223,7 +225,9 @@ func (r *run) deliver(client int, data []byte, err error) {
 		err = r.work.check(client, got)
 	}
 	if err == nil {
-		r.latencies.Add(r.now - state.since)
+		if state.since >= r.plan.Warmup {
+			r.latencies.Add(r.now - state.since)
+		}
 		r.answered++
 		r.plan.Progress.Answered.Add(1)
 	} else if errors.Is(err, errShed) {
