@@ -37,6 +37,8 @@ linters:
       forbid:
         - pattern: ^(time\.(Now|Since|Until)|rand\..*|os\..*)$
           msg: the state machine must give the same result on every node
+        - pattern: ^link\.(Max|Min).*$
+          msg: a limit on input may change with any release, and must not decide what is stored
     # Imports point down the table in docs/architecture.md, never up.
     depguard:
       rules:
@@ -89,6 +91,14 @@ linters:
             - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/link
+        format:
+          list-mode: lax
+          files: ["**/internal/storage/format/*.go", "!$test"]
+          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+          allow:
+            - github.com/skifflinks/skiff/internal/analytics/clickrows
+            - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/link
         fsm:
           list-mode: lax
           files: ["**/fsm/*.go", "!$test"]
@@ -97,6 +107,7 @@ linters:
             - github.com/skifflinks/skiff/internal/analytics/clickrows
             - github.com/skifflinks/skiff/internal/blocklist
             - github.com/skifflinks/skiff/internal/pb
+            - github.com/skifflinks/skiff/internal/storage/format
             - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/internal/version
             - github.com/skifflinks/skiff/link
@@ -124,6 +135,7 @@ linters:
             - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/storage/format
             - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/internal/peer/transport
             - github.com/skifflinks/skiff/internal/version
@@ -148,6 +160,7 @@ linters:
             - github.com/skifflinks/skiff/internal/service/qr
             - github.com/skifflinks/skiff/internal/pb
             - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/storage/format
             - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/link
             - github.com/skifflinks/skiff/rangealloc

@@ -158,8 +158,8 @@ func (x *Proposal) GetCommands() []*Command {
 	return nil
 }
 
-// Command is one change. Each kind belongs to a format level, and is not
-// proposed before the cluster has reached that level.
+// Command is one change. Each kind and each field belongs to a format level,
+// and is neither proposed nor applied before the cluster has reached that level.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -187,8 +187,11 @@ type Command struct {
 	//	*Command_ChangeDomain
 	//	*Command_SpendToken
 	//	*Command_ConfirmDomain
-	Kind          isCommand_Kind `protobuf_oneof:"kind"`
-	Actor         *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
+	//	*Command_Audit
+	Kind  isCommand_Kind `protobuf_oneof:"kind"`
+	Actor *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
+	// The command is denied unless this still holds when it is applied.
+	Credential    *Credential `protobuf:"bytes,25,opt,name=credential,proto3" json:"credential,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -437,9 +440,25 @@ func (x *Command) GetConfirmDomain() uint32 {
 	return 0
 }
 
+func (x *Command) GetAudit() *Audit {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Audit); ok {
+			return x.Audit
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
+	}
+	return nil
+}
+
+func (x *Command) GetCredential() *Credential {
+	if x != nil {
+		return x.Credential
 	}
 	return nil
 }
@@ -543,6 +562,10 @@ type Command_ConfirmDomain struct {
 	ConfirmDomain uint32 `protobuf:"varint,24,opt,name=confirm_domain,json=confirmDomain,proto3,oneof"`
 }
 
+type Command_Audit struct {
+	Audit *Audit `protobuf:"bytes,26,opt,name=audit,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -589,6 +612,185 @@ func (*Command_SpendToken) isCommand_Kind() {}
 
 func (*Command_ConfirmDomain) isCommand_Kind() {}
 
+func (*Command_Audit) isCommand_Kind() {}
+
+// Credential is what a request was authenticated with.
+type Credential struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	KeyHash []byte                 `protobuf:"bytes,1,opt,name=key_hash,json=keyHash,proto3" json:"key_hash,omitempty"`
+	// Set if a session of the console stands for the key.
+	SessionId []byte `protobuf:"bytes,2,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The request was granted an admin's rights.
+	Admin         bool `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Credential) Reset() {
+	*x = Credential{}
+	mi := &file_internal_pb_command_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Credential) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Credential) ProtoMessage() {}
+
+func (x *Credential) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Credential.ProtoReflect.Descriptor instead.
+func (*Credential) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Credential) GetKeyHash() []byte {
+	if x != nil {
+		return x.KeyHash
+	}
+	return nil
+}
+
+func (x *Credential) GetSessionId() []byte {
+	if x != nil {
+		return x.SessionId
+	}
+	return nil
+}
+
+func (x *Credential) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+// Requester is who asks the leader for something that the leader then proposes.
+type Requester struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Actor         *Actor                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	Credential    *Credential            `protobuf:"bytes,2,opt,name=credential,proto3" json:"credential,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Requester) Reset() {
+	*x = Requester{}
+	mi := &file_internal_pb_command_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Requester) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Requester) ProtoMessage() {}
+
+func (x *Requester) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Requester.ProtoReflect.Descriptor instead.
+func (*Requester) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Requester) GetActor() *Actor {
+	if x != nil {
+		return x.Actor
+	}
+	return nil
+}
+
+func (x *Requester) GetCredential() *Credential {
+	if x != nil {
+		return x.Credential
+	}
+	return nil
+}
+
+// Audit adds an event to the trail, for an operation that changes no state.
+type Audit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Action        string                 `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	Target        string                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	Detail        string                 `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Audit) Reset() {
+	*x = Audit{}
+	mi := &file_internal_pb_command_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Audit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Audit) ProtoMessage() {}
+
+func (x *Audit) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Audit.ProtoReflect.Descriptor instead.
+func (*Audit) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Audit) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Audit) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Audit) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
 // Initialize seeds a new cluster. Only the first one has an effect.
 type Initialize struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -600,7 +802,7 @@ type Initialize struct {
 
 func (x *Initialize) Reset() {
 	*x = Initialize{}
-	mi := &file_internal_pb_command_proto_msgTypes[3]
+	mi := &file_internal_pb_command_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -612,7 +814,7 @@ func (x *Initialize) String() string {
 func (*Initialize) ProtoMessage() {}
 
 func (x *Initialize) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[3]
+	mi := &file_internal_pb_command_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -625,7 +827,7 @@ func (x *Initialize) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Initialize.ProtoReflect.Descriptor instead.
 func (*Initialize) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{3}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Initialize) GetSettings() *Settings {
@@ -660,7 +862,7 @@ type CreateLink struct {
 
 func (x *CreateLink) Reset() {
 	*x = CreateLink{}
-	mi := &file_internal_pb_command_proto_msgTypes[4]
+	mi := &file_internal_pb_command_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -672,7 +874,7 @@ func (x *CreateLink) String() string {
 func (*CreateLink) ProtoMessage() {}
 
 func (x *CreateLink) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[4]
+	mi := &file_internal_pb_command_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -685,7 +887,7 @@ func (x *CreateLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateLink.ProtoReflect.Descriptor instead.
 func (*CreateLink) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{4}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CreateLink) GetLink() *Link {
@@ -745,7 +947,7 @@ type Import struct {
 
 func (x *Import) Reset() {
 	*x = Import{}
-	mi := &file_internal_pb_command_proto_msgTypes[5]
+	mi := &file_internal_pb_command_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +959,7 @@ func (x *Import) String() string {
 func (*Import) ProtoMessage() {}
 
 func (x *Import) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[5]
+	mi := &file_internal_pb_command_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +972,7 @@ func (x *Import) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Import.ProtoReflect.Descriptor instead.
 func (*Import) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Import) GetIdHash() []byte {
@@ -815,7 +1017,7 @@ type CountClicks struct {
 
 func (x *CountClicks) Reset() {
 	*x = CountClicks{}
-	mi := &file_internal_pb_command_proto_msgTypes[6]
+	mi := &file_internal_pb_command_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +1029,7 @@ func (x *CountClicks) String() string {
 func (*CountClicks) ProtoMessage() {}
 
 func (x *CountClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[6]
+	mi := &file_internal_pb_command_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +1042,7 @@ func (x *CountClicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountClicks.ProtoReflect.Descriptor instead.
 func (*CountClicks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *CountClicks) GetStream() uint64 {
@@ -879,7 +1081,7 @@ type ClickPage struct {
 
 func (x *ClickPage) Reset() {
 	*x = ClickPage{}
-	mi := &file_internal_pb_command_proto_msgTypes[7]
+	mi := &file_internal_pb_command_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -891,7 +1093,7 @@ func (x *ClickPage) String() string {
 func (*ClickPage) ProtoMessage() {}
 
 func (x *ClickPage) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[7]
+	mi := &file_internal_pb_command_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -904,7 +1106,7 @@ func (x *ClickPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClickPage.ProtoReflect.Descriptor instead.
 func (*ClickPage) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ClickPage) GetPage() uint64 {
@@ -946,7 +1148,7 @@ type ClickHour struct {
 
 func (x *ClickHour) Reset() {
 	*x = ClickHour{}
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1160,7 @@ func (x *ClickHour) String() string {
 func (*ClickHour) ProtoMessage() {}
 
 func (x *ClickHour) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -971,7 +1173,7 @@ func (x *ClickHour) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClickHour.ProtoReflect.Descriptor instead.
 func (*ClickHour) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ClickHour) GetHour() uint32 {
@@ -999,7 +1201,7 @@ type UnsentClicks struct {
 
 func (x *UnsentClicks) Reset() {
 	*x = UnsentClicks{}
-	mi := &file_internal_pb_command_proto_msgTypes[9]
+	mi := &file_internal_pb_command_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1011,7 +1213,7 @@ func (x *UnsentClicks) String() string {
 func (*UnsentClicks) ProtoMessage() {}
 
 func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[9]
+	mi := &file_internal_pb_command_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1024,7 +1226,7 @@ func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnsentClicks.ProtoReflect.Descriptor instead.
 func (*UnsentClicks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *UnsentClicks) GetClusterId() string {
@@ -1055,7 +1257,7 @@ type ChangeDomain struct {
 
 func (x *ChangeDomain) Reset() {
 	*x = ChangeDomain{}
-	mi := &file_internal_pb_command_proto_msgTypes[10]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1269,7 @@ func (x *ChangeDomain) String() string {
 func (*ChangeDomain) ProtoMessage() {}
 
 func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[10]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1282,7 @@ func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeDomain.ProtoReflect.Descriptor instead.
 func (*ChangeDomain) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ChangeDomain) GetHost() string {
@@ -1129,7 +1331,7 @@ type SpendToken struct {
 
 func (x *SpendToken) Reset() {
 	*x = SpendToken{}
-	mi := &file_internal_pb_command_proto_msgTypes[11]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1343,7 @@ func (x *SpendToken) String() string {
 func (*SpendToken) ProtoMessage() {}
 
 func (x *SpendToken) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[11]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1356,7 @@ func (x *SpendToken) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpendToken.ProtoReflect.Descriptor instead.
 func (*SpendToken) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SpendToken) GetHash() []byte {
@@ -1183,7 +1385,7 @@ type BeginBatch struct {
 
 func (x *BeginBatch) Reset() {
 	*x = BeginBatch{}
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1195,7 +1397,7 @@ func (x *BeginBatch) String() string {
 func (*BeginBatch) ProtoMessage() {}
 
 func (x *BeginBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1208,7 +1410,7 @@ func (x *BeginBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginBatch.ProtoReflect.Descriptor instead.
 func (*BeginBatch) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *BeginBatch) GetCount() int64 {
@@ -1242,7 +1444,7 @@ type Words struct {
 
 func (x *Words) Reset() {
 	*x = Words{}
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1254,7 +1456,7 @@ func (x *Words) String() string {
 func (*Words) ProtoMessage() {}
 
 func (x *Words) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1267,7 +1469,7 @@ func (x *Words) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Words.ProtoReflect.Descriptor instead.
 func (*Words) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Words) GetWords() []string {
@@ -1298,7 +1500,7 @@ type ChangeLink struct {
 
 func (x *ChangeLink) Reset() {
 	*x = ChangeLink{}
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1310,7 +1512,7 @@ func (x *ChangeLink) String() string {
 func (*ChangeLink) ProtoMessage() {}
 
 func (x *ChangeLink) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1323,7 +1525,7 @@ func (x *ChangeLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeLink.ProtoReflect.Descriptor instead.
 func (*ChangeLink) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ChangeLink) GetDomain() uint32 {
@@ -1424,7 +1626,7 @@ type ChangeTag struct {
 
 func (x *ChangeTag) Reset() {
 	*x = ChangeTag{}
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1436,7 +1638,7 @@ func (x *ChangeTag) String() string {
 func (*ChangeTag) ProtoMessage() {}
 
 func (x *ChangeTag) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1449,7 +1651,7 @@ func (x *ChangeTag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeTag.ProtoReflect.Descriptor instead.
 func (*ChangeTag) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ChangeTag) GetAccount() string {
@@ -1490,7 +1692,7 @@ type Quota struct {
 
 func (x *Quota) Reset() {
 	*x = Quota{}
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1502,7 +1704,7 @@ func (x *Quota) String() string {
 func (*Quota) ProtoMessage() {}
 
 func (x *Quota) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1515,7 +1717,7 @@ func (x *Quota) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quota.ProtoReflect.Descriptor instead.
 func (*Quota) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Quota) GetLimit() int64 {
@@ -1540,7 +1742,7 @@ type ChangeAccount struct {
 
 func (x *ChangeAccount) Reset() {
 	*x = ChangeAccount{}
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1552,7 +1754,7 @@ func (x *ChangeAccount) String() string {
 func (*ChangeAccount) ProtoMessage() {}
 
 func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1565,7 +1767,7 @@ func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeAccount.ProtoReflect.Descriptor instead.
 func (*ChangeAccount) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ChangeAccount) GetName() string {
@@ -1621,7 +1823,7 @@ type RevokeKey struct {
 
 func (x *RevokeKey) Reset() {
 	*x = RevokeKey{}
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1835,7 @@ func (x *RevokeKey) String() string {
 func (*RevokeKey) ProtoMessage() {}
 
 func (x *RevokeKey) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1848,7 @@ func (x *RevokeKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKey.ProtoReflect.Descriptor instead.
 func (*RevokeKey) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RevokeKey) GetAccount() string {
@@ -1674,7 +1876,7 @@ type ChangeBlocklist struct {
 
 func (x *ChangeBlocklist) Reset() {
 	*x = ChangeBlocklist{}
-	mi := &file_internal_pb_command_proto_msgTypes[19]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1888,7 @@ func (x *ChangeBlocklist) String() string {
 func (*ChangeBlocklist) ProtoMessage() {}
 
 func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[19]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1901,7 @@ func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
 func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ChangeBlocklist) GetEntries() []string {
@@ -1734,7 +1936,7 @@ type ChangeSettings struct {
 
 func (x *ChangeSettings) Reset() {
 	*x = ChangeSettings{}
-	mi := &file_internal_pb_command_proto_msgTypes[20]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1746,7 +1948,7 @@ func (x *ChangeSettings) String() string {
 func (*ChangeSettings) ProtoMessage() {}
 
 func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[20]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1759,7 +1961,7 @@ func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeSettings.ProtoReflect.Descriptor instead.
 func (*ChangeSettings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ChangeSettings) GetBaseUrl() string {
@@ -1836,7 +2038,7 @@ type Sweep struct {
 
 func (x *Sweep) Reset() {
 	*x = Sweep{}
-	mi := &file_internal_pb_command_proto_msgTypes[21]
+	mi := &file_internal_pb_command_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1848,7 +2050,7 @@ func (x *Sweep) String() string {
 func (*Sweep) ProtoMessage() {}
 
 func (x *Sweep) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[21]
+	mi := &file_internal_pb_command_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1861,7 +2063,7 @@ func (x *Sweep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
 func (*Sweep) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Sweep) GetNow() int64 {
@@ -1881,7 +2083,7 @@ type LeaseRange struct {
 
 func (x *LeaseRange) Reset() {
 	*x = LeaseRange{}
-	mi := &file_internal_pb_command_proto_msgTypes[22]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1893,7 +2095,7 @@ func (x *LeaseRange) String() string {
 func (*LeaseRange) ProtoMessage() {}
 
 func (x *LeaseRange) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[22]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1906,7 +2108,7 @@ func (x *LeaseRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRange.ProtoReflect.Descriptor instead.
 func (*LeaseRange) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *LeaseRange) GetCount() uint64 {
@@ -1926,7 +2128,7 @@ type RaiseLevel struct {
 
 func (x *RaiseLevel) Reset() {
 	*x = RaiseLevel{}
-	mi := &file_internal_pb_command_proto_msgTypes[23]
+	mi := &file_internal_pb_command_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1938,7 +2140,7 @@ func (x *RaiseLevel) String() string {
 func (*RaiseLevel) ProtoMessage() {}
 
 func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[23]
+	mi := &file_internal_pb_command_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1951,7 +2153,7 @@ func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RaiseLevel.ProtoReflect.Descriptor instead.
 func (*RaiseLevel) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RaiseLevel) GetLevel() uint32 {
@@ -1970,7 +2172,7 @@ type HashState struct {
 
 func (x *HashState) Reset() {
 	*x = HashState{}
-	mi := &file_internal_pb_command_proto_msgTypes[24]
+	mi := &file_internal_pb_command_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1982,7 +2184,7 @@ func (x *HashState) String() string {
 func (*HashState) ProtoMessage() {}
 
 func (x *HashState) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[24]
+	mi := &file_internal_pb_command_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1995,7 +2197,7 @@ func (x *HashState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashState.ProtoReflect.Descriptor instead.
 func (*HashState) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{27}
 }
 
 // UnfreezeAliases records that an admin accepts what a restore or recovery lost.
@@ -2007,7 +2209,7 @@ type UnfreezeAliases struct {
 
 func (x *UnfreezeAliases) Reset() {
 	*x = UnfreezeAliases{}
-	mi := &file_internal_pb_command_proto_msgTypes[25]
+	mi := &file_internal_pb_command_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2019,7 +2221,7 @@ func (x *UnfreezeAliases) String() string {
 func (*UnfreezeAliases) ProtoMessage() {}
 
 func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[25]
+	mi := &file_internal_pb_command_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2032,14 +2234,14 @@ func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliases.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliases) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{28}
 }
 
 var File_internal_pb_command_proto protoreflect.FileDescriptor
 
 const file_internal_pb_command_proto_rawDesc = "" +
 	"\n" +
-	"\x19internal/pb/command.proto\x12\x0eskiff.internal\x1a\x18internal/pb/record.proto\"9\n" +
+	"\x19internal/pb/command.proto\x12\x0eskiff.internal\x1a\x17internal/pb/level.proto\x1a\x18internal/pb/record.proto\"9\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x03R\x04time\x12\x1c\n" +
 	"\tproposals\x18\x02 \x03(\fR\tproposals\"\x99\x01\n" +
@@ -2048,7 +2250,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xbf\v\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xb6\f\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -2087,9 +2289,28 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\rchange_domain\x18\x16 \x01(\v2\x1c.skiff.internal.ChangeDomainH\x00R\fchangeDomain\x12=\n" +
 	"\vspend_token\x18\x17 \x01(\v2\x1a.skiff.internal.SpendTokenH\x00R\n" +
 	"spendToken\x12'\n" +
-	"\x0econfirm_domain\x18\x18 \x01(\rH\x00R\rconfirmDomain\x12+\n" +
-	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actorB\x06\n" +
-	"\x04kind\"h\n" +
+	"\x0econfirm_domain\x18\x18 \x01(\rH\x00R\rconfirmDomain\x123\n" +
+	"\x05audit\x18\x1a \x01(\v2\x15.skiff.internal.AuditB\x04\x88\xb5\x18\x02H\x00R\x05audit\x12+\n" +
+	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12@\n" +
+	"\n" +
+	"credential\x18\x19 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
+	"credentialB\x06\n" +
+	"\x04kind\"n\n" +
+	"\n" +
+	"Credential\x12\x1f\n" +
+	"\bkey_hash\x18\x01 \x01(\fB\x04\x88\xb5\x18\x02R\akeyHash\x12#\n" +
+	"\n" +
+	"session_id\x18\x02 \x01(\fB\x04\x88\xb5\x18\x02R\tsessionId\x12\x1a\n" +
+	"\x05admin\x18\x03 \x01(\bB\x04\x88\xb5\x18\x02R\x05admin\"\x80\x01\n" +
+	"\tRequester\x121\n" +
+	"\x05actor\x18\x01 \x01(\v2\x15.skiff.internal.ActorB\x04\x88\xb5\x18\x02R\x05actor\x12@\n" +
+	"\n" +
+	"credential\x18\x02 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
+	"credential\"a\n" +
+	"\x05Audit\x12\x1c\n" +
+	"\x06action\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x06action\x12\x1c\n" +
+	"\x06target\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x06target\x12\x1c\n" +
+	"\x06detail\x18\x03 \x01(\tB\x04\x88\xb5\x18\x02R\x06detail\"h\n" +
 	"\n" +
 	"Initialize\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.skiff.internal.SettingsR\bsettings\x12$\n" +
@@ -2240,82 +2461,89 @@ func file_internal_pb_command_proto_rawDescGZIP() []byte {
 	return file_internal_pb_command_proto_rawDescData
 }
 
-var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_internal_pb_command_proto_goTypes = []any{
 	(*Entry)(nil),           // 0: skiff.internal.Entry
 	(*Proposal)(nil),        // 1: skiff.internal.Proposal
 	(*Command)(nil),         // 2: skiff.internal.Command
-	(*Initialize)(nil),      // 3: skiff.internal.Initialize
-	(*CreateLink)(nil),      // 4: skiff.internal.CreateLink
-	(*Import)(nil),          // 5: skiff.internal.Import
-	(*CountClicks)(nil),     // 6: skiff.internal.CountClicks
-	(*ClickPage)(nil),       // 7: skiff.internal.ClickPage
-	(*ClickHour)(nil),       // 8: skiff.internal.ClickHour
-	(*UnsentClicks)(nil),    // 9: skiff.internal.UnsentClicks
-	(*ChangeDomain)(nil),    // 10: skiff.internal.ChangeDomain
-	(*SpendToken)(nil),      // 11: skiff.internal.SpendToken
-	(*BeginBatch)(nil),      // 12: skiff.internal.BeginBatch
-	(*Words)(nil),           // 13: skiff.internal.Words
-	(*ChangeLink)(nil),      // 14: skiff.internal.ChangeLink
-	(*ChangeTag)(nil),       // 15: skiff.internal.ChangeTag
-	(*Quota)(nil),           // 16: skiff.internal.Quota
-	(*ChangeAccount)(nil),   // 17: skiff.internal.ChangeAccount
-	(*RevokeKey)(nil),       // 18: skiff.internal.RevokeKey
-	(*ChangeBlocklist)(nil), // 19: skiff.internal.ChangeBlocklist
-	(*ChangeSettings)(nil),  // 20: skiff.internal.ChangeSettings
-	(*Sweep)(nil),           // 21: skiff.internal.Sweep
-	(*LeaseRange)(nil),      // 22: skiff.internal.LeaseRange
-	(*RaiseLevel)(nil),      // 23: skiff.internal.RaiseLevel
-	(*HashState)(nil),       // 24: skiff.internal.HashState
-	(*UnfreezeAliases)(nil), // 25: skiff.internal.UnfreezeAliases
-	(*Member)(nil),          // 26: skiff.internal.Member
-	(*Key)(nil),             // 27: skiff.internal.Key
-	(*LinkName)(nil),        // 28: skiff.internal.LinkName
-	(*Actor)(nil),           // 29: skiff.internal.Actor
-	(*Settings)(nil),        // 30: skiff.internal.Settings
-	(*Link)(nil),            // 31: skiff.internal.Link
-	(Moderation)(0),         // 32: skiff.internal.Moderation
+	(*Credential)(nil),      // 3: skiff.internal.Credential
+	(*Requester)(nil),       // 4: skiff.internal.Requester
+	(*Audit)(nil),           // 5: skiff.internal.Audit
+	(*Initialize)(nil),      // 6: skiff.internal.Initialize
+	(*CreateLink)(nil),      // 7: skiff.internal.CreateLink
+	(*Import)(nil),          // 8: skiff.internal.Import
+	(*CountClicks)(nil),     // 9: skiff.internal.CountClicks
+	(*ClickPage)(nil),       // 10: skiff.internal.ClickPage
+	(*ClickHour)(nil),       // 11: skiff.internal.ClickHour
+	(*UnsentClicks)(nil),    // 12: skiff.internal.UnsentClicks
+	(*ChangeDomain)(nil),    // 13: skiff.internal.ChangeDomain
+	(*SpendToken)(nil),      // 14: skiff.internal.SpendToken
+	(*BeginBatch)(nil),      // 15: skiff.internal.BeginBatch
+	(*Words)(nil),           // 16: skiff.internal.Words
+	(*ChangeLink)(nil),      // 17: skiff.internal.ChangeLink
+	(*ChangeTag)(nil),       // 18: skiff.internal.ChangeTag
+	(*Quota)(nil),           // 19: skiff.internal.Quota
+	(*ChangeAccount)(nil),   // 20: skiff.internal.ChangeAccount
+	(*RevokeKey)(nil),       // 21: skiff.internal.RevokeKey
+	(*ChangeBlocklist)(nil), // 22: skiff.internal.ChangeBlocklist
+	(*ChangeSettings)(nil),  // 23: skiff.internal.ChangeSettings
+	(*Sweep)(nil),           // 24: skiff.internal.Sweep
+	(*LeaseRange)(nil),      // 25: skiff.internal.LeaseRange
+	(*RaiseLevel)(nil),      // 26: skiff.internal.RaiseLevel
+	(*HashState)(nil),       // 27: skiff.internal.HashState
+	(*UnfreezeAliases)(nil), // 28: skiff.internal.UnfreezeAliases
+	(*Member)(nil),          // 29: skiff.internal.Member
+	(*Key)(nil),             // 30: skiff.internal.Key
+	(*LinkName)(nil),        // 31: skiff.internal.LinkName
+	(*Actor)(nil),           // 32: skiff.internal.Actor
+	(*Settings)(nil),        // 33: skiff.internal.Settings
+	(*Link)(nil),            // 34: skiff.internal.Link
+	(Moderation)(0),         // 35: skiff.internal.Moderation
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
-	3,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
-	4,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
-	22, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
-	26, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
-	23, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
-	24, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
-	25, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
-	12, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
-	14, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
-	15, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
-	17, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
-	27, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
-	18, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
-	19, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
-	20, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
-	21, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
-	27, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
-	6,  // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
-	28, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
-	10, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
-	11, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
-	29, // 22: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
-	30, // 23: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	31, // 24: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	5,  // 25: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
-	7,  // 26: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
-	8,  // 27: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
-	6,  // 28: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
-	13, // 29: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
-	32, // 30: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
-	16, // 31: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
-	16, // 32: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
-	13, // 33: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	6,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
+	7,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
+	25, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
+	29, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
+	26, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
+	27, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
+	28, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
+	15, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
+	17, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
+	18, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
+	20, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
+	30, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
+	21, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
+	22, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
+	23, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
+	24, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
+	30, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
+	9,  // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
+	31, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
+	13, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
+	14, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
+	5,  // 22: skiff.internal.Command.audit:type_name -> skiff.internal.Audit
+	32, // 23: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	3,  // 24: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
+	32, // 25: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
+	3,  // 26: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
+	33, // 27: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	34, // 28: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	8,  // 29: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
+	10, // 30: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
+	11, // 31: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
+	9,  // 32: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
+	16, // 33: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	35, // 34: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	19, // 35: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	19, // 36: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	16, // 37: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -2323,6 +2551,7 @@ func file_internal_pb_command_proto_init() {
 	if File_internal_pb_command_proto != nil {
 		return
 	}
+	file_internal_pb_level_proto_init()
 	file_internal_pb_record_proto_init()
 	file_internal_pb_command_proto_msgTypes[2].OneofWrappers = []any{
 		(*Command_Initialize)(nil),
@@ -2348,19 +2577,20 @@ func file_internal_pb_command_proto_init() {
 		(*Command_ChangeDomain)(nil),
 		(*Command_SpendToken)(nil),
 		(*Command_ConfirmDomain)(nil),
+		(*Command_Audit)(nil),
 	}
-	file_internal_pb_command_proto_msgTypes[10].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[14].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[16].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[13].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[17].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[19].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[20].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[23].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_command_proto_rawDesc), len(file_internal_pb_command_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

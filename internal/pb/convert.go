@@ -68,3 +68,13 @@ func NoSuchLink(code string) *link.Error {
 func NoSuchAccount(name string) *link.Error {
 	return link.Errorf(link.NotFound, "there is no account %.64q; skiff account list shows them", name)
 }
+
+// NoSuchKey is the answer to a key that is unknown or revoked.
+func NoSuchKey() *link.Error {
+	return link.Errorf(link.Unauthenticated, "the API key is unknown or revoked; check it, or ask an admin for a new one")
+}
+
+// AccountSuspended is the answer to a key of a suspended account.
+func AccountSuspended() *link.Error {
+	return link.Errorf(link.Forbidden, "the account is suspended; ask an admin")
+}

@@ -353,7 +353,10 @@ type ManageRequest struct {
 	//	*ManageRequest_Remove
 	//	*ManageRequest_TransferLeader
 	//	*ManageRequest_FinalizeUpgrade
-	Kind          isManageRequest_Kind `protobuf_oneof:"kind"`
+	//	*ManageRequest_Authorize
+	Kind isManageRequest_Kind `protobuf_oneof:"kind"`
+	// A leader of format 1 ignores this. Any other refuses if the credential no longer holds.
+	Requester     *Requester `protobuf:"bytes,5,opt,name=requester,proto3" json:"requester,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +434,22 @@ func (x *ManageRequest) GetFinalizeUpgrade() bool {
 	return false
 }
 
+func (x *ManageRequest) GetAuthorize() *Audit {
+	if x != nil {
+		if x, ok := x.Kind.(*ManageRequest_Authorize); ok {
+			return x.Authorize
+		}
+	}
+	return nil
+}
+
+func (x *ManageRequest) GetRequester() *Requester {
+	if x != nil {
+		return x.Requester
+	}
+	return nil
+}
+
 type isManageRequest_Kind interface {
 	isManageRequest_Kind()
 }
@@ -453,6 +472,11 @@ type ManageRequest_FinalizeUpgrade struct {
 	FinalizeUpgrade bool `protobuf:"varint,4,opt,name=finalize_upgrade,json=finalizeUpgrade,proto3,oneof"`
 }
 
+type ManageRequest_Authorize struct {
+	// Only checks the requester, and audits an operation if this has an action.
+	Authorize *Audit `protobuf:"bytes,6,opt,name=authorize,proto3,oneof"`
+}
+
 func (*ManageRequest_Join) isManageRequest_Kind() {}
 
 func (*ManageRequest_Remove) isManageRequest_Kind() {}
@@ -460,6 +484,8 @@ func (*ManageRequest_Remove) isManageRequest_Kind() {}
 func (*ManageRequest_TransferLeader) isManageRequest_Kind() {}
 
 func (*ManageRequest_FinalizeUpgrade) isManageRequest_Kind() {}
+
+func (*ManageRequest_Authorize) isManageRequest_Kind() {}
 
 // Join admits a node. For a member it changes nothing, so it also finds the leader.
 type Join struct {
@@ -1171,7 +1197,7 @@ var File_internal_pb_peer_proto protoreflect.FileDescriptor
 
 const file_internal_pb_peer_proto_rawDesc = "" +
 	"\n" +
-	"\x16internal/pb/peer.proto\x12\x0eskiff.internal\x1a\x18internal/pb/record.proto\"+\n" +
+	"\x16internal/pb/peer.proto\x12\x0eskiff.internal\x1a\x19internal/pb/command.proto\x1a\x18internal/pb/record.proto\"+\n" +
 	"\rCommitRequest\x12\x1a\n" +
 	"\bproposal\x18\x01 \x01(\fR\bproposal\"z\n" +
 	"\bQuestion\x12\x12\n" +
@@ -1187,12 +1213,14 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\x05found\x18\x02 \x03(\v2\x15.skiff.internal.FoundR\x05found\"E\n" +
 	"\x05Found\x12\x12\n" +
 	"\x04miss\x18\x01 \x01(\rR\x04miss\x12(\n" +
-	"\x04link\x18\x02 \x01(\v2\x14.skiff.internal.LinkR\x04link\"\xb5\x01\n" +
+	"\x04link\x18\x02 \x01(\v2\x14.skiff.internal.LinkR\x04link\"\xa5\x02\n" +
 	"\rManageRequest\x12*\n" +
 	"\x04join\x18\x01 \x01(\v2\x14.skiff.internal.JoinH\x00R\x04join\x12\x18\n" +
 	"\x06remove\x18\x02 \x01(\tH\x00R\x06remove\x12)\n" +
 	"\x0ftransfer_leader\x18\x03 \x01(\tH\x00R\x0etransferLeader\x12+\n" +
-	"\x10finalize_upgrade\x18\x04 \x01(\bH\x00R\x0ffinalizeUpgradeB\x06\n" +
+	"\x10finalize_upgrade\x18\x04 \x01(\bH\x00R\x0ffinalizeUpgrade\x125\n" +
+	"\tauthorize\x18\x06 \x01(\v2\x15.skiff.internal.AuditH\x00R\tauthorize\x127\n" +
+	"\trequester\x18\x05 \x01(\v2\x19.skiff.internal.RequesterR\trequesterB\x06\n" +
 	"\x04kind\"P\n" +
 	"\x04Join\x12.\n" +
 	"\x06member\x18\x01 \x01(\v2\x16.skiff.internal.MemberR\x06member\x12\x18\n" +
@@ -1289,39 +1317,43 @@ var file_internal_pb_peer_proto_goTypes = []any{
 	(*Hello)(nil),          // 18: skiff.internal.Hello
 	(*HelloReply)(nil),     // 19: skiff.internal.HelloReply
 	(*Link)(nil),           // 20: skiff.internal.Link
-	(*Member)(nil),         // 21: skiff.internal.Member
-	(*Refusal)(nil),        // 22: skiff.internal.Refusal
-	(*Outcome)(nil),        // 23: skiff.internal.Outcome
+	(*Audit)(nil),          // 21: skiff.internal.Audit
+	(*Requester)(nil),      // 22: skiff.internal.Requester
+	(*Member)(nil),         // 23: skiff.internal.Member
+	(*Refusal)(nil),        // 24: skiff.internal.Refusal
+	(*Outcome)(nil),        // 25: skiff.internal.Outcome
 }
 var file_internal_pb_peer_proto_depIdxs = []int32{
 	3,  // 0: skiff.internal.Question.misses:type_name -> skiff.internal.Miss
 	5,  // 1: skiff.internal.Answer.found:type_name -> skiff.internal.Found
 	20, // 2: skiff.internal.Found.link:type_name -> skiff.internal.Link
 	7,  // 3: skiff.internal.ManageRequest.join:type_name -> skiff.internal.Join
-	21, // 4: skiff.internal.Join.member:type_name -> skiff.internal.Member
-	22, // 5: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
-	21, // 6: skiff.internal.Report.member:type_name -> skiff.internal.Member
-	21, // 7: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
-	0,  // 8: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
-	1,  // 9: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
-	2,  // 10: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
-	6,  // 11: skiff.internal.Peer.Manage:input_type -> skiff.internal.ManageRequest
-	9,  // 12: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
-	11, // 13: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
-	13, // 14: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
-	15, // 15: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
-	23, // 16: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
-	4,  // 17: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
-	8,  // 18: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
-	10, // 19: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
-	12, // 20: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
-	14, // 21: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
-	16, // 22: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
-	16, // [16:23] is the sub-list for method output_type
-	9,  // [9:16] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	21, // 4: skiff.internal.ManageRequest.authorize:type_name -> skiff.internal.Audit
+	22, // 5: skiff.internal.ManageRequest.requester:type_name -> skiff.internal.Requester
+	23, // 6: skiff.internal.Join.member:type_name -> skiff.internal.Member
+	24, // 7: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
+	23, // 8: skiff.internal.Report.member:type_name -> skiff.internal.Member
+	23, // 9: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
+	0,  // 10: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
+	1,  // 11: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
+	2,  // 12: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
+	6,  // 13: skiff.internal.Peer.Manage:input_type -> skiff.internal.ManageRequest
+	9,  // 14: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
+	11, // 15: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
+	13, // 16: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
+	15, // 17: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
+	25, // 18: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
+	4,  // 19: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
+	8,  // 20: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
+	10, // 21: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
+	12, // 22: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
+	14, // 23: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
+	16, // 24: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
+	18, // [18:25] is the sub-list for method output_type
+	11, // [11:18] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_peer_proto_init() }
@@ -1329,12 +1361,14 @@ func file_internal_pb_peer_proto_init() {
 	if File_internal_pb_peer_proto != nil {
 		return
 	}
+	file_internal_pb_command_proto_init()
 	file_internal_pb_record_proto_init()
 	file_internal_pb_peer_proto_msgTypes[5].OneofWrappers = []any{
 		(*ManageRequest_Join)(nil),
 		(*ManageRequest_Remove)(nil),
 		(*ManageRequest_TransferLeader)(nil),
 		(*ManageRequest_FinalizeUpgrade)(nil),
+		(*ManageRequest_Authorize)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1150,6 +1150,8 @@ func (x *Key) GetReadOnly() bool {
 }
 
 // Member describes a node. Raft's configuration alone says whether it is a member.
+// A leader of any release proposes it as the node gossiped it, so a node must
+// not set a new field in its beacon before the cluster has that field's level.
 type Member struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1539,8 +1541,10 @@ type Result struct {
 	Key       *Key     `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
 	Changed   uint64   `protobuf:"varint,9,opt,name=changed,proto3" json:"changed,omitempty"`
 	// Where a change to a tag goes on, or zero if it is finished.
-	Next          uint64  `protobuf:"varint,10,opt,name=next,proto3" json:"next,omitempty"`
-	Domain        *Domain `protobuf:"bytes,11,opt,name=domain,proto3" json:"domain,omitempty"`
+	Next   uint64  `protobuf:"varint,10,opt,name=next,proto3" json:"next,omitempty"`
+	Domain *Domain `protobuf:"bytes,11,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The refusal is of the command's credential, and so of the whole request.
+	Denied        bool `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1650,6 +1654,13 @@ func (x *Result) GetDomain() *Domain {
 		return x.Domain
 	}
 	return nil
+}
+
+func (x *Result) GetDenied() bool {
+	if x != nil {
+		return x.Denied
+	}
+	return false
 }
 
 // Refusal is a link.Error in transit.
@@ -1840,7 +1851,7 @@ var File_internal_pb_record_proto protoreflect.FileDescriptor
 
 const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
-	"\x18internal/pb/record.proto\x12\x0eskiff.internal\"\xe7\x04\n" +
+	"\x18internal/pb/record.proto\x12\x0eskiff.internal\x1a\x17internal/pb/level.proto\"\xe7\x04\n" +
 	"\x04Link\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1a\n" +
@@ -1990,7 +2001,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\aOutcome\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x120\n" +
-	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xb8\x03\n" +
+	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xd6\x03\n" +
 	"\x06Result\x121\n" +
 	"\arefusal\x18\x01 \x01(\v2\x17.skiff.internal.RefusalR\arefusal\x121\n" +
 	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\x12\x1a\n" +
@@ -2004,7 +2015,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\achanged\x18\t \x01(\x04R\achanged\x12\x12\n" +
 	"\x04next\x18\n" +
 	" \x01(\x04R\x04next\x12.\n" +
-	"\x06domain\x18\v \x01(\v2\x16.skiff.internal.DomainR\x06domain\"i\n" +
+	"\x06domain\x18\v \x01(\v2\x16.skiff.internal.DomainR\x06domain\x12\x1c\n" +
+	"\x06denied\x18\f \x01(\bB\x04\x88\xb5\x18\x02R\x06denied\"i\n" +
 	"\aRefusal\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12,\n" +
@@ -2088,6 +2100,7 @@ func file_internal_pb_record_proto_init() {
 	if File_internal_pb_record_proto != nil {
 		return
 	}
+	file_internal_pb_level_proto_init()
 	file_internal_pb_record_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

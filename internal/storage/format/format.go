@@ -1,0 +1,38 @@
+// Package format is the gate between releases. It says which format level a
+// proposal needs, from the options in the .proto files, and which behaviour
+// belongs to which level. A release may differ from the one before it only
+// in what a higher level allows.
+package format
+
+import (
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/link"
+)
+
+// First is the level of all that has no option.
+const First = 1
+
+// Level returns the level in force under some settings, which may be nil.
+func Level(settings *pb.Settings) uint32 { return max(settings.GetFormatLevel(), First) }
+
+// Feature is behaviour that starts at a level. Every new effect of an old command must depend on one.
+type Feature uint32
+
+const (
+	// CredentialsInLog has commands carry their credential, which the state machine checks.
+	CredentialsInLog Feature = 2
+	// OperationsAudited adds changes of membership, backups and exports to the audit trail.
+	OperationsAudited Feature = 2
+)
+
+// In reports whether a cluster with these settings has the feature.
+func (f Feature) In(settings *pb.Settings) bool { return Level(settings) >= uint32(f) }
+
+// Check returns nil if a cluster at one level may use what needs another, and else the answer to the call.
+func Check(needed, level uint32) *link.Error {
+	if needed <= level {
+		return nil
+	}
+	return link.Errorf(link.Conflict, "this needs format level %d, and the cluster is at %d; "+
+		"once every node runs the new release, run: skiff cluster finalize-upgrade", needed, level)
+}
