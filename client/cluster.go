@@ -34,7 +34,7 @@ func (c *Client) TransferLeader(ctx context.Context, node string) (link.Cluster,
 
 // FinalizeUpgrade raises the format level to the highest that every member supports.
 func (c *Client) FinalizeUpgrade(ctx context.Context) (link.Cluster, error) {
-	return fetch[link.Cluster](ctx, c, request{method: http.MethodPost, path: "cluster/finalize-upgrade"})
+	return fetch[link.Cluster](ctx, c, request{method: http.MethodPost, path: "cluster/finalize-upgrade", long: true})
 }
 
 // UnfreezeAliases accepts that a restore or recovery may have lost aliases, and allows new ones.

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 
@@ -25,12 +24,8 @@ func (c *Cluster) TransferLeader(ctx context.Context, node string) error {
 	return c.manage(ctx, &pb.ManageRequest{Kind: &pb.ManageRequest_TransferLeader{TransferLeader: node}})
 }
 
-// FinalizeUpgrade raises the format level to the highest that every member supports.
-func (c *Cluster) FinalizeUpgrade(ctx context.Context) error {
-	return c.manage(ctx, &pb.ManageRequest{Kind: &pb.ManageRequest_FinalizeUpgrade{FinalizeUpgrade: true}})
-}
-
 func (c *Cluster) manage(ctx context.Context, request *pb.ManageRequest) error {
+	request.Requester = pb.RequesterOf(ctx)
 	var reply *pb.ManageReply
 	asked := c.router.get().leader
 	err := c.callLeader(ctx, func(ctx context.Context, leader pb.PeerClient) (err error) {
@@ -58,15 +53,27 @@ func (c *Cluster) manage(ctx context.Context, request *pb.ManageRequest) error {
 func (r *reign) manage(ctx context.Context, request *pb.ManageRequest) (*pb.ManageReply, error) {
 	ctx, cancel := within(ctx, r.ctx)
 	defer cancel()
-	r.managing.Lock()
-	defer r.managing.Unlock()
+	if request.GetAuthorize() == nil {
+		r.managing.Lock()
+		defer r.managing.Unlock()
+	}
 	reply := &pb.ManageReply{}
-	// A deposed leader would judge by an old membership.
+	// A deposed leader would judge by an old membership, and by old keys.
 	_, err := r.readIndex(ctx, &pb.Question{})
 	if err != nil {
 		return nil, err
 	}
+	if request.Requester != nil {
+		if err := r.cluster.machine.Authorize(request.Requester.Credential); err != nil {
+			return replyTo(reply, err)
+		}
+		ctx = pb.WithRequester(ctx, request.Requester)
+	}
 	switch kind := request.Kind.(type) {
+	case *pb.ManageRequest_Authorize:
+		if kind.Authorize.Action != "" {
+			err = r.audit(ctx, kind.Authorize)
+		}
 	case *pb.ManageRequest_Join:
 		reply.Removed, err = r.admit(ctx, kind.Join)
 	case *pb.ManageRequest_Remove:
@@ -81,6 +88,11 @@ func (r *reign) manage(ctx context.Context, request *pb.ManageRequest) (*pb.Mana
 	default:
 		err = link.Errorf(link.InvalidRequest, "the leader's release does not know this operation; finish the upgrade first")
 	}
+	return replyTo(reply, err)
+}
+
+// replyTo makes a refusal the reply. Any other error has the caller try again.
+func replyTo(reply *pb.ManageReply, err error) (*pb.ManageReply, error) {
 	if refused, ok := errors.AsType[*link.Error](err); ok && refused.Reason != link.Unavailable {
 		return &pb.ManageReply{Refusal: pb.RefusalOf(refused)}, nil
 	}
@@ -130,7 +142,7 @@ func (r *reign) admit(ctx context.Context, join *pb.Join) (removed bool, err err
 			return false, link.Errorf(link.Conflict, "node %s, which --replace names, is still running; stop it first", c.nameOf(old.id))
 		}
 	}
-	if err := r.putMember(ctx, member); err != nil {
+	if err := r.changeMember(ctx, member); err != nil {
 		return false, err
 	}
 	id := member.Id
@@ -156,7 +168,8 @@ func (r *reign) remove(ctx context.Context, node string) error {
 		return errors.Join(r.transferTo(ctx, ""), errNotLeader)
 	}
 	// The mark comes first, or the node could ask to join again in between.
-	if err := r.putMember(ctx, &pb.Member{Id: node, Name: c.nameOf(node), ClusterAddr: c.addressOf(node), Removed: true}); err != nil {
+	marked := &pb.Member{Id: node, Name: c.nameOf(node), ClusterAddr: c.addressOf(node), Removed: true}
+	if err := r.changeMember(ctx, marked); err != nil {
 		return err
 	}
 	if _, err := await(ctx, r.engine, func() raft.IndexFuture { return r.raft.RemoveServer(raft.ServerID(node), 0, 0) }); err != nil {
@@ -188,6 +201,12 @@ func (r *reign) transferTo(ctx context.Context, nameOrID string) error {
 		return link.Errorf(link.Conflict, "there is no other healthy voter to lead; see skiff status")
 	}
 	id := members[i].id
+	// A node that hands over because it is stopping has no requester, and no time for a write.
+	if pb.RequesterOf(ctx) != nil {
+		if err := r.audit(ctx, &pb.Audit{Action: "leader.transfer", Target: c.nameOf(id)}); err != nil {
+			return err
+		}
+	}
 	c.log.Info("handing over leadership", "to", c.nameOf(id))
 	_, err := await(ctx, r.engine, func() raft.Future {
 		return r.raft.LeadershipTransferToServer(raft.ServerID(id), raft.ServerAddress(id))
@@ -212,25 +231,4 @@ func (c *Cluster) abdicate() {
 	for leader := leading.leader(); (leader == "" || leader == c.id) && pause(ctx, retryGap); {
 		leader = leading.leader()
 	}
-}
-
-func (r *reign) finalizeUpgrade(ctx context.Context) error {
-	c, level := r.cluster, uint32(math.MaxUint32)
-	var newest, oldest *pb.Member
-	for _, member := range c.survey(ctx, 0) {
-		if member.report == nil {
-			return link.Errorf(link.Conflict, "%s does not answer, so its release is unknown; start or remove it first", c.nameOf(member.id))
-		}
-		if said := member.report.Member; said.MaxFormatLevel < level {
-			level, oldest = said.MaxFormatLevel, said
-		}
-		if said := member.report.Member; said.MaxFormatLevel > newest.GetMaxFormatLevel() {
-			newest = said
-		}
-	}
-	if level < newest.GetMaxFormatLevel() {
-		return link.Errorf(link.Conflict, "%s supports format level %d, but %s only %d; upgrade every node first", newest.Name, newest.MaxFormatLevel, oldest.Name, level)
-	}
-	_, err := c.propose(ctx, &pb.Command{Kind: &pb.Command_RaiseLevel{RaiseLevel: &pb.RaiseLevel{Level: level}}})
-	return err
 }

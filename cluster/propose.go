@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/batchqueue"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -63,6 +65,7 @@ type write struct {
 // Propose applies commands in one log entry, at most once, and returns their
 // results once a majority has them on disk. It rides through a change of
 // leader. Its error is a *link.Error that says whether they may have been applied.
+// Commands that need a higher format level than the cluster has are a conflict.
 func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Outcome, error) {
 	if c.trouble.Load() != nil {
 		return nil, c.unavailable(errNoLeader, notWritten)
@@ -76,6 +79,9 @@ func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Out
 	}
 	encoded, err := proto.Marshal(&pb.Proposal{Commands: commands})
 	if err != nil {
+		return nil, err
+	}
+	if err := c.checkFormat(ctx, encoded); err != nil {
 		return nil, err
 	}
 	w := &write{encoded: encoded, commands: len(commands), deadline: deadline, done: make(chan struct{})}
@@ -94,6 +100,26 @@ func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Out
 		}
 		return nil, c.unavailable(errors.New("the leader did not answer in time"), maybeWritten)
 	}
+}
+
+// checkFormat keeps out of the log what a member's release might not understand.
+// The level only rises, so what passes here also passes when it is applied.
+func (c *Cluster) checkFormat(ctx context.Context, proposal []byte) error {
+	needed, err := format.NeededBy(proposal)
+	if err != nil {
+		return fmt.Errorf("a proposal would halt every node: %w", err)
+	}
+	if needed == format.First || needed <= format.Level(c.machine.Settings()) {
+		return nil
+	}
+	// The upgrade may have been finalized a moment ago.
+	if err := c.Barrier(ctx); err != nil {
+		return c.unavailable(errors.New("this node cannot confirm the cluster's format level"), notWritten)
+	}
+	if refusal := format.Check(needed, format.Level(c.machine.Settings())); refusal != nil {
+		return refusal
+	}
+	return nil
 }
 
 // goesFirst picks the small writes that must not wait behind a flood of creates:

@@ -41,7 +41,7 @@ func (f *raftFSM) ApplyBatch(logs []*raft.Log) []any {
 	var outcomes [][]*pb.Outcome
 	if f.halted == nil {
 		if outcomes, f.halted = f.engine.cluster.machine.Apply(entries); f.halted != nil {
-			f.engine.fail(fmt.Errorf("it cannot apply the log: %w", f.halted))
+			f.reportHalt()
 		}
 	}
 	responses := make([]any, len(logs))
@@ -55,6 +55,13 @@ func (f *raftFSM) ApplyBatch(logs []*raft.Log) []any {
 	f.engine.transport.announceCommit()
 	f.engine.cluster.chargeApplied(logs)
 	return responses
+}
+
+func (f *raftFSM) reportHalt() {
+	if halt, ok := errors.AsType[*fsm.HaltError](f.halted); ok && halt.Stack != "" {
+		f.engine.cluster.log.Error("cannot apply an entry", "index", halt.Index, "error", halt.Cause, "stack", halt.Stack)
+	}
+	f.engine.fail(fmt.Errorf("it cannot apply the log: %w", f.halted))
 }
 
 // Snapshot is the library's prelude to trimming the log. The live state is the

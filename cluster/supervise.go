@@ -38,12 +38,18 @@ func (c *Cluster) supervise(ctx context.Context) {
 			c.log.Warn(err.Error())
 		default:
 			c.reportTrouble(err)
-			if errors.Is(err, fsm.ErrNewerFormat) {
+			if isFinal(err) {
 				return
 			}
 			pause(ctx, 2*checkInterval)
 		}
 	}
+}
+
+// isFinal reports whether another run of Raft would only stop at the same entry.
+func isFinal(err error) bool {
+	_, halted := errors.AsType[*fsm.HaltError](err)
+	return halted || errors.Is(err, fsm.ErrNewerFormat)
 }
 
 func (c *Cluster) reportTrouble(err error) {

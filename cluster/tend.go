@@ -57,10 +57,7 @@ func (r *reign) initialize(ctx context.Context) error {
 		return nil
 	}
 	seed := proto.CloneOf(c.config.Seed)
-	seed.Settings.ClusterId, seed.Settings.FormatLevel = c.clusterID(), c.self.MaxFormatLevel
-	for _, beacon := range c.gossip.Alive() {
-		seed.Settings.FormatLevel = min(seed.Settings.FormatLevel, beacon.Member.MaxFormatLevel)
-	}
+	seed.Settings.ClusterId, seed.Settings.FormatLevel = c.clusterID(), foundingLevel(c.servers(), c.gossip.Alive())
 	_, err := c.propose(ctx, &pb.Command{Kind: &pb.Command_Initialize{Initialize: seed}})
 	return err
 }

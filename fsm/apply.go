@@ -1,11 +1,15 @@
 package fsm
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
@@ -26,6 +30,8 @@ type applier struct {
 	recent   *recentLinks
 	path     link.Path
 	accounts map[string]*pb.Account
+	// authorized holds the credentials that have been checked since the last command other than a create.
+	authorized map[credentialKey]bool
 	// session belongs to the proposal at hand, and importedClicks are the totals that it has brought so far.
 	session        *pb.Session
 	importedClicks []*pb.ClickPage
@@ -43,33 +49,68 @@ type applier struct {
 // Apply applies entries in order, skipping those that it has applied before,
 // and returns for each the outcomes of its proposals. A bad command is a
 // refusal in its result. An error means that this node can go no further: its
-// disk failed, or ErrNewerFormat. The state is then that of an earlier entry.
+// disk failed, and the state is that of an earlier entry; or it is a *HaltError,
+// such as one for ErrNewerFormat, and the state is that of the entry before.
 func (m *Machine) Apply(entries []Entry) ([][]*pb.Outcome, error) {
 	outcomes := make([][]*pb.Outcome, len(entries))
 	next := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Index > m.Applied() })
 	for next >= 0 && next < len(entries) {
-		a := m.newApplier()
-		err := m.store.Update(func(tx *store.Tx) error {
-			a.tx = tx
-			for ; next < len(entries) && a.halt == nil && !a.pin; next++ {
-				outcomes[next] = a.applyEntry(entries[next])
-			}
-			tx.PutProgress(a.progress)
-			return a.halt
-		})
-		if err == nil && a.pin {
-			err = m.pins.add(a.progress.Index, m.store)
+		count, err := m.transact(entries[next:], outcomes[next:])
+		if _, halted := errors.AsType[*HaltError](err); halted {
+			// The entries before it were discarded with the transaction. Their links must still be served.
+			_, earlier := m.Apply(entries[next : next+count])
+			return nil, cmp.Or(earlier, err)
 		}
 		if err != nil {
 			return nil, err
 		}
-		m.advance(a.state, a.changed, a.changedAll)
+		next += count
 	}
 	return outcomes, nil
 }
 
+// transact applies the first entries in one transaction, and fills in their
+// outcomes. It returns how many: with a *HaltError, how many of those that it discarded are sound.
+func (m *Machine) transact(entries []Entry, outcomes [][]*pb.Outcome) (count int, err error) {
+	a := m.newApplier()
+	err = m.store.Update(func(tx *store.Tx) (err error) {
+		defer a.haltOnPanic(&err)
+		a.tx = tx
+		for ; count < len(entries) && !a.pin; count++ {
+			outcomes[count] = a.applyEntry(entries[count])
+			if a.halt != nil {
+				return &HaltError{Index: entries[count].Index, Cause: a.halt}
+			}
+		}
+		tx.PutProgress(a.progress)
+		return nil
+	})
+	if err != nil {
+		return count, err
+	}
+	if err := m.conclude(a); err != nil {
+		return 0, err
+	}
+	return count, nil
+}
+
+// conclude makes a committed transaction count as applied.
+func (m *Machine) conclude(a *applier) (err error) {
+	defer a.haltOnPanic(&err)
+	if a.pin {
+		if err := m.pins.add(a.progress.Index, m.store); err != nil {
+			return err
+		}
+	}
+	m.advance(a.state, a.changed, a.changedAll)
+	return nil
+}
+
 func (m *Machine) newApplier() *applier {
-	a := &applier{state: *m.state.Load(), recent: m.recent, accounts: map[string]*pb.Account{}}
+	a := &applier{
+		state: *m.state.Load(), recent: m.recent,
+		accounts: map[string]*pb.Account{}, authorized: map[credentialKey]bool{},
+	}
 	a.progress = proto.CloneOf(a.progress)
 	return a
 }
@@ -81,23 +122,33 @@ func (a *applier) applyEntry(entry Entry) []*pb.Outcome {
 		return nil
 	}
 	var decoded pb.Entry
-	if proto.Unmarshal(entry.Data, &decoded) != nil {
+	if a.halt = cmp.Or(decode(entry.Data, &decoded), format.CheckEntry(entry.Data)); a.halt != nil {
 		return nil
 	}
 	a.progress.Time, a.progress.LatestTime = decoded.Time, max(a.progress.LatestTime, decoded.Time)
 	outcomes := make([]*pb.Outcome, len(decoded.Proposals))
 	for i, proposal := range decoded.Proposals {
-		outcomes[i] = a.applyProposal(proposal)
+		if outcomes[i] = a.applyProposal(proposal); a.halt != nil {
+			return nil
+		}
 	}
 	return outcomes
+}
+
+func decode(encoded []byte, into proto.Message) error {
+	if err := proto.Unmarshal(encoded, into); err != nil {
+		return fmt.Errorf("it does not decode (%w)", err)
+	}
+	return nil
 }
 
 // applyProposal applies each request id at most once. A repeat gets the first
 // outcome for as long as its node may still be waiting for it.
 func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 	var proposal pb.Proposal
-	if proto.Unmarshal(encoded, &proposal) != nil {
-		return &pb.Outcome{}
+	needed, unknown := format.NeededBy(encoded)
+	if a.halt = cmp.Or(decode(encoded, &proposal), unknown); a.halt != nil {
+		return nil
 	}
 	session := a.tx.Session(proposal.Node)
 	if session == nil || proposal.Boot > session.Boot {
@@ -113,7 +164,9 @@ func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 	outcome := &pb.Outcome{Sequence: proposal.Sequence, Index: a.progress.Index, Results: make([]*pb.Result, len(proposal.Commands))}
 	a.session, a.importedClicks = session, nil
 	for i, command := range proposal.Commands {
-		outcome.Results[i] = a.applyCommand(command)
+		if outcome.Results[i] = a.checkFormat(command, needed); outcome.Results[i] == nil {
+			outcome.Results[i] = a.applyCommand(command)
+		}
 	}
 	if a.importedClicks != nil {
 		a.addClicks(a.importedClicks)
@@ -130,6 +183,9 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 	}
 	if a.settings == nil {
 		return refuse(link.Unavailable, "the cluster is still starting; nothing was written, try again")
+	}
+	if denial := a.checkCredential(command); denial != nil {
+		return denial
 	}
 	a.actor = command.Actor
 	switch kind := command.Kind.(type) {
@@ -180,8 +236,14 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 	case *pb.Command_HashState:
 		a.pin = true
 		return &pb.Result{}
+	case *pb.Command_Audit:
+		a.audit(&pb.Event{Action: kind.Audit.Action, Target: kind.Audit.Target, Detail: kind.Audit.Detail})
+		return &pb.Result{}
+	case nil:
+		return refuse(link.InvalidRequest, "the command is empty")
 	default:
-		return refuse(link.InvalidRequest, "the command is unknown at format level %d", a.settings.FormatLevel)
+		a.halt = fmt.Errorf("the command %T is %w", kind, format.ErrUnknown)
+		return &pb.Result{}
 	}
 }
 

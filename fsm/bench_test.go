@@ -7,6 +7,7 @@ import (
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
+	"github.com/skifflinks/skiff/internal/version"
 	"github.com/skifflinks/skiff/rangealloc"
 )
 
@@ -15,12 +16,15 @@ func BenchmarkCreate(b *testing.B) {
 	const batch = 500
 	r := &replica{t: b, Machine: must(New(must(store.Open(b.TempDir(), store.Options{CacheBytes: 128 << 20, Log: slog.New(slog.DiscardHandler)})), nil))}
 	defer r.close()
-	r.run(&pb.Command{Kind: &pb.Command_Initialize{Initialize: &pb.Initialize{Settings: &pb.Settings{FormatLevel: 1}, AdminKeyHash: make([]byte, 32)}}})
+	r.run(initialize(&pb.Settings{FormatLevel: version.FormatLevel}))
 	codes := must(rangealloc.NewCodes(make([]byte, rangealloc.KeySize), rangealloc.Base62, 7))
+	credential := &pb.Credential{KeyHash: make([]byte, 32)}
 	var commands []*pb.Command
 	for i := uint64(0); b.Loop(); i++ {
 		code := codes.Code(i)
-		if commands = append(commands, create(code, fmt.Sprintf("https://site%d.example/articles/%x/%s", i%5000, i*i*7919, code), false)); len(commands) == batch {
+		command := create(code, fmt.Sprintf("https://site%d.example/articles/%x/%s", i%5000, i*i*7919, code), false)
+		command.Credential = credential
+		if commands = append(commands, command); len(commands) == batch {
 			r.propose(r.once(commands...))
 			commands, r.log = commands[:0], nil
 		}

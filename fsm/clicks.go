@@ -10,9 +10,9 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-// rankedLinks is more than can be asked for, since a deleted link leaves a gap
-// that only the next click on another can fill.
-const rankedLinks = 2 * link.MaxTopLinks
+// rankedLinks is twice what can be asked for, since a deleted link leaves a gap
+// that only the next click on another can fill. It changes only with the format level.
+const rankedLinks = 200
 
 // countClicks applies a batch once. A node sends its batches one at a time, and repeats each until it is answered.
 func (a *applier) countClicks(command *pb.CountClicks) *pb.Result {

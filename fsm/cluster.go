@@ -2,10 +2,12 @@ package fsm
 
 import (
 	"crypto/sha256"
+	"fmt"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -40,14 +42,33 @@ func (a *applier) changeSettings(change func(*pb.Settings)) *pb.Result {
 func (a *applier) raiseLevel(level uint32) *pb.Result {
 	if err := checkLevel(level); err != nil {
 		a.halt = err
+		return &pb.Result{}
 	}
-	return a.changeSettings(func(settings *pb.Settings) { settings.FormatLevel = max(settings.FormatLevel, level) })
+	before := a.settings.FormatLevel
+	a.changeSettings(func(settings *pb.Settings) { settings.FormatLevel = max(before, level) })
+	if level > before && format.OperationsAudited.In(a.settings) {
+		a.audit(&pb.Event{Action: "upgrade.finalize", Detail: fmt.Sprint("format_level=", level)})
+	}
+	return &pb.Result{}
 }
 
 func (a *applier) putMember(member *pb.Member) *pb.Result {
-	if !a.tx.Member(member.Id).GetRemoved() {
-		a.tx.PutMember(member)
-		a.members = a.tx.Members()
+	stored := a.tx.Member(member.Id)
+	if stored.GetRemoved() {
+		return &pb.Result{}
+	}
+	a.tx.PutMember(member)
+	a.members = a.tx.Members()
+	if !format.OperationsAudited.In(a.settings) {
+		return &pb.Result{}
+	}
+	// Without an actor, the leader only records what a founder or a member says of itself.
+	joins := stored == nil && a.actor != nil
+	switch {
+	case member.Removed:
+		a.audit(&pb.Event{Action: "node.remove", Target: member.Name, Detail: "id=" + member.Id})
+	case joins:
+		a.audit(&pb.Event{Action: "node.join", Target: member.Name, Detail: "id=" + member.Id})
 	}
 	return &pb.Result{}
 }

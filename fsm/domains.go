@@ -7,6 +7,9 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
+// maxDomains decides what is stored, so it changes only with the format level.
+const maxDomains = 1000
+
 func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 	domains, event := a.settings.AllDomains(), &pb.Event{Action: "domain.change", Target: command.Host}
 	id := slices.IndexFunc(domains, func(domain *pb.Domain) bool { return domain.Host() == command.Host })
@@ -20,7 +23,7 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 		return refuse(link.Conflict, "the domain %s exists", command.Host)
 	case slices.Contains(a.settings.FormerHosts, command.Host):
 		return refuse(link.Conflict, "%s was once the default domain's host and still leads to its links, so it cannot have codes of its own", command.Host)
-	case len(domains) >= link.MaxDomains:
+	case len(domains) >= maxDomains:
 		return refuse(link.Conflict, "the cluster has %d domains, which is the limit", len(domains))
 	default:
 		id, event.Action = len(domains), "domain.create"

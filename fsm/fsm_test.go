@@ -60,8 +60,13 @@ func newEmptyReplica(t cleaner) *replica {
 
 func newReplica(t cleaner) *replica {
 	r := newEmptyReplica(t)
-	r.run(&pb.Command{Kind: &pb.Command_Initialize{Initialize: &pb.Initialize{Settings: &pb.Settings{FormatLevel: 1}, AdminKeyHash: make([]byte, 32)}}})
+	r.run(initialize(&pb.Settings{FormatLevel: 1}))
 	return r
+}
+
+func initialize(settings *pb.Settings) *pb.Command {
+	seed := &pb.Initialize{Settings: settings, AdminKeyHash: make([]byte, 32)}
+	return &pb.Command{Kind: &pb.Command_Initialize{Initialize: seed}}
 }
 
 func (r *replica) open() {
@@ -130,8 +135,7 @@ func create(code, url string, alias bool) *pb.Command {
 func TestANewerFormatStopsTheMachine(t *testing.T) {
 	r := newReplica(t)
 	before := r.hash()
-	raise := &pb.Command{Kind: &pb.Command_RaiseLevel{RaiseLevel: &pb.RaiseLevel{Level: version.FormatLevel + 1}}}
-	_, err := r.Apply([]Entry{r.entry(r.once(raise, create("late", "https://a.test/", true)))})
+	_, err := r.Apply([]Entry{r.entry(r.once(raise(version.FormatLevel+1), create("late", "https://a.test/", true)))})
 	if !errors.Is(err, ErrNewerFormat) || r.hash() != before || r.Applied() != 1 {
 		t.Errorf("got %v at index %d; want ErrNewerFormat and no change", err, r.Applied())
 	}
@@ -175,8 +179,11 @@ func FuzzApply(f *testing.F) {
 		one, other := newReplica(t), newReplica(t)
 		entries := []Entry{{Index: 2, Data: must(proto.Marshal(&pb.Entry{Time: now, Proposals: [][]byte{proposal}}))}, {Index: 3, Data: proposal}}
 		for _, r := range []*replica{one, other} {
-			if _, err := r.Apply(entries); err != nil && !errors.Is(err, ErrNewerFormat) {
-				t.Fatalf("a bad command must be a refusal, and not stop the node: %v", err)
+			_, err := r.Apply(entries)
+			if halt, ok := errors.AsType[*HaltError](err); ok && halt.Stack != "" {
+				t.Fatalf("%v\n%s", err, halt.Stack)
+			} else if !ok && err != nil {
+				t.Fatalf("a bad command must be a refusal or a halt: %v", err)
 			}
 		}
 		if one.hash() != other.hash() {

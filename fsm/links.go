@@ -14,6 +14,7 @@ import (
 )
 
 // linksPerCommand bounds how long a change to a tag, or a sweep, holds up the log.
+// It decides what is stored, so it changes only with the format level.
 const linksPerCommand = 256
 
 // Marks says why a link does not simply redirect. The blocklist and

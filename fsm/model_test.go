@@ -2,55 +2,18 @@ package fsm
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"pgregory.net/rapid"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/version"
 )
-
-// model is the state machine as a list that is searched from its start. Its
-// codes and paths are drawn from so few characters that they keep colliding.
-type model struct {
-	links    []*pb.Link
-	receipts map[string]string
-}
-
-func (m *model) leadsTo(path string) *pb.Link {
-	for _, l := range m.links {
-		code, path := l.Code, path
-		if l.AnyCase {
-			code, path = strings.ToLower(code), strings.ToLower(path)
-		}
-		if rest, ok := strings.CutPrefix(path, code); ok && strings.Trim(rest, "./") == "" {
-			return l
-		}
-	}
-	return nil
-}
-
-func (m *model) create(command *pb.CreateLink) string {
-	bare := func(code string) string { return strings.ToLower(strings.TrimRight(code, "./")) }
-	first, known := m.receipts[string(command.IdempotencyHash)]
-	switch {
-	case known && first == string(command.RequestHash):
-		return "replayed"
-	case known:
-		return "idempotency_mismatch"
-	case command.Alias && slices.ContainsFunc(m.links, func(l *pb.Link) bool { return bare(l.Code) == bare(command.Link.Code) }):
-		return "alias_taken"
-	case m.leadsTo(command.Link.Code) != nil:
-		return "code taken"
-	}
-	m.links = append(m.links, proto.CloneOf(command.Link))
-	if len(command.IdempotencyHash) > 0 {
-		m.receipts[string(command.IdempotencyHash)] = string(command.RequestHash)
-	}
-	return "ok"
-}
 
 func describe(result *pb.Result) string {
 	switch {
@@ -65,70 +28,172 @@ func describe(result *pb.Result) string {
 	}
 }
 
+func TestTheModelHasEveryCommand(t *testing.T) {
+	for i := range commandKind.Fields().Len() {
+		if name := commandKind.Fields().Get(i).Name(); modelledCommands[name] == nil {
+			t.Errorf("modelledCommands has no %s", name)
+		}
+	}
+}
+
+// trial gives a leader, a follower and the model the same commands, in batches that differ.
+type trial struct {
+	model            *model
+	leader, follower *replica
+	// sent holds every proposal, and outcomes what each first got.
+	sent     []*pb.Proposal
+	outcomes []*pb.Outcome
+	// targets gives the position of the link that each path has led to, or zero.
+	targets map[string]uint64
+}
+
 func TestTheMachineFollowsTheModel(t *testing.T) {
-	paths := rapid.StringMatching(`[aAbB]{1,2}[./]{0,2}`)
 	rapid.Check(t, func(t *rapid.T) {
-		leader, follower := newReplica(t), newEmptyReplica(t)
-		m, targets := &model{receipts: map[string]string{}}, map[string]string{}
-		var sent []*pb.Proposal
+		m := newModel(rapid.Uint32Range(1, version.FormatLevel).Draw(t, "level"))
+		m.aliasesFrozen = rarely(t, "aliases frozen")
+		r := &trial{model: m, leader: newEmptyReplica(t), follower: newEmptyReplica(t), targets: map[string]uint64{}}
+		r.leader.run(initialize(&pb.Settings{FormatLevel: m.level, AliasesFrozen: m.aliasesFrozen}))
 		t.Repeat(map[string]func(*rapid.T){
-			"create": func(t *rapid.T) {
-				var commands []*pb.Command
-				var want []string
-				for i := range rapid.IntRange(1, 3).Draw(t, "commands") {
-					command := create(paths.Draw(t, "code"), fmt.Sprint("https://a.test/", len(leader.log), "/", i), rapid.Bool().Draw(t, "alias"))
-					c := command.GetCreateLink()
-					c.Link.AnyCase = c.Alias || rapid.Bool().Draw(t, "any case")
-					c.IdempotencyHash, c.RequestHash = rapid.SliceOfN(rapid.ByteRange(0, 1), 0, 2).Draw(t, "key"), []byte{rapid.ByteRange(0, 1).Draw(t, "request")}
-					commands, want = append(commands, command), append(want, m.create(c))
-				}
-				sent = append(sent, leader.once(commands...))
-				for i, result := range leader.propose(sent[len(sent)-1]).Results {
-					if got := describe(result); got != want[i] {
-						t.Fatalf("%v gave %s, want %s", commands[i], got, want[i])
-					}
-				}
-			},
-			"deliver a proposal again": func(t *rapid.T) {
-				if len(sent) == 0 {
-					t.Skip()
-				}
-				i := rapid.IntRange(0, len(sent)-1).Draw(t, "which")
-				outcome := leader.propose(sent[i])
-				if awaited := i == len(sent)-1; awaited != (outcome.Index == sent[i].Sequence) || !awaited && outcome.Results != nil {
-					t.Fatalf("got %v; the latest proposal must get its first outcome, and older ones none", outcome)
-				}
-			},
-			"restart and replay the log": func(t *rapid.T) {
-				leader.close()
-				leader.open()
-				must(leader.Apply(leader.log[rapid.IntRange(0, len(leader.log)).Draw(t, "from"):]))
-			},
-			"send the follower entries": func(t *rapid.T) {
-				must(follower.Apply(leader.log[:rapid.IntRange(0, len(leader.log)).Draw(t, "up to")]))
-			},
-			"send the follower a snapshot": func(t *rapid.T) {
-				if err := follower.installFrom(leader); err != nil {
-					t.Fatal(err)
-				}
-			},
-			"": func(t *rapid.T) {
-				path := paths.Draw(t, "path")
-				targets[path] += ""
-				for path, before := range targets {
-					got := leader.lookup(path).GetLongUrl()
-					if want := m.leadsTo(path).GetLongUrl(); got != want || before != "" && got != before {
-						t.Fatalf("/%s leads to %q; the model says %q, and before it was %q", path, got, want, before)
-					}
-					if stale := follower.lookup(path).GetLongUrl(); stale != "" && stale != got {
-						t.Fatalf("/%s leads to %q, but on a node that is behind to %q", path, got, stale)
-					}
-					targets[path] = got
-				}
-			},
+			"apply a batch":                r.applyBatch,
+			"apply another batch":          r.applyBatch,
+			"deliver a proposal again":     r.deliverAgain,
+			"restart and replay the log":   r.restart,
+			"send the follower entries":    r.sendEntries,
+			"send the follower a snapshot": r.sendSnapshot,
+			"":                             r.compare,
 		})
-		if must(follower.Apply(leader.log)); follower.hash() != leader.hash() {
+		must(r.follower.Apply(r.leader.log))
+		if r.follower.hash() != r.leader.hash() {
 			t.Fatal("the nodes differ at the same index")
 		}
 	})
+}
+
+// Half of all commands are creates, since most others need links to act on.
+var commandNames = rapid.OneOf(
+	rapid.Just[protoreflect.Name]("create_link"),
+	rapid.Map(rapid.Permutation(slices.Sorted(maps.Keys(modelledCommands))),
+		func(names []protoreflect.Name) protoreflect.Name { return names[len(names)/2] }),
+)
+
+// drawCommand applies a command to the model, and returns it with the result to expect.
+func (r *trial) drawCommand(t *rapid.T) (*pb.Command, string) {
+	m, name := r.model, commandNames.Draw(t, "command")
+	command, effect := modelledCommands[name](t, m)
+	if got := command.ProtoReflect().WhichOneof(commandKind).Name(); got != name {
+		t.Fatalf("the model of %s draws %s", name, got)
+	}
+	if !rarely(t, "no actor") {
+		command.Actor = &pb.Actor{Account: accountNames.Draw(t, "actor"), Admin: rapid.Bool().Draw(t, "as admin")}
+	}
+	m.actor = command.Actor
+	if name != "initialize" && rarely(t, "has a credential") {
+		command.Credential = &pb.Credential{KeyHash: keyHashes.Draw(t, "key"), Admin: m.actor.GetAdmin()}
+		if rapid.Bool().Draw(t, "in a session") {
+			command.Credential.SessionId = tokens.Draw(t, "session")
+		}
+		if refusal := m.judge(command.Credential); refusal != "" {
+			return command, refusal
+		}
+	}
+	return command, effect()
+}
+
+// applyBatch applies a few entries at once, of a few proposals each, of a few commands each.
+func (r *trial) applyBatch(t *rapid.T) {
+	// No sum of these is exactly a lifetime, so nothing is swept on the dot.
+	pauses := rapid.SampledFrom([]time.Duration{time.Second, time.Second, 49 * time.Hour, 400 * 24 * time.Hour})
+	few := rapid.IntRange(1, 3)
+	var batch []Entry
+	var wants [][]string
+	for range few.Draw(t, "entries") {
+		r.leader.now = r.leader.now.Add(pauses.Draw(t, "pause"))
+		r.model.now = r.leader.now.UnixMilli()
+		first := len(r.sent)
+		for range few.Draw(t, "proposals") {
+			sequence := uint64(len(r.sent) + 1)
+			proposal := &pb.Proposal{Node: "model", Sequence: sequence, Floor: sequence}
+			var want []string
+			for range few.Draw(t, "commands") {
+				command, result := r.drawCommand(t)
+				proposal.Commands = append(proposal.Commands, command)
+				want = append(want, result)
+			}
+			r.sent = append(r.sent, proposal)
+			wants = append(wants, want)
+		}
+		batch = append(batch, r.leader.entry(r.sent[first:]...))
+	}
+	for i, outcome := range slices.Concat(must(r.leader.Apply(batch))...) {
+		for j, command := range r.sent[len(r.outcomes)].Commands {
+			if got := describe(outcome.Results[j]); got != wants[i][j] {
+				t.Fatalf("%v gave %s, want %s", command, got, wants[i][j])
+			}
+		}
+		r.outcomes = append(r.outcomes, outcome)
+	}
+}
+
+func (r *trial) deliverAgain(t *rapid.T) {
+	if len(r.sent) == 0 {
+		t.Skip()
+	}
+	i := len(r.sent) - 1 - rapid.IntRange(0, len(r.sent)-1).Draw(t, "how old")
+	want := &pb.Outcome{} // the node has moved on
+	if i == len(r.sent)-1 {
+		want = r.outcomes[i]
+	}
+	if got := r.leader.propose(r.sent[i]); !proto.Equal(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func (r *trial) restart(t *rapid.T) {
+	node := r.leader
+	if rapid.Bool().Draw(t, "the follower") {
+		node = r.follower
+	}
+	applied := int(node.Applied())
+	node.close()
+	node.open()
+	must(node.Apply(r.leader.log[rapid.IntRange(0, applied).Draw(t, "from"):]))
+}
+
+func (r *trial) sendEntries(t *rapid.T) {
+	entries := r.leader.log[:rapid.IntRange(0, len(r.leader.log)).Draw(t, "up to")]
+	for batch := range slices.Chunk(entries, rapid.IntRange(1, 8).Draw(t, "batch")) {
+		must(r.follower.Apply(batch))
+	}
+}
+
+func (r *trial) sendSnapshot(t *rapid.T) {
+	if err := r.follower.installFrom(r.leader); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (r *trial) compare(t *rapid.T) {
+	got, want := r.leader.facts(r.model), r.model.facts()
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(want)), slices.Sorted(maps.Keys(got))) {
+		if fmt.Sprint(got[name]) != fmt.Sprint(want[name]) {
+			t.Fatalf("%s is %v, and the model says %v", name, got[name], want[name])
+		}
+	}
+	if r.follower.Applied() == r.leader.Applied() && r.follower.hash() != r.leader.hash() {
+		t.Fatal("the nodes differ at the same index")
+	}
+	r.targets[paths.Draw(t, "path")] += 0
+	for path, before := range r.targets {
+		got := r.leader.lookup(path).GetPosition()
+		if want := r.model.leadsTo(0, path).GetPosition(); got != want {
+			t.Fatalf("/%s leads to link %d, and the model says %d", path, got, want)
+		}
+		if before != 0 && got != before {
+			t.Fatalf("/%s leads to link %d, and before it led to %d", path, got, before)
+		}
+		if stale := r.follower.lookup(path).GetPosition(); stale != 0 && stale != got {
+			t.Fatalf("/%s leads to link %d, but on a node that is behind to %d", path, got, stale)
+		}
+		r.targets[path] = got
+	}
 }

@@ -52,7 +52,7 @@ const (
 	MaxDomains = 1000
 	// MaxStatsBuckets fits the default span in minutes, and two years in hours.
 	MaxStatsBuckets = 20_000
-	// MaxTopLinks bounds the ranking that is kept for each account.
+	// MaxTopLinks is half of the ranking that is kept for each account.
 	MaxTopLinks = 100
 	// MaxHeaderBytes fits a request line, ordinary headers and 16 KiB of cookies.
 	MaxHeaderBytes = 24 << 10

@@ -16,6 +16,10 @@ import (
 // of them escaped, and for whatever is glued on.
 const maxPathBytes = 4096
 
+// maxPathCharacters is the longest skeleton. It decides which links can be
+// stored, so unlike MaxCodeLength it changes only with the format level.
+const maxPathCharacters = 255
+
 // Path is a visitor's path or a code, prepared for matching. The zero value is
 // ready for use, and a Path can be set again without allocating.
 type Path struct {
@@ -89,7 +93,7 @@ func (p *Path) reduce() bool {
 		characters++
 		p.skeleton = utf8.AppendRune(p.skeleton, foldCase(r))
 		if !isTrailer(r) {
-			if sawControl || characters > MaxCodeLength {
+			if sawControl || characters > maxPathCharacters {
 				return false
 			}
 			kept = len(p.skeleton)

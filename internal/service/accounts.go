@@ -99,7 +99,7 @@ func (s *Service) readAsAdmin(ctx context.Context, caller Caller, read func(*sit
 	if err := caller.requireAdmin(); err != nil {
 		return err
 	}
-	return s.read(ctx, read)
+	return s.read(ctx, caller, read)
 }
 
 // ListAccounts returns every account.
@@ -156,7 +156,7 @@ func (s *Service) RecoverAdmin(ctx context.Context, authorization string) (link.
 		return link.Key{}, nil, link.Errorf(link.Unauthenticated, "this needs a ticket from the node's own data directory; run skiff key recover there")
 	}
 	key := &pb.Key{Name: "recovered"}
-	return s.issueKey(ctx, Caller{keyName: "data directory"}, key, &pb.Command{Kind: &pb.Command_RecoverAdmin{RecoverAdmin: key}})
+	return s.issueKey(ctx, Caller{keyName: "data directory", hasTicket: true}, key, &pb.Command{Kind: &pb.Command_RecoverAdmin{RecoverAdmin: key}})
 }
 
 // issueKey draws the secret of a key, and applies the command that holds the key.

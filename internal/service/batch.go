@@ -95,12 +95,12 @@ func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.
 		return nil, false, err
 	}
 	defer done()
-	begun, err := propose(ctx, s.config.Cluster, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_BeginBatch{BeginBatch: begin}})
+	begun, err := s.proposeOneAs(ctx, caller, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_BeginBatch{BeginBatch: begin}})
 	if err != nil {
 		return nil, false, err
 	}
 
-	decided, err := s.createInSteps(ctx, at, commands, "repeat it with the same Idempotency-Key")
+	decided, err := s.createInSteps(ctx, caller, at, commands, "repeat it with the same Idempotency-Key")
 	if err != nil {
 		return nil, false, err
 	}
@@ -161,10 +161,10 @@ func hashDrafts(drafts []link.Draft, passwordHashes []string) []byte {
 }
 
 // createInSteps is create for more than one proposal should hold. The advice says how to finish after a failure.
-func (s *Service) createInSteps(ctx context.Context, at *site, commands []*pb.CreateLink, advice string) (results []*pb.Result, err error) {
+func (s *Service) createInSteps(ctx context.Context, caller Caller, at *site, commands []*pb.CreateLink, advice string) (results []*pb.Result, err error) {
 	for len(commands) > 0 {
 		count := fitting(commands, func(command *pb.CreateLink) int { return proto.Size(command) })
-		decided, err := s.create(ctx, at, commands[:count])
+		decided, err := s.create(ctx, caller, at, commands[:count])
 		if link.ReasonOf(err) == link.Unavailable {
 			err = link.Errorf(link.Unavailable, "the cluster became unavailable, and part of the batch may have been written; %s", advice)
 		}

@@ -17,16 +17,27 @@ type Caller struct {
 	keyName, keyHash    string
 	admin               bool
 	readOnly, suspended bool
+	// sessionID is set if a session of the console stands for the key.
+	sessionID string
+	// hasTicket marks the one caller without a key, who has proved access to the data directory.
+	hasTicket bool
 }
 
 // Authenticate takes the value of an Authorization header. A key that this
-// node holds needs no leader.
+// node holds needs no leader, so it may have been revoked: each use case checks
+// the caller again, in one of the ways of authorize.go.
 func (s *Service) Authenticate(ctx context.Context, authorization string) (Caller, error) {
 	key := bearer(authorization)
 	if key == "" {
 		return Caller{}, link.Errorf(link.Unauthenticated, "send an API key, as Authorization: Bearer KEY")
 	}
-	return s.authenticateKey(ctx, s.keyHashOf(key))
+	hash, sessionID := s.keyHashOf(key)
+	caller, err := s.authenticateKey(ctx, hash)
+	if err != nil {
+		return Caller{}, err
+	}
+	caller.sessionID = string(sessionID)
+	return caller, nil
 }
 
 func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, error) {
@@ -42,9 +53,9 @@ func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, err
 	case caller.account == "" && s.config.State.Settings() == nil:
 		return Caller{}, link.Errorf(link.Unavailable, "the cluster is still starting; nothing was written, try again")
 	case caller.account == "":
-		return Caller{}, link.Errorf(link.Unauthenticated, "the API key is unknown or revoked; check it, or ask an admin for a new one")
+		return Caller{}, pb.NoSuchKey()
 	case caller.suspended:
-		return Caller{}, link.Errorf(link.Forbidden, "the account is suspended; ask an admin")
+		return Caller{}, pb.AccountSuspended()
 	default:
 		return caller, nil
 	}
@@ -52,7 +63,8 @@ func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, err
 
 // Recognises reports whether this node holds the key in an Authorization header. It never waits.
 func (s *Service) Recognises(authorization string) bool {
-	caller, err := s.callerWithKey(s.keyHashOf(bearer(authorization)))
+	hash, _ := s.keyHashOf(bearer(authorization))
+	caller, err := s.callerWithKey(hash)
 	return err == nil && caller.account != ""
 }
 
@@ -101,6 +113,15 @@ func (c Caller) Identity() link.Identity {
 
 func (c Caller) actor() *pb.Actor {
 	return &pb.Actor{Account: c.account, Key: c.keyName, Admin: c.admin}
+}
+
+func (c Caller) credential() *pb.Credential {
+	return &pb.Credential{KeyHash: []byte(c.keyHash), SessionId: []byte(c.sessionID), Admin: c.admin}
+}
+
+// asking returns a context under which the leader acts for the caller.
+func (c Caller) asking(ctx context.Context) context.Context {
+	return pb.WithRequester(ctx, &pb.Requester{Actor: c.actor(), Credential: c.credential()})
 }
 
 func (c Caller) requireAdmin() error {

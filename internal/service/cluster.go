@@ -3,27 +3,44 @@ package service
 import (
 	"cmp"
 	"context"
-	"io"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
 
-// GetCluster describes every member. It needs no leader.
+// statusCheckTimeout keeps the status quick when the leader fails in the middle of it.
+const statusCheckTimeout = time.Second
+
+// GetCluster describes every member. It needs no leader, and without one goes by the keys that this node holds.
 func (s *Service) GetCluster(ctx context.Context, caller Caller) (link.Cluster, error) {
 	if err := caller.requireAdmin(); err != nil {
 		return link.Cluster{}, err
 	}
-	return s.config.Cluster.Status(ctx), nil
+	status := s.config.Cluster.Status(ctx)
+	if status.Leader != "" {
+		bounded, cancel := context.WithTimeout(ctx, statusCheckTimeout)
+		defer cancel()
+		if err := s.askLeader(bounded, caller, &pb.Audit{}); isDenial(err) {
+			return link.Cluster{}, err
+		}
+	}
+	if err := s.config.State.Authorize(caller.credential()); isDenial(err) {
+		return link.Cluster{}, err
+	}
+	return status, nil
 }
 
 // changeCluster makes a change for an admin, and describes the cluster after it.
-func (s *Service) changeCluster(ctx context.Context, caller Caller, change func() error) (link.Cluster, error) {
+func (s *Service) changeCluster(ctx context.Context, caller Caller, change func(context.Context) error) (link.Cluster, error) {
 	if err := cmp.Or(caller.requireAdmin(), caller.requireWriter()); err != nil {
 		return link.Cluster{}, err
 	}
-	if err := change(); err != nil {
+	// The leader checks again as it acts, unless it is of format 1.
+	if err := s.askLeader(ctx, caller, &pb.Audit{}); err != nil {
+		return link.Cluster{}, err
+	}
+	if err := change(caller.asking(ctx)); err != nil {
 		return link.Cluster{}, err
 	}
 	// Status bounds itself. A deadline that the change has used up would show every node as unreachable.
@@ -34,7 +51,7 @@ func (s *Service) changeCluster(ctx context.Context, caller Caller, change func(
 // remains, with its leader, even if the node that leaves is this one.
 func (s *Service) RemoveNode(ctx context.Context, caller Caller, node string) (link.Cluster, error) {
 	var expected link.Cluster
-	seen, err := s.changeCluster(ctx, caller, func() (err error) {
+	seen, err := s.changeCluster(ctx, caller, func(ctx context.Context) (err error) {
 		expected, err = s.remove(ctx, node)
 		return err
 	})
@@ -48,17 +65,18 @@ func (s *Service) RemoveNode(ctx context.Context, caller Caller, node string) (l
 
 // TransferLeader makes the named node the leader, or with "" any other healthy voter.
 func (s *Service) TransferLeader(ctx context.Context, caller Caller, node string) (link.Cluster, error) {
-	return s.changeCluster(ctx, caller, func() error { return s.config.Cluster.TransferLeader(ctx, node) })
+	return s.changeCluster(ctx, caller, func(ctx context.Context) error { return s.config.Cluster.TransferLeader(ctx, node) })
 }
 
 // FinalizeUpgrade raises the format level to the highest that every member supports.
+// It verifies the cluster first, and takes as long as VerifyCluster.
 func (s *Service) FinalizeUpgrade(ctx context.Context, caller Caller) (link.Cluster, error) {
-	return s.changeCluster(ctx, caller, func() error { return s.config.Cluster.FinalizeUpgrade(ctx) })
+	return s.changeCluster(ctx, caller, s.config.Cluster.FinalizeUpgrade)
 }
 
 // UnfreezeAliases accepts that a restore or recovery may have lost aliases.
 func (s *Service) UnfreezeAliases(ctx context.Context, caller Caller) (link.Cluster, error) {
-	return s.changeCluster(ctx, caller, func() error {
+	return s.changeCluster(ctx, caller, func(ctx context.Context) error {
 		_, _, err := s.change(ctx, caller, &pb.Command{Kind: &pb.Command_UnfreezeAliases{UnfreezeAliases: &pb.UnfreezeAliases{}}})
 		return err
 	})
@@ -69,20 +87,8 @@ func (s *Service) VerifyCluster(ctx context.Context, caller Caller) (link.Verifi
 	if err := caller.requireAdmin(); err != nil {
 		return link.Verification{}, err
 	}
+	if err := s.askLeader(ctx, caller, &pb.Audit{}); err != nil {
+		return link.Verification{}, err
+	}
 	return s.config.Cluster.Verify(ctx)
-}
-
-// Backup returns a function that writes a backup file. If there is a leader,
-// the file holds every write that was acknowledged before this call.
-func (s *Service) Backup(ctx context.Context, caller Caller) (func(io.Writer) error, error) {
-	if err := caller.requireAdmin(); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
-	defer cancel()
-	confirmedAt := s.config.Now()
-	if s.config.Cluster.Barrier(ctx) != nil {
-		confirmedAt = time.Time{}
-	}
-	return func(w io.Writer) error { return s.config.Backup(w, confirmedAt) }, nil
 }

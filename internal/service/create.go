@@ -37,13 +37,13 @@ func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draf
 	if idempotencyKey != "" {
 		command.RequestHash = hashLink(command.Link)
 	}
-	results, err := s.create(ctx, at, []*pb.CreateLink{command})
+	results, err := s.create(ctx, caller, at, []*pb.CreateLink{command})
 	if err != nil {
 		return link.Link{}, false, err
 	}
 	created, err = conclude(at, command.Link, results[0])
 	if link.ReasonOf(err) == link.AliasTaken {
-		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, command.Link.Domain, draft.Alias)}
+		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, caller, command.Link.Domain, draft.Alias)}
 	}
 	return created, results[0].Replayed, err
 }
@@ -55,11 +55,11 @@ func (s *Service) admitCreate(ctx context.Context, caller Caller, idempotencyKey
 	if len(idempotencyKey) > link.MaxIdempotencyKeyBytes {
 		return nil, link.Errorf(link.InvalidRequest, "the Idempotency-Key has %d bytes; the limit is %d", len(idempotencyKey), link.MaxIdempotencyKeyBytes)
 	}
-	return s.siteWith(ctx, domains...)
+	return s.siteWith(ctx, caller, domains...)
 }
 
 // create proposes commands together, and again with new codes those whose generated code was taken.
-func (s *Service) create(ctx context.Context, at *site, creates []*pb.CreateLink) ([]*pb.Result, error) {
+func (s *Service) create(ctx context.Context, caller Caller, at *site, creates []*pb.CreateLink) ([]*pb.Result, error) {
 	results := make([]*pb.Result, len(creates))
 	for {
 		var commands []*pb.Command
@@ -79,7 +79,7 @@ func (s *Service) create(ctx context.Context, at *site, creates []*pb.CreateLink
 		if commands == nil {
 			return results, nil
 		}
-		outcome, err := s.config.Cluster.Propose(ctx, commands...)
+		outcome, err := s.proposeAs(ctx, caller, commands...)
 		if err != nil {
 			return nil, err
 		}
@@ -117,8 +117,11 @@ func hashFields(fields ...string) []byte {
 }
 
 // suggest returns aliases like a taken one that are free, as far as this node can tell.
-func (s *Service) suggest(ctx context.Context, domain uint32, taken string) []string {
-	_ = s.config.Cluster.Barrier(ctx) // without it a suggestion is only likelier to be taken
+func (s *Service) suggest(ctx context.Context, caller Caller, domain uint32, taken string) []string {
+	// Without the leader, a suggestion is only likelier to be taken.
+	if err := s.barrier(ctx, caller); isDenial(err) {
+		return nil
+	}
 	var free []string
 	var path link.Path
 	err := s.readLocal(func(at *site, view *store.View) error {

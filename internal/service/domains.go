@@ -12,8 +12,8 @@ import (
 )
 
 // ListDomains returns every domain, the default one first. Anyone who makes links needs to know them.
-func (s *Service) ListDomains(ctx context.Context, _ Caller) (domains []link.Domain, err error) {
-	err = s.read(ctx, func(at *site, _ *store.View) error {
+func (s *Service) ListDomains(ctx context.Context, caller Caller) (domains []link.Domain, err error) {
+	err = s.read(ctx, caller, func(at *site, _ *store.View) error {
 		for _, domain := range at.settings.AllDomains() {
 			domains = append(domains, at.presentDomain(domain))
 		}
@@ -27,7 +27,7 @@ func (s *Service) CreateDomain(ctx context.Context, caller Caller, patch link.Do
 	patch.BaseURL.Set = true
 	created, unconfirmed, err := s.changeDomain(ctx, caller, &pb.ChangeDomain{Create: true}, patch)
 	if err == nil && len(unconfirmed) == 0 {
-		_, _ = s.siteWith(ctx, created.Name) // if this fails, the domain's first link tries again
+		_, _ = s.siteWith(ctx, caller, created.Name) // if this fails, the domain's first link tries again
 	}
 	return created, unconfirmed, err
 }
@@ -47,6 +47,9 @@ func (s *Service) changeDomain(ctx context.Context, caller Caller, command *pb.C
 		return link.Domain{}, nil, err
 	}
 	if command.Create {
+		if len(at.numbers) >= link.MaxDomains {
+			return link.Domain{}, nil, link.Errorf(link.Conflict, "the cluster has %d domains, which is the limit", len(at.numbers))
+		}
 		command.Host = pb.HostOf(command.GetBaseUrl())
 	}
 	for _, to := range []string{command.GetRootUrl(), command.GetNotFoundUrl()} {
@@ -114,12 +117,12 @@ func (at *site) domainAt(host string) uint32 {
 }
 
 // siteWith returns a site on which those of the named domains that exist can take links.
-func (s *Service) siteWith(ctx context.Context, names ...string) (*site, error) {
+func (s *Service) siteWith(ctx context.Context, caller Caller, names ...string) (*site, error) {
 	at, err := s.currentSite()
 	if err != nil || !slices.ContainsFunc(names, at.isUnsure) {
 		return at, err
 	}
-	if err := s.config.Cluster.Barrier(ctx); err != nil {
+	if err := s.barrier(ctx, caller); err != nil {
 		return nil, err
 	}
 	if at, err = s.currentSite(); err != nil {
@@ -127,7 +130,7 @@ func (s *Service) siteWith(ctx context.Context, names ...string) (*site, error) 
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if number, _ := at.domain(name); at.settings.Domain(number).GetUnconfirmed() {
-			if err := s.confirmDomain(ctx, number, name); err != nil {
+			if err := s.confirmDomain(ctx, caller, number, name); err != nil {
 				return nil, err
 			}
 		}
@@ -142,12 +145,12 @@ func (at *site) isUnsure(name string) bool {
 }
 
 // confirmDomain opens a domain for links if every member has it. One that had not would send their visitors to the default domain's.
-func (s *Service) confirmDomain(ctx context.Context, number uint32, name string) error {
+func (s *Service) confirmDomain(ctx context.Context, caller Caller, number uint32, name string) error {
 	if late := s.config.Cluster.Confirm(ctx, s.config.State.Progress().Index); len(late) > 0 {
 		return link.Errorf(link.Unavailable, "the domain %.255s takes no links until every node knows it, and %s does not answer; "+
 			"nothing was written; start that node again, or remove it", name, strings.Join(late, ", "))
 	}
-	_, err := propose(ctx, s.config.Cluster, &pb.Command{Kind: &pb.Command_ConfirmDomain{ConfirmDomain: number}})
+	_, err := s.proposeOneAs(ctx, caller, &pb.Command{Kind: &pb.Command_ConfirmDomain{ConfirmDomain: number}})
 	if err == nil {
 		err = s.config.Cluster.Barrier(ctx)
 	}

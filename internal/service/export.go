@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
@@ -24,7 +25,7 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 	if err != nil {
 		return page, err
 	}
-	err = s.read(ctx, func(at *site, view *store.View) error {
+	err = s.read(ctx, caller, func(at *site, view *store.View) error {
 		wanted, err := s.newSelection(at, view, caller, query)
 		if err != nil {
 			return err
@@ -47,7 +48,23 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 		}
 		return nil
 	})
+	if err == nil && query.Cursor == "" {
+		err = s.auditExport(ctx, caller, query, everyone)
+	}
 	return page, err
+}
+
+// auditExport records an export once, at its first page.
+func (s *Service) auditExport(ctx context.Context, caller Caller, query link.Query, everyone bool) error {
+	if !format.OperationsAudited.In(s.config.State.Settings()) {
+		return nil
+	}
+	operation := &pb.Audit{Action: "links.export", Target: cmp.Or(query.Account, caller.account)}
+	if everyone {
+		operation.Target = link.AllAccounts
+	}
+	_, err := s.proposeOneAs(ctx, caller, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_Audit{Audit: operation}})
+	return err
 }
 
 func (s *Service) recordOf(at *site, view *store.View, stored *pb.Link) link.Record {

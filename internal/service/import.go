@@ -17,7 +17,7 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 	if err := cmp.Or(caller.requireWriter(), checkBatchSize("records", len(records))); err != nil {
 		return nil, err
 	}
-	at, err := s.siteWith(ctx, each(records, func(record link.Record) string { return record.Domain })...)
+	at, err := s.siteWith(ctx, caller, each(records, func(record link.Record) string { return record.Domain })...)
 	if err != nil {
 		return nil, err
 	}
@@ -39,9 +39,9 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 	defer done()
 	var decided []*pb.Result
 	if dryRun {
-		decided, err = s.rehearse(ctx, commands)
+		decided, err = s.rehearse(ctx, caller, commands)
 	} else {
-		decided, err = s.createInSteps(ctx, at, commands, "repeat it, which makes no duplicates")
+		decided, err = s.createInSteps(ctx, caller, at, commands, "repeat it, which makes no duplicates")
 	}
 	for i, result := range decided {
 		answer := &results[places[i]]
@@ -63,8 +63,8 @@ func (s *Service) Import(ctx context.Context, caller Caller, records []link.Reco
 }
 
 // rehearse is createInSteps for a dry run. It leases no code and spends none of the account's rate.
-func (s *Service) rehearse(ctx context.Context, commands []*pb.CreateLink) ([]*pb.Result, error) {
-	if err := s.config.Cluster.Barrier(ctx); err != nil {
+func (s *Service) rehearse(ctx context.Context, caller Caller, commands []*pb.CreateLink) ([]*pb.Result, error) {
+	if err := s.barrier(ctx, caller); err != nil {
 		return nil, err
 	}
 	for _, command := range commands {

@@ -13,7 +13,7 @@ import (
 
 // GetLink returns a link of the caller's account, or for an admin of any.
 func (s *Service) GetLink(ctx context.Context, caller Caller, domain, code string) (found link.Link, err error) {
-	err = s.read(ctx, func(at *site, view *store.View) error {
+	err = s.read(ctx, caller, func(at *site, view *store.View) error {
 		stored, err := at.find(view, caller, domain, code)
 		if err == nil {
 			found = s.describe(at, view, stored)
@@ -45,7 +45,7 @@ func (s *Service) Resolve(ctx context.Context, caller Caller, domain, url string
 		host, raw = parsed.Host, strings.SplitN(parsed.URL, "/", 4)[3]
 		raw = strings.TrimPrefix(raw[:strings.IndexAny(raw+"?", "?#")], "preview/")
 	}
-	err = s.read(ctx, func(at *site, view *store.View) error {
+	err = s.read(ctx, caller, func(at *site, view *store.View) error {
 		number, err := at.domain(domain)
 		if err != nil {
 			return err
@@ -149,7 +149,7 @@ func (s *Service) DeleteLink(ctx context.Context, caller Caller, domain, code st
 }
 
 func (s *Service) changeLink(ctx context.Context, caller Caller, domain, code string, command *pb.ChangeLink) (*pb.Result, link.Unconfirmed, error) {
-	at, err := s.siteWith(ctx, domain)
+	at, err := s.siteWith(ctx, caller, domain)
 	if err != nil {
 		return nil, nil, err
 	}

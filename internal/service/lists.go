@@ -59,7 +59,7 @@ func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query
 	if err != nil {
 		return page, err
 	}
-	err = s.read(ctx, func(at *site, view *store.View) error {
+	err = s.read(ctx, caller, func(at *site, view *store.View) error {
 		wanted, err := s.newSelection(at, view, caller, query)
 		if err != nil {
 			return err
@@ -87,7 +87,7 @@ func (s *Service) ListAudit(ctx context.Context, caller Caller, paging link.Pagi
 	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
 		return page, err
 	}
-	err = s.read(ctx, func(_ *site, view *store.View) error {
+	err = s.read(ctx, caller, func(_ *site, view *store.View) error {
 		last := s.config.State.Progress().LastEvent
 		for id := min(cmp.Or(pages.number(), last), last); id > 0; id-- {
 			if len(page.Events) == pages.limit {
@@ -112,7 +112,7 @@ func (s *Service) ListBlocklist(ctx context.Context, caller Caller, paging link.
 	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
 		return page, err
 	}
-	err = s.read(ctx, func(_ *site, view *store.View) error {
+	err = s.read(ctx, caller, func(_ *site, view *store.View) error {
 		for entry := range view.Blocklist(pages.place) {
 			if len(page.Entries) == pages.limit {
 				page.NextCursor = pages.cursorAt(page.Entries[pages.limit-1])

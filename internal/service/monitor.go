@@ -1,14 +1,21 @@
 package service
 
-import "context"
+import (
+	"context"
 
-// AuthenticateAdmin is Authenticate for what shows the inside of the process.
+	"github.com/skifflinks/skiff/internal/pb"
+)
+
+// AuthenticateAdmin is Authenticate for what shows the inside of the process. That is always new, so it needs a leader.
 func (s *Service) AuthenticateAdmin(ctx context.Context, authorization string) error {
 	caller, err := s.Authenticate(ctx, authorization)
 	if err != nil {
 		return err
 	}
-	return caller.requireAdmin()
+	if err := caller.requireAdmin(); err != nil {
+		return err
+	}
+	return s.askLeader(ctx, caller, &pb.Audit{})
 }
 
 // CodeSpace says how far generated codes have got.

@@ -24,6 +24,8 @@ type Cluster interface {
 	Barrier(ctx context.Context) error
 	// Confirm returns the nodes that have not applied an entry within a second.
 	Confirm(ctx context.Context, index uint64) []string
+	// Authorize has the leader check the pb.Requester in ctx, and audit an operation that has an action.
+	Authorize(ctx context.Context, operation *pb.Audit) error
 	Status(ctx context.Context) link.Cluster
 	Verify(ctx context.Context) (link.Verification, error)
 	Remove(ctx context.Context, node string) error
@@ -37,6 +39,8 @@ type State interface {
 	Settings() *pb.Settings
 	Progress() *pb.Progress
 	Read(func(*store.View)) error
+	// Authorize returns a refusal if a credential does not hold in this state.
+	Authorize(*pb.Credential) error
 	Marks(*store.View, *pb.Link) link.Marks
 	// Rehearse says what creates would do, and changes nothing.
 	Rehearse(creates []*pb.CreateLink, now int64) ([]*pb.Result, error)
@@ -111,8 +115,8 @@ func (s *Service) changeInSteps(ctx context.Context, caller Caller, next func(la
 		if index != 0 {
 			step, cancel = context.WithTimeout(context.WithoutCancel(ctx), link.RequestTimeout)
 		}
-		outcome, err := s.config.Cluster.Propose(step, command)
-		if cancel(); err != nil && index != 0 {
+		outcome, err := s.proposeAs(step, caller, command)
+		if cancel(); link.ReasonOf(err) == link.Unavailable && index != 0 {
 			return nil, link.Errorf(link.Unavailable, "the cluster became unavailable when part of the change was made; repeat the request to finish it")
 		} else if err != nil {
 			return nil, err
@@ -125,9 +129,9 @@ func (s *Service) changeInSteps(ctx context.Context, caller Caller, next func(la
 	return s.config.Cluster.Confirm(ctx, index), nil
 }
 
-// read runs read on a state that has every write acknowledged so far.
-func (s *Service) read(ctx context.Context, read func(*site, *store.View) error) error {
-	if err := s.config.Cluster.Barrier(ctx); err != nil {
+// read runs read on a state that has every write acknowledged so far, if the caller's credential holds in it.
+func (s *Service) read(ctx context.Context, caller Caller, read func(*site, *store.View) error) error {
+	if err := s.barrier(ctx, caller); err != nil {
 		return err
 	}
 	return s.readLocal(read)

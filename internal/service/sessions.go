@@ -30,9 +30,20 @@ func (s *Service) CreateSignInLink(ctx context.Context, caller Caller, invitatio
 			return link.SignInLink{}, nil, err
 		}
 		key.Hash, unconfirmed = secret.HashAPIKey(made.Secret), late
+	} else if err := s.admitOwnSignInLink(ctx, caller); err != nil {
+		return link.SignInLink{}, nil, err
 	}
 	expiry := s.config.Now().Add(link.SignInLinkLifetime).Truncate(time.Second).UTC()
 	return link.SignInLink{Path: signInPath + s.sign(secret.SignInToken, key.Hash, expiry), KeyID: key.ID(), ExpiresAt: expiry}, unconfirmed, nil
+}
+
+// admitOwnSignInLink asks for the key itself. A session that could sign its successor in would never end.
+func (s *Service) admitOwnSignInLink(ctx context.Context, caller Caller) error {
+	if caller.sessionID != "" {
+		return link.Errorf(link.Forbidden, "a session cannot make a sign-in link for its own key; "+
+			"send the API key itself, or ask an admin for an invitation")
+	}
+	return s.askLeader(ctx, caller, &pb.Audit{})
 }
 
 // SignIn takes an API key, which needs no leader, or the token of a sign-in link, which it uses up.
@@ -51,12 +62,12 @@ func (s *Service) SignIn(ctx context.Context, credential string) (Session, error
 		return Session{}, err
 	}
 	if valid {
-		outcome, err := s.spend(ctx, token)
+		result, err := s.proposeOneAs(ctx, caller, spend(token))
+		if link.ReasonOf(err) == link.Unauthenticated || result.GetReplayed() {
+			return Session{}, spent
+		}
 		if err != nil {
 			return Session{}, err
-		}
-		if outcome.Results[0].Replayed {
-			return Session{}, spent
 		}
 	}
 	return Session{s.sign(secret.SessionToken, hash, s.config.Now().Add(link.SessionLifetime)), link.SessionLifetime, caller.Identity()}, nil
@@ -68,15 +79,17 @@ func (s *Service) SignOut(ctx context.Context, session string) error {
 	if !valid {
 		return nil
 	}
-	outcome, err := s.spend(ctx, token)
+	// This only takes rights away, so it needs none: a suspended account must be able to sign out.
+	outcome, err := s.config.Cluster.Propose(ctx, spend(token))
 	if err == nil {
 		s.config.Cluster.Confirm(ctx, outcome.Index)
 	}
 	return err
 }
 
-func (s *Service) spend(ctx context.Context, token secret.Token) (*pb.Outcome, error) {
-	return s.config.Cluster.Propose(ctx, &pb.Command{Kind: &pb.Command_SpendToken{SpendToken: &pb.SpendToken{Hash: token.ID, ExpiresAt: token.ExpiresAt.UnixMilli()}}})
+func spend(token secret.Token) *pb.Command {
+	command := &pb.SpendToken{Hash: token.ID, ExpiresAt: token.ExpiresAt.UnixMilli()}
+	return &pb.Command{Kind: &pb.Command_SpendToken{SpendToken: command}}
 }
 
 // sign binds a token to this cluster, since one that is restored has forgotten which were spent.
@@ -90,12 +103,13 @@ func (s *Service) verify(kind secret.TokenKind, text string) (secret.Token, bool
 }
 
 // keyHashOf returns the hash of the key that a credential is or, for a live session, stands for.
-func (s *Service) keyHashOf(credential string) []byte {
+// For a session it also returns the id.
+func (s *Service) keyHashOf(credential string) (hash, sessionID []byte) {
 	if token, valid := s.verify(secret.SessionToken, credential); valid {
 		var ended bool
 		if err := s.config.State.Read(func(view *store.View) { ended = view.Receipt(token.ID) != nil }); err == nil && !ended {
-			return token.KeyHash
+			return token.KeyHash, token.ID
 		}
 	}
-	return secret.HashAPIKey(credential)
+	return secret.HashAPIKey(credential), nil
 }

@@ -20,7 +20,7 @@ func (s *Service) Stats(ctx context.Context, caller Caller, domain, code string,
 	if err != nil {
 		return result, err
 	}
-	err = s.read(ctx, func(at *site, view *store.View) error {
+	err = s.read(ctx, caller, func(at *site, view *store.View) error {
 		stored, err := at.find(view, caller, domain, code)
 		if err == nil {
 			began := time.Now()
@@ -38,7 +38,7 @@ func (s *Service) TopLinks(ctx context.Context, caller Caller, account string, l
 	if limit < 1 || limit > link.MaxTopLinks {
 		return nil, link.Errorf(link.InvalidRequest, "limit is %d; use 1 to %d", limit, link.MaxTopLinks)
 	}
-	err := s.read(ctx, func(at *site, view *store.View) error {
+	err := s.read(ctx, caller, func(at *site, view *store.View) error {
 		wanted, err := s.newSelection(at, view, caller, link.Query{Account: account})
 		if err != nil {
 			return err

@@ -3,4 +3,4 @@
 package version
 
 // FormatLevel is the highest format level that this release can apply.
-const FormatLevel = 1
+const FormatLevel = 2

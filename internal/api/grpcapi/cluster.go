@@ -40,9 +40,9 @@ func (s *adminServer) TransferLeader(ctx context.Context, request *skiffv1.Trans
 	})
 }
 
-func (s *adminServer) FinalizeUpgrade(ctx context.Context, _ *skiffv1.FinalizeUpgradeRequest) (*skiffv1.FinalizeUpgradeResponse, error) {
-	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.FinalizeUpgradeResponse, error) {
-		cluster, err := s.service.FinalizeUpgrade(ctx, caller)
+func (s *adminServer) FinalizeUpgrade(unbounded context.Context, _ *skiffv1.FinalizeUpgradeRequest) (*skiffv1.FinalizeUpgradeResponse, error) {
+	return serve(unbounded, s.front, func(_ context.Context, caller service.Caller) (*skiffv1.FinalizeUpgradeResponse, error) {
+		cluster, err := s.service.FinalizeUpgrade(unbounded, caller)
 		return &skiffv1.FinalizeUpgradeResponse{Cluster: clusterMessage(cluster)}, err
 	})
 }

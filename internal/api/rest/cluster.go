@@ -32,7 +32,7 @@ func (a *API) transferLeader(c call) error {
 }
 
 func (a *API) finalizeUpgrade(c call) error {
-	cluster, err := a.service.FinalizeUpgrade(c.ctx, c.caller)
+	cluster, err := a.service.FinalizeUpgrade(a.lifetime, c.caller)
 	return answer(c, cluster, err)
 }
 

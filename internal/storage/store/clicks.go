@@ -70,6 +70,7 @@ func (t *Tx) AddClicks(pages []*pb.ClickPage, added func(page *pb.ClickPage, tot
 		t.fail(err)
 		return
 	}
+	defer func() { t.fail(rows.Close()) }()
 	var key, previous []byte
 	read := func(page uint64, span byte, number uint32) (row clickrows.Row, inOrder bool) {
 		if key = clickKey(key[:0], page, span, number); bytes.Compare(key, previous) <= 0 {
@@ -98,7 +99,6 @@ func (t *Tx) AddClicks(pages []*pb.ClickPage, added func(page *pb.ClickPage, tot
 			}
 		}
 	}
-	t.fail(rows.Close())
 }
 
 func (v *View) oldDetail(beforeHour int64) iter.Seq2[[]byte, []byte] {

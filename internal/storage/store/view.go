@@ -80,11 +80,11 @@ func (v *View) walk(lower, upper []byte, start, step func(*pebble.Iterator) bool
 			v.fail(err)
 			return
 		}
+		defer func() { v.fail(entries.Close()) }()
 		for ok := start(entries); ok && yield(entries.Key(), entries.Value()); {
 			v.step()
 			ok = step(entries)
 		}
-		v.fail(entries.Close())
 	}
 }
 

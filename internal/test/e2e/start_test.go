@@ -103,7 +103,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	} {
 		expect(t, s.command(args...), 2, text)
 	}
-	expect(t, s.command("version"), 0, "format level 1")
+	expect(t, s.command("version"), 0, "format level 2")
 }
 
 func TestTheReleasedBinaryHasNoFaultHooks(t *testing.T) {

@@ -1,0 +1,456 @@
+package fsm
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"pgregory.net/rapid"
+
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/version"
+)
+
+// modelled draws one kind of command. Its effect changes the model, and returns the result as describe words it.
+type modelled func(t *rapid.T, m *model) (command *pb.Command, effect func() string)
+
+// modelledCommands has every kind of pb.Command, under its name in the .proto file.
+var modelledCommands = map[protoreflect.Name]modelled{
+	"initialize": drawInitialize, "create_link": drawCreateLink, "lease_range": drawLeaseRange,
+	"put_member": drawPutMember, "raise_level": drawRaiseLevel, "hash_state": drawHashState,
+	"unfreeze_aliases": drawUnfreezeAliases, "begin_batch": drawBeginBatch, "change_link": drawChangeLink,
+	"change_tag": drawChangeTag, "change_account": drawChangeAccount, "create_key": drawCreateKey,
+	"revoke_key": drawRevokeKey, "change_blocklist": drawChangeBlocklist, "change_settings": drawChangeSettings,
+	"sweep": drawSweep, "mark_purged": drawMarkPurged, "recover_admin": drawRecoverAdmin,
+	"count_clicks": drawCountClicks, "use_click": drawUseClick, "change_domain": drawChangeDomain,
+	"spend_token": drawSpendToken, "confirm_domain": drawConfirmDomain, "audit": drawAudit,
+}
+
+var (
+	paths        = rapid.StringMatching(`[aAbB]{1,2}[./]{0,2}`)
+	accountNames = rapid.SampledFrom([]string{firstAccount, firstAccount, "red"})
+	hosts        = rapid.SampledFrom([]string{"a.test", "b.test", "c.test"})
+	keyHashes    = rapid.Map(rapid.ByteRange(0, 2), keyHash)
+	tokens       = rapid.SampledFrom([][]byte{[]byte("one token"), []byte("another")})
+	// An empty idempotency key is none.
+	idempotencyKeys = rapid.SliceOfN(rapid.ByteRange(0, 1), 0, 2)
+	requestHashes   = rapid.SliceOfN(rapid.ByteRange(0, 1), 1, 1)
+	optionalFlags   = rapid.Ptr(rapid.Bool(), true)
+)
+
+const hour, day = int64(time.Hour / time.Millisecond), 24 * int64(time.Hour/time.Millisecond)
+
+// rarely is true for one draw in four or so.
+func rarely(t *rapid.T, label string) bool { return rapid.IntRange(0, 3).Draw(t, label) == 3 }
+
+// drawCode prefers those that are in use.
+func drawCode(t *rapid.T, m *model) string {
+	if len(m.links) == 0 || rarely(t, "any code") {
+		return paths.Draw(t, "code")
+	}
+	return m.links[rapid.IntRange(0, len(m.links)-1).Draw(t, "link")].Code
+}
+
+func succeed() string { return "ok" }
+
+func drawInitialize(*rapid.T, *model) (*pb.Command, func() string) {
+	return initialize(&pb.Settings{FormatLevel: 1, AliasesFrozen: true}), succeed
+}
+
+func drawHashState(*rapid.T, *model) (*pb.Command, func() string) {
+	return &pb.Command{Kind: &pb.Command_HashState{HashState: &pb.HashState{}}}, succeed
+}
+
+func drawCreateLink(t *rapid.T, m *model) (*pb.Command, func() string) {
+	host := hosts.Draw(t, "host")
+	command := create(paths.Draw(t, "code"), fmt.Sprint("https://", host, "/", len(m.links)), rapid.Bool().Draw(t, "alias"))
+	c := command.GetCreateLink()
+	c.IdempotencyHash, c.RequestHash = idempotencyKeys.Draw(t, "key"), requestHashes.Draw(t, "request")
+	c.Link.AnyCase = c.Alias || rapid.Bool().Draw(t, "any case")
+	c.Link.Account = accountNames.Draw(t, "account")
+	c.Link.MaxClicks = rapid.Uint32Range(0, 1).Draw(t, "max clicks")
+	c.Link.Tags = rapid.SliceOfN(rapid.Just("tag"), 0, 1).Draw(t, "tags")
+	if rarely(t, "on a domain") {
+		c.Link.Domain = 1
+	}
+	if rarely(t, "expires") {
+		c.Link.ExpiresAt = m.now + hour
+	}
+	if c.Alias && rarely(t, "imported") {
+		c.Import = &pb.Import{Trusted: true, Clicks: 5}
+	}
+	return command, func() string {
+		switch {
+		case c.Link.Domain == 1 && (len(m.domains) == 0 || m.domains[0].Unconfirmed):
+			return "unavailable"
+		case c.Import != nil:
+			return m.importLink(c, host)
+		default:
+			return m.create(c, host)
+		}
+	}
+}
+
+func (m *model) create(command *pb.CreateLink, host string) string {
+	bare := func(code string) string { return strings.ToLower(strings.TrimRight(code, "./")) }
+	isAlike := func(l *pb.Link) bool {
+		return l.Domain == command.Link.Domain && bare(l.Code) == bare(command.Link.Code)
+	}
+	earlier, account := m.replay(command.IdempotencyHash, command.RequestHash), m.accounts[command.Link.Account]
+	switch {
+	case earlier != "":
+		return earlier
+	case m.blocked[host]:
+		return "blocked_domain"
+	case command.Alias && slices.ContainsFunc(m.links, isAlike):
+		return "alias_taken"
+	case m.leadsTo(command.Link.Domain, command.Link.Code) != nil:
+		return "code taken"
+	case command.Alias && m.aliasesFrozen:
+		return "unavailable"
+	case account == nil || account.Suspended:
+		return "forbidden"
+	}
+	if command.Alias {
+		account.Aliases++
+	}
+	m.add(command.Link)
+	m.keepReceipt(command.IdempotencyHash, command.RequestHash)
+	return "ok"
+}
+
+// importLink is for an admin's row with a code. Its destination is new, so it is never a repeat.
+func (m *model) importLink(command *pb.CreateLink, host string) string {
+	switch {
+	case m.leadsTo(command.Link.Domain, command.Link.Code) != nil:
+		return "alias_taken"
+	case m.aliasesFrozen:
+		return "unavailable"
+	case m.accounts[command.Link.Account] == nil:
+		return "not_found"
+	case m.blocked[host]:
+		return "blocked_domain"
+	}
+	m.add(command.Link)
+	m.clicks[uint64(len(m.links))] += command.Import.Clicks
+	return "ok"
+}
+
+func (m *model) add(created *pb.Link) {
+	created = proto.CloneOf(created)
+	m.links = append(m.links, created)
+	created.Position = uint64(len(m.links))
+}
+
+func (m *model) replay(key, request []byte) string {
+	switch first, known := m.receipts[string(key)]; {
+	case !known:
+		return ""
+	case first.request == string(request):
+		return "replayed"
+	default:
+		return "idempotency_mismatch"
+	}
+}
+
+func (m *model) keepReceipt(key, request []byte) {
+	if len(key) > 0 {
+		m.receipts[string(key)] = receipt{string(request), m.now}
+	}
+}
+
+func drawBeginBatch(t *rapid.T, m *model) (*pb.Command, func() string) {
+	c := &pb.BeginBatch{Count: 2, IdempotencyHash: idempotencyKeys.Draw(t, "key"), RequestHash: requestHashes.Draw(t, "request")}
+	return &pb.Command{Kind: &pb.Command_BeginBatch{BeginBatch: c}}, func() string {
+		if earlier := m.replay(c.IdempotencyHash, c.RequestHash); earlier != "" {
+			return earlier
+		}
+		if account := m.accounts[m.actor.GetAccount()]; account == nil || account.Suspended {
+			return "forbidden"
+		}
+		m.keepReceipt(c.IdempotencyHash, c.RequestHash)
+		return "ok"
+	}
+}
+
+func drawChangeLink(t *rapid.T, m *model) (*pb.Command, func() string) {
+	c := &pb.ChangeLink{Code: drawCode(t, m), Delete: rarely(t, "delete"), Disabled: optionalFlags.Draw(t, "disabled")}
+	return &pb.Command{Kind: &pb.Command_ChangeLink{ChangeLink: c}}, func() string {
+		switch l := m.named(c.Code); {
+		case l == nil, l.Account != m.actor.GetAccount() && !m.actor.GetAdmin():
+			return "not_found"
+		case c.Delete:
+			m.bury(l)
+			m.audit("link.delete")
+		case c.Disabled != nil:
+			l.Disabled = *c.Disabled
+			m.audit("link.change")
+		}
+		return "ok"
+	}
+}
+
+func drawChangeTag(t *rapid.T, m *model) (*pb.Command, func() string) {
+	c := &pb.ChangeTag{Account: accountNames.Draw(t, "account"), Tag: "tag", Disabled: rapid.Bool().Draw(t, "disabled")}
+	return &pb.Command{Kind: &pb.Command_ChangeTag{ChangeTag: c}}, func() string {
+		changed := false
+		for _, l := range m.links {
+			if l.Account == c.Account && len(l.Tags) > 0 && l.Disabled != c.Disabled {
+				l.Disabled = c.Disabled
+				changed = true
+			}
+		}
+		if changed {
+			m.audit("tag.change")
+		}
+		return "ok"
+	}
+}
+
+func drawUseClick(t *rapid.T, m *model) (*pb.Command, func() string) {
+	code := drawCode(t, m)
+	return &pb.Command{Kind: &pb.Command_UseClick{UseClick: &pb.LinkName{Code: code}}}, func() string {
+		l := m.named(code)
+		if l == nil || l.ClicksUsed == 1 {
+			return "conflict"
+		}
+		l.ClicksUsed = l.MaxClicks // which is one or none
+		return "ok"
+	}
+}
+
+func drawCountClicks(t *rapid.T, m *model) (*pb.Command, func() string) {
+	position := rapid.Uint64Range(1, 2*clickrows.PageLinks).Draw(t, "position")
+	sequence := m.clickSequence + rapid.Uint64Range(0, 1).Draw(t, "is new")
+	clock := replica{now: time.UnixMilli(m.now)}
+	return clock.clicks(0, sequence, position, 3), func() string {
+		if sequence > m.clickSequence {
+			m.clickSequence = sequence
+			m.clicks[position] += 3
+		}
+		return "ok"
+	}
+}
+
+func drawSweep(_ *rapid.T, m *model) (*pb.Command, func() string) {
+	return &pb.Command{Kind: &pb.Command_Sweep{Sweep: &pb.Sweep{Now: m.now}}}, func() string {
+		maps.DeleteFunc(m.receipts, func(_ string, kept receipt) bool { return kept.since < m.now-day })
+		for _, l := range m.links {
+			if l.ExpiresAt != 0 && l.ExpiresAt < m.now-365*day {
+				m.bury(l)
+			}
+		}
+		return "ok"
+	}
+}
+
+// drawLeaseRange asks for far less than the highest rate allows.
+func drawLeaseRange(t *rapid.T, m *model) (*pb.Command, func() string) {
+	count := rapid.Uint64Range(0, 1000).Draw(t, "count")
+	return lease(count), func() string {
+		m.nextNumber += count
+		return "ok"
+	}
+}
+
+func drawChangeAccount(t *rapid.T, m *model) (*pb.Command, func() string) {
+	c := &pb.ChangeAccount{
+		Name: rapid.SampledFrom([]string{"red", firstAccount}).Draw(t, "account"), Create: rapid.Bool().Draw(t, "create"),
+		Admin: optionalFlags.Draw(t, "admin"), Suspended: optionalFlags.Draw(t, "suspended"),
+	}
+	return &pb.Command{Kind: &pb.Command_ChangeAccount{ChangeAccount: c}}, func() string {
+		switch exists := m.accounts[c.Name] != nil; {
+		case c.Create && exists:
+			return "conflict"
+		case c.Create:
+			m.accounts[c.Name] = &pb.Account{}
+			m.audit("account.create")
+		case exists:
+			m.audit("account.change")
+		default:
+			return "not_found"
+		}
+		if c.Admin != nil {
+			m.accounts[c.Name].Admin = *c.Admin
+		}
+		if c.Suspended != nil {
+			m.accounts[c.Name].Suspended = *c.Suspended
+		}
+		return "ok"
+	}
+}
+
+func drawCreateKey(t *rapid.T, m *model) (*pb.Command, func() string) {
+	key := &pb.Key{Hash: keyHashes.Draw(t, "key"), Account: accountNames.Draw(t, "account")}
+	return &pb.Command{Kind: &pb.Command_CreateKey{CreateKey: key}}, func() string {
+		return m.createKey(key.Hash, key.Account)
+	}
+}
+
+func (m *model) createKey(hash []byte, account string) string {
+	switch {
+	case m.accounts[account] == nil:
+		return "not_found"
+	case m.keys[string(hash)] != "":
+		return "conflict"
+	}
+	m.keys[string(hash)] = account
+	m.audit("key.create")
+	return "ok"
+}
+
+func drawRevokeKey(t *rapid.T, m *model) (*pb.Command, func() string) {
+	key := &pb.Key{Hash: keyHashes.Draw(t, "key"), Account: accountNames.Draw(t, "account")}
+	c := &pb.RevokeKey{Account: key.Account, Id: key.ID()}
+	return &pb.Command{Kind: &pb.Command_RevokeKey{RevokeKey: c}}, func() string {
+		if m.keys[string(key.Hash)] != key.Account {
+			return "not_found"
+		}
+		delete(m.keys, string(key.Hash))
+		m.audit("key.revoke")
+		return "ok"
+	}
+}
+
+func drawRecoverAdmin(t *rapid.T, m *model) (*pb.Command, func() string) {
+	key := &pb.Key{Hash: keyHashes.Draw(t, "key")}
+	return &pb.Command{Kind: &pb.Command_RecoverAdmin{RecoverAdmin: key}}, func() string {
+		if account := m.accounts[firstAccount]; !account.Admin || account.Suspended {
+			account.Admin, account.Suspended = true, false
+			m.audit("account.change")
+		}
+		return m.createKey(key.Hash, firstAccount)
+	}
+}
+
+func drawSpendToken(t *rapid.T, m *model) (*pb.Command, func() string) {
+	c := &pb.SpendToken{Hash: tokens.Draw(t, "token"), ExpiresAt: m.now + hour}
+	return &pb.Command{Kind: &pb.Command_SpendToken{SpendToken: c}}, func() string {
+		if _, spent := m.receipts[string(c.Hash)]; spent {
+			return "replayed"
+		}
+		m.receipts[string(c.Hash)] = receipt{since: c.ExpiresAt}
+		return "ok"
+	}
+}
+
+func drawChangeBlocklist(t *rapid.T, m *model) (*pb.Command, func() string) {
+	host := hosts.Draw(t, "host")
+	c := &pb.ChangeBlocklist{Entries: []string{host}, Remove: rapid.Bool().Draw(t, "remove")}
+	return &pb.Command{Kind: &pb.Command_ChangeBlocklist{ChangeBlocklist: c}}, func() string {
+		switch {
+		case c.Remove && m.blocked[host]:
+			delete(m.blocked, host)
+			m.audit("blocklist.remove")
+		case !c.Remove && !m.blocked[host]:
+			m.blocked[host] = true
+			m.audit("blocklist.add")
+		}
+		return "ok"
+	}
+}
+
+func drawChangeSettings(t *rapid.T, m *model) (*pb.Command, func() string) {
+	url := rapid.SampledFrom([]string{"https://hook.test/", ""}).Draw(t, "purge url")
+	secret := rapid.SampledFrom([]string{"secret", ""}).Draw(t, "purge secret")
+	c := &pb.ChangeSettings{PurgeUrl: &url, PurgeSecret: &secret}
+	return &pb.Command{Kind: &pb.Command_ChangeSettings{ChangeSettings: c}}, func() string {
+		if url != "" && secret == "" {
+			return "invalid_request"
+		}
+		m.purges = url != ""
+		m.audit("settings.change")
+		return "ok"
+	}
+}
+
+func drawMarkPurged(t *rapid.T, m *model) (*pb.Command, func() string) {
+	event := rapid.Uint64Range(0, uint64(len(m.actions))).Draw(t, "event")
+	return &pb.Command{Kind: &pb.Command_MarkPurged{MarkPurged: event}}, func() string {
+		m.lastPurged = max(m.lastPurged, event)
+		return "ok"
+	}
+}
+
+func drawChangeDomain(t *rapid.T, m *model) (*pb.Command, func() string) {
+	host, root := hosts.Draw(t, "host"), fmt.Sprint("https://root.test/", len(m.actions))
+	c := &pb.ChangeDomain{Host: host, Create: !rarely(t, "change"), BaseUrl: new("https://" + host), RootUrl: &root}
+	return &pb.Command{Kind: &pb.Command_ChangeDomain{ChangeDomain: c}}, func() string {
+		switch i := slices.IndexFunc(m.domains, func(d *pb.Domain) bool { return d.BaseUrl == *c.BaseUrl }); {
+		case c.Create && i >= 0:
+			return "conflict"
+		case c.Create:
+			m.domains = append(m.domains, &pb.Domain{BaseUrl: *c.BaseUrl, RootUrl: root, Unconfirmed: true})
+			m.audit("domain.create")
+		case i >= 0:
+			m.domains[i].RootUrl = root
+			m.audit("domain.change")
+		default:
+			return "not_found"
+		}
+		return "ok"
+	}
+}
+
+func drawConfirmDomain(t *rapid.T, m *model) (*pb.Command, func() string) {
+	number := rapid.IntRange(1, 2).Draw(t, "domain")
+	return &pb.Command{Kind: &pb.Command_ConfirmDomain{ConfirmDomain: uint32(number)}}, func() string {
+		if number <= len(m.domains) {
+			m.domains[number-1].Unconfirmed = false
+		}
+		return "ok"
+	}
+}
+
+func drawPutMember(t *rapid.T, m *model) (*pb.Command, func() string) {
+	member := &pb.Member{Id: hosts.Draw(t, "node"), Removed: rarely(t, "removed")}
+	return &pb.Command{Kind: &pb.Command_PutMember{PutMember: member}}, func() string {
+		removed, known := m.removed[member.Id]
+		if removed {
+			return "ok"
+		}
+		m.removed[member.Id] = member.Removed
+		switch {
+		case m.level < 2:
+		case member.Removed:
+			m.audit("node.remove")
+		case !known && m.actor != nil:
+			m.audit("node.join")
+		}
+		return "ok"
+	}
+}
+
+func drawRaiseLevel(t *rapid.T, m *model) (*pb.Command, func() string) {
+	level := rapid.Uint32Range(1, version.FormatLevel).Draw(t, "level")
+	return raise(level), func() string {
+		if level > m.level {
+			m.level = level
+			m.audit("upgrade.finalize")
+		}
+		return "ok"
+	}
+}
+
+func drawUnfreezeAliases(_ *rapid.T, m *model) (*pb.Command, func() string) {
+	return &pb.Command{Kind: &pb.Command_UnfreezeAliases{UnfreezeAliases: &pb.UnfreezeAliases{}}}, func() string {
+		m.aliasesFrozen = false
+		m.audit("aliases.unfreeze")
+		return "ok"
+	}
+}
+
+func drawAudit(_ *rapid.T, m *model) (*pb.Command, func() string) {
+	return &pb.Command{Kind: &pb.Command_Audit{Audit: &pb.Audit{Action: "backup.create"}}}, func() string {
+		if m.level < 2 {
+			return "conflict"
+		}
+		m.audit("backup.create")
+		return "ok"
+	}
+}

@@ -1,0 +1,171 @@
+package fsm
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/store"
+)
+
+// model is the state machine as lists and maps that are searched from their start.
+// All its names are drawn from so few that they keep colliding.
+type model struct {
+	// now and actor belong to the command at hand.
+	now   int64
+	actor *pb.Actor
+
+	level    uint32
+	links    []*pb.Link
+	clicks   map[uint64]uint64
+	receipts map[string]receipt
+	accounts map[string]*pb.Account
+	// keys gives the account of each hash.
+	keys    map[string]string
+	blocked map[string]bool
+	// domains are those after the default one.
+	domains []*pb.Domain
+	// removed has every member, and whether it is out.
+	removed       map[string]bool
+	purges        bool
+	aliasesFrozen bool
+	// actions is the audit trail.
+	actions                               []string
+	lastPurged, nextNumber, clickSequence uint64
+}
+
+type receipt struct {
+	request string
+	since   int64
+}
+
+func newModel(level uint32) *model {
+	return &model{
+		level: level, clicks: map[uint64]uint64{}, receipts: map[string]receipt{},
+		accounts: map[string]*pb.Account{firstAccount: {Admin: true}},
+		keys:     map[string]string{string(keyHash(0)): firstAccount},
+		blocked:  map[string]bool{}, removed: map[string]bool{},
+	}
+}
+
+func keyHash(number byte) []byte { return slices.Repeat([]byte{number}, 32) }
+
+func (m *model) leadsTo(domain uint32, path string) *pb.Link {
+	for _, l := range m.links {
+		code, path := l.Code, path
+		if l.AnyCase {
+			code, path = strings.ToLower(code), strings.ToLower(path)
+		}
+		if rest, ok := strings.CutPrefix(path, code); ok && l.Domain == domain && strings.Trim(rest, "./") == "" {
+			return l
+		}
+	}
+	return nil
+}
+
+// named returns the default domain's link with a code, which may have nothing glued on, unless it is deleted.
+func (m *model) named(code string) *pb.Link {
+	if l := m.leadsTo(0, code); l != nil && !l.Deleted && strings.EqualFold(l.Code, code) {
+		return l
+	}
+	return nil
+}
+
+func (m *model) audit(action string) {
+	m.actions = append(m.actions, action)
+	if !m.purges {
+		m.lastPurged = uint64(len(m.actions))
+	}
+}
+
+func (m *model) bury(l *pb.Link) {
+	m.links[l.Position-1] = &pb.Link{Domain: l.Domain, Code: l.Code, Position: l.Position, AnyCase: l.AnyCase, Deleted: true}
+}
+
+// judge returns the refusal that a credential meets, or "".
+func (m *model) judge(credential *pb.Credential) string {
+	account, known := m.keys[string(credential.KeyHash)]
+	_, signedOut := m.receipts[string(credential.SessionId)]
+	switch {
+	case m.level < 2:
+		return "conflict"
+	case !known || signedOut:
+		return "unauthenticated"
+	case m.accounts[account].Suspended, credential.Admin && !m.accounts[account].Admin:
+		return "forbidden"
+	default:
+		return ""
+	}
+}
+
+// facts is a state in a form that both the model and the store can give. Equal values print alike.
+type facts map[string]any
+
+func (f facts) addLink(l *pb.Link, clicks uint64) {
+	f[fmt.Sprint("link ", l.GetPosition())] = []any{
+		l.GetLongUrl(), l.GetAccount(), l.GetDeleted(), l.GetDisabled(), l.GetExpiresAt(), l.GetClicksUsed(), clicks,
+	}
+}
+
+func (f facts) addDomains(domains []*pb.Domain) {
+	for _, domain := range domains {
+		f["domain "+domain.BaseUrl] = []any{domain.RootUrl, domain.Unconfirmed}
+	}
+}
+
+func (m *model) facts() facts {
+	f := facts{
+		"level": m.level, "audit trail": m.actions, "last purged": m.lastPurged, "next number": m.nextNumber,
+		"links": len(m.links), "blocklist": slices.Sorted(maps.Keys(m.blocked)), "members": m.removed,
+		"purges": m.purges, "aliases frozen": m.aliasesFrozen,
+	}
+	f.addDomains(m.domains)
+	for _, l := range m.links {
+		f.addLink(l, m.clicks[l.Position])
+	}
+	for name, account := range m.accounts {
+		f["account "+name] = []any{account.Admin, account.Suspended, account.Aliases}
+	}
+	for hash, account := range m.keys {
+		f[fmt.Sprint("key ", hash[0])] = account
+	}
+	return f
+}
+
+// facts reads the links that the model has, and all else that is stored.
+func (r *replica) facts(m *model) facts {
+	return viewed(r, func(view *store.View) facts {
+		progress, settings := view.Progress(), view.Settings()
+		var actions []string
+		for id := range progress.LastEvent {
+			actions = append(actions, view.Event(id+1).GetAction())
+		}
+		removed := map[string]bool{}
+		for _, member := range view.Members() {
+			removed[member.Id] = member.Removed
+		}
+		f := facts{
+			"level": settings.FormatLevel, "audit trail": actions, "last purged": progress.LastPurged,
+			"next number": progress.NextNumber, "links": progress.LastPosition,
+			"blocklist": slices.Collect(view.Blocklist("")), "members": removed,
+			"purges": settings.PurgeUrl != "", "aliases frozen": settings.AliasesFrozen,
+		}
+		f.addDomains(settings.Domains)
+		for _, l := range m.links {
+			stored := view.Link(l.Domain, l.Code)
+			if stored == nil {
+				stored = &pb.Link{Position: l.Position, Deleted: true}
+			}
+			f.addLink(stored, view.ClickTotals(l.Position).Clicks)
+		}
+		for _, account := range view.Accounts() {
+			f["account "+account.Name] = []any{account.Admin, account.Suspended, account.Aliases}
+			for _, key := range view.Keys(account.Name) {
+				f[fmt.Sprint("key ", key.Hash[0])] = key.Account
+			}
+		}
+		return f
+	})
+}
