@@ -1,6 +1,7 @@
 package clickrows
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,7 +17,7 @@ func TestTheLevelOfARow(t *testing.T) {
 	hour := builder.Finish(nil)
 	totals := Totals{Clicks: 301, Bots: 2}.Append(nil)
 	row := func(body []byte, more ...byte) Row {
-		return Row(nil).Append(3, append(body[:len(body):len(body)], more...))
+		return Row(nil).Append(3, slices.Concat(body, more))
 	}
 	for name, test := range map[string]struct{ got, want uint32 }{
 		"no entries":               {Row(nil).HoursLevel(), 1},
