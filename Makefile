@@ -3,7 +3,7 @@
 TOOLS := bin/tools
 export CGO_ENABLED := 0
 
-.PHONY: build run test lint lint-web proto bench faults fuzz dist clean
+.PHONY: build run test lint lint-web proto web-types bench faults fuzz dist clean
 
 build:
 	go build -o bin/skiff ./cmd/skiff
@@ -39,8 +39,13 @@ ifeq ($(shell command -v npm),)
 	@echo "Skipped the console's type check: install npm."
 else
 	npm --prefix tools/web ci --no-audit --no-fund
+	npm --prefix tools/web run --silent generate -- --check || { echo "Run 'make web-types'."; exit 1; }
 	npm --prefix tools/web run --silent check
 endif
+
+web-types:
+	npm --prefix tools/web ci --no-audit --no-fund
+	npm --prefix tools/web run --silent generate
 
 proto: $(TOOLS)/buf $(TOOLS)/protoc-gen-go
 	$(TOOLS)/buf generate

@@ -2,44 +2,56 @@ package console
 
 import (
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/skifflinks/skiff/internal/transfer/importer"
 	"github.com/skifflinks/skiff/link"
 )
 
-// tsc holds the scripts to types.d.ts, and this holds that file to the API.
-func TestScriptsKnowOnlyFieldsThatTheAPIHas(t *testing.T) {
-	source, err := web.ReadFile("web/types.d.ts")
+// tsc holds the scripts to the OpenAPI document, and this holds the document to the types that the server sends and
+// reads. The schemas of a link are left to internal/test/drift.
+func TestSchemasHaveTheFieldsOfTheirGoTypes(t *testing.T) {
+	document, err := openapi3.NewLoader().LoadFromFile("../rest/openapi.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	declarations, _, _ := strings.Cut(string(source), "// The console's own types.")
-	goTypes := map[string]reflect.Type{
-		"Identity": reflect.TypeFor[link.Identity](), "LinkName": reflect.TypeFor[link.Resolution](), "Link": reflect.TypeFor[link.Link](),
-		"LinkOptions": reflect.TypeFor[link.Patch](), "Draft": reflect.TypeFor[link.Draft](), "Patch": reflect.TypeFor[link.Patch](),
-		"Share": reflect.TypeFor[link.Share](), "Bucket": reflect.TypeFor[link.Bucket](), "Stats": reflect.TypeFor[link.Stats](),
-		"AccountOptions": reflect.TypeFor[link.AccountPatch](), "Account": reflect.TypeFor[link.Account](), "Key": reflect.TypeFor[link.Key](),
-		"SignInLink": reflect.TypeFor[link.SignInLink](), "DomainPatch": reflect.TypeFor[link.DomainPatch](), "Domain": reflect.TypeFor[link.Domain](),
-		"AuditEvent": reflect.TypeFor[link.Event](), "ClusterNode": reflect.TypeFor[link.Node](), "Cluster": reflect.TypeFor[link.Cluster](),
-		"ImportReport": reflect.TypeFor[importer.Report](),
-	}
-	interfaces := regexp.MustCompile(`(?s)interface (\w+).*?\n}`).FindAllStringSubmatch(declarations, -1)
-	if len(interfaces) != len(goTypes) {
-		t.Fatalf("types.d.ts declares %d types of the API, and this test knows %d", len(interfaces), len(goTypes))
-	}
-	fieldName := regexp.MustCompile(`(?m)^  (\w+)\??:`)
-	for _, declared := range interfaces {
-		var known []string
-		for field := range goTypes[declared[1]].Fields() {
-			known = append(known, strings.Split(field.Tag.Get("json"), ",")[0])
+	for name, goType := range map[string]reflect.Type{
+		"Account":       reflect.TypeFor[link.Account](),
+		"AccountPatch":  reflect.TypeFor[link.AccountPatch](),
+		"Bucket":        reflect.TypeFor[link.Bucket](),
+		"Cluster":       reflect.TypeFor[link.Cluster](),
+		"Domain":        reflect.TypeFor[link.Domain](),
+		"DomainPatch":   reflect.TypeFor[link.DomainPatch](),
+		"Event":         reflect.TypeFor[link.Event](),
+		"Identity":      reflect.TypeFor[link.Identity](),
+		"ImportProblem": reflect.TypeFor[importer.Problem](),
+		"ImportSummary": reflect.TypeFor[importer.Report](),
+		"Invitation":    reflect.TypeFor[link.Invitation](),
+		"IssuedKey":     reflect.TypeFor[link.Key](),
+		"NewDomain":     reflect.TypeFor[link.DomainPatch](),
+		"Node":          reflect.TypeFor[link.Node](),
+		"Resolution":    reflect.TypeFor[link.Resolution](),
+		"Settings":      reflect.TypeFor[link.Settings](),
+		"SettingsPatch": reflect.TypeFor[link.SettingsPatch](),
+		"Share":         reflect.TypeFor[link.Share](),
+		"SignInLink":    reflect.TypeFor[link.SignInLink](),
+		"Stats":         reflect.TypeFor[link.Stats](),
+	} {
+		properties := document.Components.Schemas[name].Value.Properties
+		inGo := map[string]bool{}
+		for field := range goType.Fields() {
+			property, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			inGo[property] = true
+			if properties[property] == nil {
+				t.Errorf("%v has %s, and the schema %s does not", goType, property, name)
+			}
 		}
-		for _, field := range fieldName.FindAllStringSubmatch(declared[0], -1) {
-			if !slices.Contains(known, field[1]) {
-				t.Errorf("%s has %s, and %v does not", declared[1], field[1], goTypes[declared[1]])
+		for property := range properties {
+			if !inGo[property] {
+				t.Errorf("the schema %s has %s, and %v does not", name, property, goType)
 			}
 		}
 	}

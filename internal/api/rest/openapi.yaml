@@ -271,7 +271,7 @@ paths:
         "201":
           description: Done.
           headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
-          content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/IssuedKey"}}}
         default: {$ref: "#/components/responses/Error"}
     get:
       operationId: ListKeys
@@ -300,7 +300,7 @@ paths:
         "201":
           description: Done.
           headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
-          content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/IssuedKey"}}}
         default: {$ref: "#/components/responses/Error"}
   /blocklist:
     get:
@@ -492,7 +492,7 @@ components:
         title: {type: string}
         tags: {type: array, items: {type: string}}
         redirect_status: {type: integer}
-        moderation: {type: string}
+        moderation: {type: string, enum: ["", flagged, blocked]}
         forward_query: {type: boolean}
         starts_at: {type: string, format: date-time, nullable: true}
         has_password: {type: boolean}
@@ -525,7 +525,7 @@ components:
         disabled: {type: boolean, nullable: true}
         title: {type: string, nullable: true}
         tags: {type: array, items: {type: string}, nullable: true}
-        moderation: {type: string, nullable: true}
+        moderation: {type: string, enum: ["", flagged, blocked, null], nullable: true}
         forward_query: {type: boolean, nullable: true, description: Merge the visitor's query into the destination's.}
         starts_at: {type: string, format: date-time, nullable: true, description: Before this time the link answers 404.}
         password: {type: string, format: password, nullable: true, description: Asked of each visitor.}
@@ -789,7 +789,17 @@ components:
         name: {type: string}
         read_only: {type: boolean}
         created_at: {type: string, format: date-time}
-        key: {type: string}
+    IssuedKey:
+      type: object
+      additionalProperties: false
+      required: [id, account, name, read_only, created_at, key]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        name: {type: string}
+        read_only: {type: boolean}
+        created_at: {type: string, format: date-time}
+        key: {type: string, description: The secret. It is never shown again.}
     Keys:
       type: object
       additionalProperties: false
