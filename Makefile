@@ -3,7 +3,7 @@
 TOOLS := bin/tools
 export CGO_ENABLED := 0
 
-.PHONY: build run test lint lint-web proto web-types bench faults fuzz dist clean
+.PHONY: build run test lint lint-web compat proto web-types bench faults fuzz dist clean
 
 build:
 	go build -o bin/skiff ./cmd/skiff
@@ -24,6 +24,8 @@ test: $(TOOLS)/grpcurl
 	@$(call needs,haproxy,the test behind HAProxy)
 	@$(call needs,nginx,the test behind nginx)
 	@$(call needs,$(SKIFF_TEST_BROWSER) chromium chromium-browser google-chrome,the browser tests)
+	@git cat-file -e $$(cat internal/test/testbed/release.txt) 2>/dev/null || \
+		echo "Skipped the tests against the last release: they need a clone with its history."
 
 lint: $(TOOLS)/golangci-lint $(TOOLS)/buf lint-web
 	go build ./...
@@ -42,6 +44,9 @@ else
 	npm --prefix tools/web run --silent generate -- --check || { echo "Run 'make web-types'."; exit 1; }
 	npm --prefix tools/web run --silent check
 endif
+
+compat: $(TOOLS)/buf $(TOOLS)/apidiff
+	scripts/check-compat.sh $(TOOLS)
 
 web-types:
 	npm --prefix tools/web ci --no-audit --no-fund
@@ -72,6 +77,9 @@ $(TOOLS)/golangci-lint: tools/lint/go.mod
 
 $(TOOLS)/buf: tools/proto/go.mod
 	cd tools/proto && GOBIN=$(abspath $(TOOLS)) go install tool
+
+$(TOOLS)/apidiff: tools/apidiff/go.mod
+	cd tools/apidiff && GOBIN=$(abspath $(TOOLS)) go install tool
 
 $(TOOLS)/grpcurl: tools/grpcurl/go.mod
 	cd tools/grpcurl && GOBIN=$(abspath $(TOOLS)) go install tool
