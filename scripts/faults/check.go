@@ -36,6 +36,11 @@ func checkers() []checker {
 		{"a repeated import makes no duplicate", checkImports, false},
 		{"an export has each link once", checkExports, false},
 		{"a sign-in link works once", checkSignIns, false},
+		{"a revoked key changes nothing", checkRevokedWrites, false},
+		{"a write that a revocation overtakes is refused", checkOvertakenWrites, false},
+		{"a revoked key reads nothing new", checkRevokedReads, false},
+		{"a revocation holds on each node that confirmed it", checkRevocationsHold, false},
+		{"a key works until it is revoked", checkLiveKeys, false},
 	}
 }
 
@@ -106,6 +111,10 @@ func checkAnswers(operations []operation) (violations []string) {
 		kindInvite:  {http.StatusCreated},
 		kindSignIn:  {http.StatusOK, http.StatusUnauthorized},
 		kindTour:    {http.StatusOK},
+		kindIssue:   {http.StatusCreated},
+		kindRevoke:  {http.StatusNoContent},
+		kindUse:     {http.StatusOK, http.StatusCreated, http.StatusUnauthorized},
+		kindKeys:    {http.StatusOK},
 	}
 	for _, op := range operations {
 		failed := op.Status == 0 || op.Status == http.StatusServiceUnavailable

@@ -34,7 +34,7 @@ func allFaults() []faultKind {
 		{name: "kill-all", stacks: true, inject: func(r *run) error { return kill(r.members...) }},
 		{name: "restart-alone", inject: (*run).restartAlone},
 		{name: "stop", inject: (*run).stop},
-		{name: "pause", stacks: true, inject: (*run).pause},
+		{name: "pause", stacks: true, inject: func(r *run) error { return pause(r.victim()) }},
 		{name: "isolate-leader", stacks: true, inject: func(r *run) error { return r.isolate(r.leader) }},
 		{name: "isolate-stale-leader", inject: (*run).isolateStaleLeader},
 		{name: "partition", stacks: true, inject: (*run).partition},
@@ -60,7 +60,7 @@ func allFaults() []faultKind {
 	} {
 		kinds = append(kinds, faultKind{name: "crash-" + string(point), inject: func(r *run) error { return r.crashAt(point) }})
 	}
-	return kinds
+	return append(kinds, revocationFaults()...)
 }
 
 func chooseFaults(names []string) ([]faultKind, error) {
@@ -98,8 +98,7 @@ func (r *run) stop() error {
 	return m.Stop()
 }
 
-func (r *run) pause() error {
-	m := r.victim()
+func pause(m *member) error {
 	m.excuse()
 	m.Signal(syscall.SIGSTOP)
 	return nil

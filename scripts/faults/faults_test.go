@@ -22,7 +22,8 @@ func TestShortFaultRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	only := strings.Fields(`kill restart-alone pause isolate-stale-leader partition-one-way slow-link clock-skew
-		disk-full-restart wipe grow-or-shrink move crash-after-commit crash-after-trim crash-snapshot-installed`)
+		disk-full-restart wipe grow-or-shrink move crash-after-commit crash-after-trim crash-snapshot-installed
+		revoke-while-down revoke-while-partitioned`)
 	// So short a run has too few tours for the real bound, which one stall of a busy machine would break.
 	const leastServed = 0.9
 	if err := runCampaign(dir, seed, len(only)+2, 1, only, leastServed); err != nil {

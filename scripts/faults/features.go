@@ -36,6 +36,7 @@ func scenarios() []scenario {
 		{(*workload).forwardQueries, time.Second},
 		{(*workload).importTwice, time.Second},
 		{(*workload).shareSignInLink, time.Second},
+		{(*workload).revokeKey, 3 * time.Second},
 	}
 }
 
@@ -83,12 +84,19 @@ func (w *workload) offer(random *rand.Rand, with options, password string) (code
 	if with.Later {
 		draft.StartsAt = time.Now().AddDate(0, 1, 0).Format(time.RFC3339)
 	}
-	body, _ := json.Marshal(draft)
-	op := operation{Kind: kindOffer, Code: code, URL: draft.LongURL, Options: with, Password: password}
-	if op, _ = w.call(w.anyMember(random), op, http.MethodPost, "/v1/links", string(body)); op.Status != http.StatusCreated {
+	if !w.offerDraft(w.anyMember(random), draft) {
 		return ""
 	}
 	return code
+}
+
+// offerDraft reports whether a draft with an alias was acknowledged.
+func (w *workload) offerDraft(target *member, draft link.Draft) bool {
+	body, _ := json.Marshal(draft)
+	with := options{MaxClicks: draft.MaxClicks, Later: draft.StartsAt != "", ForwardQuery: draft.ForwardQuery}
+	op := operation{Kind: kindOffer, Code: draft.Alias, URL: draft.LongURL, Options: with, Password: draft.Password}
+	op, _ = w.call(target, op, http.MethodPost, "/v1/links", string(body))
+	return op.Status == http.StatusCreated
 }
 
 func (w *workload) follow(target *member, op operation) {
@@ -198,7 +206,10 @@ func (w *workload) export(target *member, tag string) error {
 				return testbed.Answer{}, err
 			}
 			for _, r := range page.Records {
-				rows = append(rows, row{codeOn(r.Code, r.Domain), r.LongURL, r.Deleted, r.ClicksUsed, r.ClicksTotal + r.BotClicksTotal})
+				rows = append(rows, row{
+					Code: codeOn(r.Code, r.Domain), URL: r.LongURL, Title: r.Title, Deleted: r.Deleted,
+					ClicksUsed: r.ClicksUsed, Clicks: r.ClicksTotal + r.BotClicksTotal,
+				})
 			}
 			if query.Set("cursor", page.NextCursor); page.NextCursor == "" {
 				return answer, nil
@@ -217,12 +228,17 @@ func (w *workload) shareSignInLink(random *rand.Rand) {
 	_, answer := w.call(w.anyMember(random), operation{Kind: kindInvite, Code: name}, http.MethodPost, "/v1/sign-in-links", "{}")
 	var invitation link.SignInLink
 	_ = json.Unmarshal([]byte(answer.Body), &invitation) // a failure has no path
-	if console, token, made := strings.Cut(invitation.Path, "#sign-in="); made {
-		w.spread(6, func(_ int, target *member) {
-			op, _ := w.exchange(target, operation{Kind: kindSignIn, Code: name}, func(server string) (testbed.Answer, error) {
-				return testbed.Send(http.MethodPost, server, console+"session", fmt.Sprintf(`{"credential": %q}`, token), "Skiff-Console", "1")
-			})
-			w.history.record(op)
-		})
+	if _, token, made := strings.Cut(invitation.Path, "#sign-in="); made {
+		w.spread(6, func(_ int, target *member) { w.signIn(target, name, token) })
 	}
+}
+
+// signIn asks for a console session with a key or the token of a sign-in link, which the history knows by a name.
+func (w *workload) signIn(target *member, name, credential string) testbed.Answer {
+	body := fmt.Sprintf(`{"credential": %q}`, credential)
+	op, answer := w.exchange(target, operation{Kind: kindSignIn, Code: name}, func(server string) (testbed.Answer, error) {
+		return testbed.Send(http.MethodPost, server, consolePath+"session", body, "Skiff-Console", "1")
+	})
+	w.history.record(op)
+	return answer
 }

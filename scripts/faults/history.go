@@ -30,6 +30,13 @@ const (
 	kindSignIn kind = "sign-in"
 	kindTour   kind = "tour" // sums up the visits of a client that tries the next node
 	kindLife   kind = "life" // spans a node's last process, from its start to its graceful stop
+
+	// The kinds below name a key in their Code.
+
+	kindIssue  kind = "issue"
+	kindRevoke kind = "revoke"
+	kindUse    kind = "use"  // is a call with the key, or with a session that was made from it
+	kindKeys   kind = "keys" // names none, and lists all that are left at the end
 )
 
 // options are what an offer asks for.
@@ -43,8 +50,9 @@ type options struct {
 // row is a record of an export.
 type row struct {
 	Code, URL  string
-	Deleted    bool  `json:",omitempty"`
-	ClicksUsed int32 `json:",omitempty"`
+	Title      string `json:",omitempty"`
+	Deleted    bool   `json:",omitempty"`
+	ClicksUsed int32  `json:",omitempty"`
 	// Clicks is the sum of people's and bots'.
 	Clicks int64 `json:",omitempty"`
 }
@@ -70,14 +78,25 @@ type operation struct {
 	Crawler bool   `json:",omitempty"`
 	// Tag is on an import's link, and selects an export's. The export of all has none.
 	Tag string `json:",omitempty"`
+	// Use is the call of a use, and Mark what it stores if it writes. Session is set if it has a cookie for the key.
+	Use     use    `json:",omitempty"`
+	Mark    string `json:",omitempty"`
+	Session bool   `json:",omitempty"`
+	// Exempt is set on a use through a node that may serve a revoked key while it is behind.
+	Exempt bool `json:",omitempty"`
+	// CheckedAtApply is set on an issue if by then the state machine itself refused the commands of a revoked key.
+	CheckedAtApply bool `json:",omitempty"`
 
 	// Status is zero if there was no answer.
 	Status int
 	// Unsent is set if the node had no process throughout.
 	Unsent bool `json:",omitempty"`
-	// Revealed is set if the answer to a follow shows a destination anywhere.
-	Revealed bool  `json:",omitempty"`
-	Rows     []row `json:",omitempty"`
+	// Revealed is set if the answer to a follow shows a destination anywhere, or that to a use its key's canary.
+	Revealed bool `json:",omitempty"`
+	// Legible is set if the answer to a read shows a link of its key, and so would show the canary if it held it.
+	Legible bool     `json:",omitempty"`
+	Names   []string `json:",omitempty"`
+	Rows    []row    `json:",omitempty"`
 	// Majority is set if a majority of the voters was up throughout a tour.
 	Majority bool   `json:",omitempty"`
 	Message  string `json:",omitempty"`

@@ -22,6 +22,8 @@ type member struct {
 
 	condition atomic.Pointer[condition]
 	retired   atomic.Bool
+	// exempt is set while it runs the last release, which serves a revoked key until it hears of the revocation.
+	exempt atomic.Bool
 	// changed is called after each change of condition.
 	changed func()
 }

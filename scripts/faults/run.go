@@ -25,6 +25,8 @@ type run struct {
 	// name tells its log lines and its secret from those of the clusters that run beside it.
 	name   string
 	random *rand.Rand
+	// exempt is what each member starts as.
+	exempt bool
 
 	history  history
 	workload workload
@@ -45,13 +47,25 @@ func newRun(binary, dir string, random *rand.Rand, size int) *run {
 
 // execute injects at least count faults, unless it is called off, and then checks all that happened.
 func (r *run) execute(kinds []faultKind, count int, calledOff *atomic.Bool) error {
-	err := r.form()
-	// Each kind is dealt once before any comes again.
-	for deck := shuffled(r.random, kinds); err == nil && len(r.injected) < count && !calledOff.Load(); deck = deck[1:] {
-		if len(deck) == 0 {
-			deck = shuffled(r.random, quick(kinds))
+	return r.underWorkload(func() error {
+		// Each kind is dealt once before any comes again.
+		for deck := shuffled(r.random, kinds); len(r.injected) < count && !calledOff.Load(); deck = deck[1:] {
+			if len(deck) == 0 {
+				deck = shuffled(r.random, quick(kinds))
+			}
+			if err := r.strike(deck[0], kinds); err != nil {
+				return err
+			}
 		}
-		err = r.strike(deck[0], kinds)
+		return nil
+	})
+}
+
+// underWorkload forms the cluster, runs the workload while disturb does its work, and then checks all that happened.
+func (r *run) underWorkload(disturb func() error) error {
+	err := r.form()
+	if err == nil {
+		err = disturb()
 	}
 	for _, m := range r.members {
 		m.retired.Store(true)
@@ -89,6 +103,9 @@ func (r *run) conclude() error {
 		}
 	}
 	if err := testbed.Eventually(func() error { return r.workload.export(r.leader, "") }); err != nil {
+		return err
+	}
+	if err := testbed.Eventually(func() error { return r.workload.listKeys(r.leader) }); err != nil {
 		return err
 	}
 	if output, err := r.cluster.Command("cluster", "verify").CombinedOutput(); err != nil {
@@ -153,6 +170,7 @@ func (r *run) add(flags ...string) error {
 	}
 	m.Env = []string{fault.PlanVariable + "=" + m.planPath(), "SKIFF_CLUSTER_SECRET=" + testbed.Secret + r.name}
 	m.condition.Store(&condition{})
+	m.exempt.Store(r.exempt)
 	r.members = append(r.members, m)
 	r.workload.roster.set(r.members)
 	r.workload.drive(m, r.random.Uint64(), &r.clients)
@@ -216,6 +234,9 @@ func (r *run) heal() error {
 	}
 	return testbed.Eventually(func() error {
 		status, err := r.cluster.Status()
+		if status.FormatLevel > 1 {
+			r.workload.checksKeysAtApply.Store(true)
+		}
 		r.leader = nil
 		for _, node := range status.Nodes {
 			if i := slices.IndexFunc(r.members, func(m *member) bool { return m.Name == node.Name }); i >= 0 {

@@ -33,6 +33,8 @@ type workload struct {
 	roster  roster
 	// formed is set once secondDomain exists, and ended once the faults are over.
 	formed, ended atomic.Bool
+	// checksKeysAtApply is set once the cluster is at format level 2.
+	checksKeysAtApply atomic.Bool
 
 	mu    sync.Mutex
 	codes []string
@@ -69,6 +71,10 @@ func (w *workload) contested(random *rand.Rand, ago int64) string {
 		return alias + "@" + secondDomain
 	}
 	return alias
+}
+
+func (w *workload) plainCreate() operation {
+	return operation{Kind: kindCreate, URL: fmt.Sprint(destinations, w.serial.Add(1))}
 }
 
 func (w *workload) nextWrite(random *rand.Rand) operation {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/internal/version"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -139,34 +140,28 @@ func TestANodeOfAnotherClusterIsRefused(t *testing.T) {
 	}
 }
 
-func TestUpgrade(t *testing.T) {
+// TestUpgrade, in scripts/faults, comes from the last release. This goes on to the next, which a build tag stands in for.
+func TestANodeStopsApplyingAtAHigherFormatLevel(t *testing.T) {
 	cluster := newCluster(t, 3)
-	old, next := cluster.Binary, binary(t, "nextlevel")
+	current, next := cluster.Binary, binary(t, "nextlevel")
 	traffic, first := startLoad(t, cluster.Nodes), cluster.Nodes()[0]
 	run := func(n *testbed.Node, binary string) {
 		check(t, n.Stop())
 		n.Binary = binary
 		check(t, n.Start())
 	}
-	run(first, next)
-	check(t, cluster.Settle())
-	expect(t, cluster.Command("cluster", "finalize-upgrade"), 1, "upgrade every node first")
-	run(first, old)
-	check(t, cluster.Settle())
-
 	roll(t, cluster, func(n *testbed.Node) { n.Binary = next })
-	expect(t, cluster.Command("status"), 0, "run skiff cluster finalize-upgrade")
-	expect(t, cluster.Command("cluster", "finalize-upgrade", "--json"), 0, `"format_level": 2`)
+	expect(t, cluster.Command("cluster", "finalize-upgrade", "--json"), 0, fmt.Sprint(`"format_level": `, version.FormatLevel+1))
 	links := traffic.finish(cluster)
 
-	run(first, old)
+	run(first, current)
 	check(t, first.AwaitLog("install the newer release"))
 	followAll(t, append(links, must(shorten(cluster.Nodes()[1], link.Draft{LongURL: "https://example.com/later"}))), first)
 	if _, err := shorten(first, link.Draft{LongURL: "https://example.com/"}); !strings.Contains(fmt.Sprint(err), "format level") {
 		t.Errorf("the old release answered a create with %v", err)
 	}
 	newcomer := must(cluster.Grow())
-	check(t, newcomer.AwaitLog("this release stops at 1"))
+	check(t, newcomer.AwaitLog(fmt.Sprint("this release stops at ", version.FormatLevel)))
 	cluster.Retire(newcomer)
 	run(first, next)
 	check(t, cluster.Settle())

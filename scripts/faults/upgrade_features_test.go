@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/skifflinks/skiff/client"
+	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/link"
+)
+
+// errNoEffect says that a call succeeded as it did in the last release, without what is new about it.
+var errNoEffect = errors.New("the call had no new effect")
+
+// gatedFeature is something that the last release lacks, and that needs a higher format level.
+type gatedFeature struct {
+	name string
+	// use returns nil if the feature worked, and otherwise the call's error. It may be called many times.
+	use func(context.Context, *client.Client) error
+	// sideEffect is set if the feature adds to a call that the release has. Before finalizing, use must then return
+	// errNoEffect. For any other feature it must return a conflict that names finalize-upgrade.
+	sideEffect bool
+}
+
+// gatedFeatures has one entry for each such feature. TestUpgrade checks that each is off in a mixed cluster and in
+// one that is upgraded, and that it works once the upgrade is finalized.
+func gatedFeatures() []gatedFeature {
+	return []gatedFeature{
+		{name: "the audit of backups", use: auditBackup, sideEffect: true},
+	}
+}
+
+func auditBackup(ctx context.Context, api *client.Client) error {
+	if err := api.Backup(ctx, io.Discard); err != nil {
+		return err
+	}
+	page, err := api.ListAudit(ctx, link.Paging{Limit: link.MaxPageSize})
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(page.Events, func(event link.Event) bool { return strings.Contains(event.Action, "backup") }) {
+		return errNoEffect
+	}
+	return nil
+}
+
+// try uses the feature through one node, and again if the cluster was busy.
+func (f gatedFeature) try(m *member) (outcome error) {
+	api := testbed.Client(m.Node)
+	defer api.Close()
+	_ = testbed.Eventually(func() error { // outcome keeps the last error
+		if outcome = f.use(context.Background(), api); link.ReasonOf(outcome) == link.Unavailable {
+			return outcome
+		}
+		return nil
+	})
+	return outcome
+}
+
+func (f gatedFeature) isOff(outcome error) bool {
+	if f.sideEffect {
+		return errors.Is(outcome, errNoEffect)
+	}
+	return link.ReasonOf(outcome) == link.Conflict && strings.Contains(outcome.Error(), "finalize-upgrade")
+}
+
+// featuresAreOff asks every node that is upgraded.
+func (u *upgrade) featuresAreOff() error {
+	for _, m := range u.members {
+		if m.Binary != u.current {
+			continue
+		}
+		for _, feature := range gatedFeatures() {
+			if outcome := feature.try(m); !feature.isOff(outcome) {
+				return fmt.Errorf("%s is not off on %s; its error is %v", feature.name, m.Name, outcome) //nolint:errorlint // It may be nil.
+			}
+		}
+	}
+	return nil
+}
+
+func (u *upgrade) featuresAreOn() error {
+	for _, m := range u.members {
+		for _, feature := range gatedFeatures() {
+			if err := feature.try(m); err != nil {
+				return fmt.Errorf("%s does not work on %s: %w", feature.name, m.Name, err)
+			}
+		}
+	}
+	return nil
+}
