@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -75,7 +76,7 @@ func TestTheRunCatchesTheReleaseServingARevokedKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := newRun(releasedBinary(t), t.TempDir(), rand.New(rand.NewPCG(1, 0)), 3)
+	r := newRun(releasedBinary(t), filepath.Join(t.TempDir(), "release"), rand.New(rand.NewPCG(1, 0)), 3)
 	errCaught := errors.New("caught")
 	err = r.underWorkload(func() error {
 		for i := range attempts {
@@ -92,5 +93,4 @@ func TestTheRunCatchesTheReleaseServingARevokedKey(t *testing.T) {
 	if !errors.Is(err, errCaught) {
 		t.Fatalf("no revoked key both wrote and read in %d attempts; the run ended with: %v", attempts, err)
 	}
-	t.Log(err)
 }

@@ -29,8 +29,8 @@ func (u *upgrade) sendRetries() error {
 			var answer testbed.Answer
 			err := testbed.Eventually(func() (err error) {
 				answer, err = testbed.Call(http.MethodPost, m.URL(), c.path, c.body, "Idempotency-Key", c.path)
-				if answer.Status == http.StatusServiceUnavailable {
-					return fmt.Errorf("%s is unavailable: %s", m.Name, answer.Body)
+				if answer.Status == http.StatusServiceUnavailable || answer.Status == http.StatusRequestTimeout {
+					return fmt.Errorf("%s did not take the call: %s", m.Name, answer.Body)
 				}
 				return err
 			})
@@ -60,7 +60,7 @@ func (u *upgrade) useReleasedCommands() error {
 		{"link list --tag cli", "cli-made"},
 		{"link disable --tag cli", "disabled"},
 		{"link resolve cli-made", "disabled"},
-		{"stats cli-made --json", `"bot_clicks"`},
+		{"link stats cli-made --json", `"bot_clicks"`},
 		{"import links.csv", ""},
 		{"link get cli-imported", destinations + "imported"},
 		{"export --tag cli", `"title":"Menu"`},

@@ -42,7 +42,7 @@ func auditBackup(ctx context.Context, api *client.Client) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(page.Events, func(event link.Event) bool { return strings.Contains(event.Action, "backup") }) {
+	if !slices.ContainsFunc(page.Events, func(event link.Event) bool { return event.Action == "backup.create" }) {
 		return errNoEffect
 	}
 	return nil

@@ -46,15 +46,12 @@ func TestUpgrade(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	u := &upgrade{
-		run:      newRun(released, filepath.Join(dir, "upgrade"), rand.New(rand.NewPCG(1, 0)), 3),
-		released: released,
-		current:  filepath.Join(dir, "skiff"),
-	}
-	u.exempt = true
+	u := &upgrade{released: released, current: filepath.Join(dir, "skiff")}
 	if err := testbed.Build(u.current); err != nil {
 		t.Fatal(err)
 	}
+	u.run = newRun(released, filepath.Join(dir, "upgrade"), rand.New(rand.NewPCG(1, 0)), 3)
+	u.exempt = true
 	if err := u.underWorkload(u.takeSteps); err != nil {
 		t.Fatalf("history and logs are in %s\n%v", dir, err)
 	}

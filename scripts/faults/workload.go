@@ -165,7 +165,7 @@ func (w *workload) perform(target *member, op operation) operation {
 func (w *workload) exchange(target *member, op operation, send func(server string) (testbed.Answer, error)) (operation, testbed.Answer) {
 	before, dead := target.condition.Load(), !target.Running()
 	op.Node, op.Start = target.Name, w.history.now()
-	answer, err := send(target.URL())
+	answer, err := deliver(target.URL(), send)
 	op.End, op.Status, op.Unconfirmed = w.history.now(), answer.Status, answer.Header.Get("Skiff-Unconfirmed")
 	if err != nil {
 		op.Message = err.Error()
@@ -178,6 +178,18 @@ func (w *workload) exchange(target *member, op operation, send func(server strin
 	}
 	op.Unsent = dead && err != nil && after.started.Equal(before.started) && !target.Running()
 	return op, answer
+}
+
+// deliver sends a request again after a 408. Go's client keeps connections that it dialled and did not need, a node
+// gives up on those after link.ReadTimeout, and a request that crosses that farewell was never read.
+func deliver(server string, send func(server string) (testbed.Answer, error)) (testbed.Answer, error) {
+	const tries = 3
+	for try := 1; ; try++ {
+		answer, err := send(server)
+		if answer.Status != http.StatusRequestTimeout || try == tries {
+			return answer, err
+		}
+	}
 }
 
 func codeOn(code, domain string) string { return strings.TrimSuffix(code+"@"+domain, "@") }
@@ -202,7 +214,9 @@ func (w *workload) performBatch(target *member, random *rand.Rand) {
 	}
 	body, _ := json.Marshal(batch)
 	start := w.history.now()
-	answer, _ := testbed.Call(http.MethodPost, target.URL(), "/v1/links/batch", string(body)) // no answer is status zero
+	answer, _ := deliver(target.URL(), func(server string) (testbed.Answer, error) { // no answer is status zero
+		return testbed.Call(http.MethodPost, server, "/v1/links/batch", string(body))
+	})
 	var reply struct{ Results []link.BatchResult }
 	_ = json.Unmarshal([]byte(answer.Body), &reply) // a 200 without results is left for the checkers
 	for i, draft := range batch.Links {
