@@ -41,6 +41,8 @@ func (r *run) revokeBehind(disturb, resume func(*member) error) error {
 	if err := r.awaitWrites(other); err != nil {
 		return err
 	}
+	// This one starts while the key is good, and the node holds it up until the revocation has overtaken it.
+	r.clients.Go(func() { r.workload.use(behind, h, useCreate, false) })
 	if !r.workload.revoke(other, h) {
 		return errMissed
 	}
