@@ -110,7 +110,9 @@ func checkLiveKeys(operations []operation) (violations []string) {
 	for _, op := range operations {
 		attempt, exists := attempts[op.Code]
 		live := !exists || op.End < attempt.Start
-		if op.Kind == kindUse && op.Status == http.StatusUnauthorized && live {
+		// A session is signed for one cluster, and a node that is still joining does not know which it is in.
+		mayBeJoining := op.Session && op.HeldBefore == 0
+		if op.Kind == kindUse && op.Status == http.StatusUnauthorized && live && !mayBeJoining {
 			violations = append(violations, op.String())
 		}
 	}
