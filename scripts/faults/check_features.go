@@ -16,12 +16,12 @@ var features = map[string]func(op, offer operation) bool{
 	"redirects on a second domain":          func(op, _ operation) bool { return op.redirected() && strings.Contains(op.Code, "@") },
 	"records imported again":                func(op, _ operation) bool { return op.imported() && op.Replayed },
 	"exports":                               func(op, _ operation) bool { return op.exported() && len(op.Rows) > 0 },
-	"sign-ins":                              func(op, _ operation) bool { return op.signedIn() && strings.HasPrefix(op.Code, "invitation-") },
+	"sign-ins":                              func(op, _ operation) bool { return op.signedInByLink() },
 	"calls with a session":                  func(op, _ operation) bool { return op.accepted() && op.Session },
 	"lists that would show a canary":        func(op, _ operation) bool { return op.Legible && op.Use == useList },
 	"exports that would show a canary":      func(op, _ operation) bool { return op.Legible && op.Use == useExport },
 	"backups that would show a canary":      func(op, _ operation) bool { return op.Legible && op.Use == useBackup },
-	"refusals of a revoked key":             func(op, _ operation) bool { return op.Kind == kindUse && op.Status == http.StatusUnauthorized },
+	"refusals of a revoked key":             func(op, _ operation) bool { return op.turnedAway() },
 }
 
 func (op operation) isVisit() bool { return op.Kind == kindVisit || op.Kind == kindFollow }
@@ -34,6 +34,10 @@ func (op operation) redirected() bool {
 func (op operation) unanswered() bool { return op.Status == 0 && !op.Unsent }
 
 func (op operation) signedIn() bool { return op.Kind == kindSignIn && op.Status == http.StatusOK }
+
+func (op operation) signedInByLink() bool {
+	return op.signedIn() && strings.HasPrefix(op.Code, "invitation-")
+}
 
 func (op operation) imported() bool { return op.Kind == kindImport && op.Status == http.StatusOK }
 

@@ -10,6 +10,10 @@ func (op operation) revoked() bool { return op.Kind == kindRevoke && op.Status =
 // accepted reports whether a node served a call by the holder of a key.
 func (op operation) accepted() bool { return op.Kind == kindUse && op.Status/100 == 2 }
 
+func (op operation) turnedAway() bool {
+	return op.Kind == kindUse && op.Status == http.StatusUnauthorized
+}
+
 // revocations returns the acknowledged revocations by the name of their key.
 func revocations(operations []operation) map[string]operation {
 	byName := map[string]operation{}
@@ -112,7 +116,7 @@ func checkLiveKeys(operations []operation) (violations []string) {
 		live := !exists || op.End < attempt.Start
 		// A session is signed for one cluster, and a node that is still joining does not know which it is in.
 		mayBeJoining := op.Session && op.HeldBefore == 0
-		if op.Kind == kindUse && op.Status == http.StatusUnauthorized && live && !mayBeJoining {
+		if op.turnedAway() && live && !mayBeJoining {
 			violations = append(violations, op.String())
 		}
 	}

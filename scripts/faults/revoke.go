@@ -155,7 +155,8 @@ func (w *workload) use(target *member, h holder, u use, session bool) {
 // unpackBackup returns the keys and values in a backup file, end to end.
 func unpackBackup(file string) string {
 	const zstdMagic = "\x28\xb5\x2f\xfd"
-	body, err := zstd.NewReader(strings.NewReader(file[max(strings.Index(file, zstdMagic), 0):]), zstd.WithDecoderConcurrency(1))
+	compressed := file[max(strings.Index(file, zstdMagic), 0):]
+	body, err := zstd.NewReader(strings.NewReader(compressed), zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return ""
 	}

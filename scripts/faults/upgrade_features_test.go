@@ -76,7 +76,7 @@ func (u *upgrade) featuresAreOff() error {
 		}
 		for _, feature := range gatedFeatures() {
 			if outcome := feature.try(m); !feature.isOff(outcome) {
-				return fmt.Errorf("%s is not off on %s; its error is %v", feature.name, m.Name, outcome) //nolint:errorlint // It may be nil.
+				return errors.Join(fmt.Errorf("%s is not off on %s", feature.name, m.Name), outcome)
 			}
 		}
 	}

@@ -28,7 +28,9 @@ func TestAnImportIDFindsItsLink(t *testing.T) {
 	delete(imports, "JSONL")
 	for name, send := range imports {
 		// The importer reads an id only in a file that it takes for Skiff's, as it does by these other fields.
-		record := object{"import_id": "row-" + name, "code": "", "long_url": "https://example.com/" + name, "created_by": ownerKeyName}
+		record := object{
+			"import_id": "row-" + name, "code": "", "long_url": "https://example.com/" + name, "created_by": ownerKeyName,
+		}
 		succeed(t, "the "+name+" import", send(record))
 		if got := s.rest().importRecord(record)["outcome"]; got != "exists" {
 			t.Errorf("the %s import lost the field import_id: a repeat has the outcome %v", name, got)

@@ -109,7 +109,7 @@ func (s *server) rest() front {
 		name:   "REST",
 		create: func(draft object, key string) object { return call(http.MethodPost, "links", draft, key) },
 		createBatch: func(draft object, key string) object {
-			return inner(first(call(http.MethodPost, "links/batch", object{"links": []object{draft}}, key), "results"), "link")
+			return linkIn(first(call(http.MethodPost, "links/batch", object{"links": []object{draft}}, key), "results"))
 		},
 		get:    func(code string) object { return read(pathOf(code)) },
 		list:   func(code string) object { return withCode(read("links?account="+owner), "links", code) },
@@ -125,11 +125,11 @@ func (s *server) grpc() front {
 	named := func(code string) object { return object{"code": code, "domain": sampleDomain} }
 	return front{
 		name:   "gRPC",
-		create: func(draft object, key string) object { return inner(s.invoke("CreateLink", draft, key), "link") },
+		create: func(draft object, key string) object { return linkIn(s.invoke("CreateLink", draft, key)) },
 		createBatch: func(draft object, key string) object {
-			return inner(first(s.invoke("BatchCreateLinks", object{"links": []object{draft}}, key), "results"), "link")
+			return linkIn(first(s.invoke("BatchCreateLinks", object{"links": []object{draft}}, key), "results"))
 		},
-		get: func(code string) object { return inner(s.invoke("GetLink", named(code), ""), "link") },
+		get: func(code string) object { return linkIn(s.invoke("GetLink", named(code), "")) },
 		list: func(code string) object {
 			return withCode(s.invoke("ListLinks", object{"account": owner}, ""), "links", code)
 		},
@@ -144,7 +144,7 @@ func (s *server) grpc() front {
 				}
 			}
 			request["update_mask"] = strings.Join(paths, ",")
-			return inner(s.invoke("UpdateLink", request, ""), "link")
+			return linkIn(s.invoke("UpdateLink", request, ""))
 		},
 		importRecord: func(record object) object {
 			return first(s.invoke("ImportLinks", object{"records": []object{record}}, ""), "results")
@@ -161,7 +161,8 @@ func (s *server) invoke(name protoreflect.Name, request object, idempotencyKey s
 	if err := protojson.Unmarshal([]byte(encode(request)), in); err != nil {
 		return object{"error": "not a " + method.Input().Name(), "message": err.Error()}
 	}
-	ctx := metadata.AppendToOutgoingContext(s.t.Context(), "authorization", "Bearer "+testbed.AdminKey, "idempotency-key", idempotencyKey)
+	ctx := metadata.AppendToOutgoingContext(s.t.Context(),
+		"authorization", "Bearer "+testbed.AdminKey, "idempotency-key", idempotencyKey)
 	if err := s.conn.Invoke(ctx, fmt.Sprintf("/%s/%s", method.Parent().FullName(), name), in, out); err != nil {
 		failure := object{"error": status.Code(err).String(), "message": err.Error()}
 		for _, detail := range status.Convert(err).Details() {
@@ -212,9 +213,9 @@ func succeed(t *testing.T, place string, reply object) object {
 	return reply
 }
 
-// inner returns the object in a field, or else the reply itself, which is then an error. So does first, for a list.
-func inner(reply object, field string) object {
-	if found, ok := reply[field].(object); ok {
+// linkIn returns the link in a reply, or else the reply itself, which is then an error. So does first, for a list.
+func linkIn(reply object) object {
+	if found, ok := reply["link"].(object); ok {
 		return found
 	}
 	return reply

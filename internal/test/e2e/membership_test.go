@@ -151,7 +151,8 @@ func TestANodeStopsApplyingAtAHigherFormatLevel(t *testing.T) {
 		check(t, n.Start())
 	}
 	roll(t, cluster, func(n *testbed.Node) { n.Binary = next })
-	expect(t, cluster.Command("cluster", "finalize-upgrade", "--json"), 0, fmt.Sprint(`"format_level": `, version.FormatLevel+1))
+	raised := fmt.Sprint(`"format_level": `, version.FormatLevel+1)
+	expect(t, cluster.Command("cluster", "finalize-upgrade", "--json"), 0, raised)
 	links := traffic.finish(cluster)
 
 	run(first, current)
