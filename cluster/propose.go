@@ -88,7 +88,7 @@ func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Out
 	weight := len(encoded) + len(commands)*commandWeight
 	if goesFirst(commands, weight) && c.writes.takeUrgentPlace(w) {
 		c.writes.queue.PushUrgent(w, weight)
-	} else if !c.writes.queue.Push(w, weight) {
+	} else if !c.writes.queue.PushBeyond(w, weight, reserveFor(commands)) {
 		return nil, link.Errorf(link.Unavailable, "this node has too many writes waiting; %s", notWritten)
 	}
 	select {
@@ -129,6 +129,21 @@ func goesFirst(commands []*pb.Command, weight int) bool {
 		return false
 	}
 	return commands[0].GetLeaseRange() != nil || commands[0].Actor != nil && commands[0].GetBeginBatch() == nil
+}
+
+// reserveFor returns how far a write may overfill the queue. Batches take turns and clicks go one
+// batch at a time, so they need little, and without it a flood of single creates would starve them.
+func reserveFor(commands []*pb.Command) int {
+	if len(commands) == 0 {
+		return 0
+	}
+	first := commands[0]
+	create := first.GetCreateLink()
+	isBatch := first.GetBeginBatch() != nil || create.GetPrepaid() || create.GetImport() != nil
+	if isBatch || first.GetCountClicks() != nil {
+		return maxQueuedWeight
+	}
+	return 0
 }
 
 // takeUrgentPlace reports whether there is one. The write has it until it leaves the queue.

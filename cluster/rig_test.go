@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/auth/secret"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/batchqueue"
@@ -124,7 +125,7 @@ func newRig(t *testing.T, voters ...string) *rig {
 	state, machine := emptyState(t)
 	log := slog.New(slog.NewTextHandler(&r.logged, nil))
 	c := &Cluster{
-		config: Config{Dir: dir, Store: state, Machine: machine, ElectionTimeout: time.Minute, Now: time.Now, Log: log},
+		config: Config{Admission: admission.New(0), Dir: dir, Store: state, Machine: machine, ElectionTimeout: time.Minute, Now: time.Now, Log: log},
 		id:     "a", self: &pb.Member{Id: "a", Name: "a"}, machine: machine, log: log, lasting: log, port: r.listen("a"),
 		writes: newProposer(), asks: newAsker(), peers: peerClients{conns: map[string]clientConn{}},
 	}

@@ -31,6 +31,9 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (Calle
 	if key == "" {
 		return Caller{}, link.Errorf(link.Unauthenticated, "send an API key, as Authorization: Bearer KEY")
 	}
+	if err := s.awaitSettings(ctx); err != nil {
+		return Caller{}, err
+	}
 	hash, sessionID := s.keyHashOf(key)
 	caller, err := s.authenticateKey(ctx, hash)
 	if err != nil {
@@ -38,6 +41,21 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (Calle
 	}
 	caller.sessionID = string(sessionID)
 	return caller, nil
+}
+
+// awaitSettings is for a node that is still joining. Tokens are signed for one cluster,
+// so until it knows which it is in, it would take a live session for a forged one.
+func (s *Service) awaitSettings(ctx context.Context) error {
+	if s.config.State.Settings() != nil {
+		return nil
+	}
+	if err := s.config.Cluster.Barrier(ctx); err != nil {
+		return err
+	}
+	if s.config.State.Settings() == nil {
+		return link.Errorf(link.Unavailable, "the cluster is still starting; nothing was written, try again")
+	}
+	return nil
 }
 
 func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, error) {
@@ -50,8 +68,6 @@ func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, err
 	switch {
 	case err != nil:
 		return Caller{}, err
-	case caller.account == "" && s.config.State.Settings() == nil:
-		return Caller{}, link.Errorf(link.Unavailable, "the cluster is still starting; nothing was written, try again")
 	case caller.account == "":
 		return Caller{}, pb.NoSuchKey()
 	case caller.suspended:

@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"strconv"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
@@ -88,13 +90,14 @@ func (s *Service) ListAudit(ctx context.Context, caller Caller, paging link.Pagi
 		return page, err
 	}
 	err = s.read(ctx, caller, func(_ *site, view *store.View) error {
-		last := s.config.State.Progress().LastEvent
+		last, room := s.config.State.Progress().LastEvent, pageBytes
 		for id := min(cmp.Or(pages.number(), last), last); id > 0; id-- {
-			if len(page.Events) == pages.limit {
+			if len(page.Events) == pages.limit || room < 0 {
 				page.NextCursor = pages.cursorAtNumber(id)
 				break
 			}
 			event := view.Event(id)
+			room -= proto.Size(event)
 			page.Events = append(page.Events, link.Event{
 				Time: timeOf(event.GetTime()), Account: event.GetActor().GetAccount(), Key: event.GetActor().GetKey(),
 				Action: event.GetAction(), Target: event.GetTarget(), Detail: event.GetDetail(),
@@ -113,12 +116,14 @@ func (s *Service) ListBlocklist(ctx context.Context, caller Caller, paging link.
 		return page, err
 	}
 	err = s.read(ctx, caller, func(_ *site, view *store.View) error {
+		room := pageBytes
 		for entry := range view.Blocklist(pages.place) {
-			if len(page.Entries) == pages.limit {
-				page.NextCursor = pages.cursorAt(page.Entries[pages.limit-1])
+			if len(page.Entries) == pages.limit || room < 0 {
+				page.NextCursor = pages.cursorAt(page.Entries[len(page.Entries)-1])
 				break
 			}
 			page.Entries = append(page.Entries, entry)
+			room -= len(entry)
 		}
 		return nil
 	})

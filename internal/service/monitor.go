@@ -6,7 +6,8 @@ import (
 	"github.com/skifflinks/skiff/internal/pb"
 )
 
-// AuthenticateAdmin is Authenticate for what shows the inside of the process. That is always new, so it needs a leader.
+// AuthenticateAdmin is Authenticate for what shows the inside of the process. That is needed
+// most in an outage, so without a leader it goes by the keys that this node holds.
 func (s *Service) AuthenticateAdmin(ctx context.Context, authorization string) error {
 	caller, err := s.Authenticate(ctx, authorization)
 	if err != nil {
@@ -15,7 +16,12 @@ func (s *Service) AuthenticateAdmin(ctx context.Context, authorization string) e
 	if err := caller.requireAdmin(); err != nil {
 		return err
 	}
-	return s.askLeader(ctx, caller, &pb.Audit{})
+	bounded, cancel := context.WithTimeout(ctx, statusCheckTimeout)
+	defer cancel()
+	if err := s.askLeader(bounded, caller, &pb.Audit{}); isDenial(err) {
+		return err
+	}
+	return nil
 }
 
 // CodeSpace says how far generated codes have got.

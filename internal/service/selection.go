@@ -12,7 +12,7 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-// pageBytes ends a page of very large links early, so that it fits in a gRPC message.
+// pageBytes ends a page of very large items early, so that it fits in a gRPC message.
 const pageBytes = link.MaxBulkBodyBytes * 3 / 4
 
 // answerSize allows for the short URL, in which each byte of the code may be escaped.

@@ -48,6 +48,9 @@ func (s *Service) admitOwnSignInLink(ctx context.Context, caller Caller) error {
 
 // SignIn takes an API key, which needs no leader, or the token of a sign-in link, which it uses up.
 func (s *Service) SignIn(ctx context.Context, credential string) (Session, error) {
+	if err := s.awaitSettings(ctx); err != nil {
+		return Session{}, err
+	}
 	credential = strings.TrimSpace(credential)
 	hash, isLink := secret.HashAPIKey(credential), strings.HasPrefix(credential, string(secret.SignInToken))
 	token, valid := s.verify(secret.SignInToken, credential)
@@ -75,6 +78,9 @@ func (s *Service) SignIn(ctx context.Context, credential string) (Session, error
 
 // SignOut ends a session on every node.
 func (s *Service) SignOut(ctx context.Context, session string) error {
+	if err := s.awaitSettings(ctx); err != nil {
+		return err
+	}
 	token, valid := s.verify(secret.SessionToken, session)
 	if !valid {
 		return nil

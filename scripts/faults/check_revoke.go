@@ -114,9 +114,7 @@ func checkLiveKeys(operations []operation) (violations []string) {
 	for _, op := range operations {
 		attempt, exists := attempts[op.Code]
 		live := !exists || op.End < attempt.Start
-		// A session is signed for one cluster, and a node that is still joining does not know which it is in.
-		mayBeJoining := op.Session && op.HeldBefore == 0
-		if op.turnedAway() && live && !mayBeJoining {
+		if op.turnedAway() && live {
 			violations = append(violations, op.String())
 		}
 	}

@@ -85,10 +85,8 @@ func (s *adminServer) RemoveFromBlocklist(ctx context.Context, request *skiffv1.
 
 func (s *adminServer) ListBlocklist(ctx context.Context, request *skiffv1.ListBlocklistRequest) (*skiffv1.ListBlocklistResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListBlocklistResponse, error) {
-		return fittingPage(request, func(paging link.Paging) (*skiffv1.ListBlocklistResponse, error) {
-			page, err := s.service.ListBlocklist(ctx, caller, paging)
-			return &skiffv1.ListBlocklistResponse{Entries: page.Entries, NextCursor: page.NextCursor}, err
-		})
+		page, err := s.service.ListBlocklist(ctx, caller, pagingOf(request))
+		return &skiffv1.ListBlocklistResponse{Entries: page.Entries, NextCursor: page.NextCursor}, err
 	})
 }
 
@@ -123,10 +121,8 @@ func (s *adminServer) UpdateSettings(ctx context.Context, request *skiffv1.Updat
 
 func (s *adminServer) ListAudit(ctx context.Context, request *skiffv1.ListAuditRequest) (*skiffv1.ListAuditResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListAuditResponse, error) {
-		return fittingPage(request, func(paging link.Paging) (*skiffv1.ListAuditResponse, error) {
-			page, err := s.service.ListAudit(ctx, caller, paging)
-			return &skiffv1.ListAuditResponse{Events: each(page.Events, eventMessage), NextCursor: page.NextCursor}, err
-		})
+		page, err := s.service.ListAudit(ctx, caller, pagingOf(request))
+		return &skiffv1.ListAuditResponse{Events: each(page.Events, eventMessage), NextCursor: page.NextCursor}, err
 	})
 }
 

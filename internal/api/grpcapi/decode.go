@@ -13,9 +13,7 @@ import (
 )
 
 const (
-	// maxBodyItems bounds the items of all lists in a message. An empty item has two bytes, and takes hundreds decoded.
-	maxBodyItems = 100_000
-	// maxOtherFields bounds the rest, with unknown fields and repeats of one field. The fullest import has 28,000.
+	// maxOtherFields bounds what is no item of a list, with unknown fields and repeats of one field. The fullest import has 28,000.
 	maxOtherFields = 100_000
 )
 
@@ -100,8 +98,8 @@ func (n *fieldCounts) count(field protoreflect.FieldDescriptor) error {
 		}
 	}
 	n.items++
-	if n.items > maxBodyItems {
-		return link.Errorf(link.TooLarge, "the lists in the message have more than %d items in all; send fewer", maxBodyItems)
+	if n.items > link.MaxBodyItems {
+		return link.Errorf(link.TooLarge, "the lists in the message have more than %d items in all; send fewer", link.MaxBodyItems)
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/link"
 	skiffv1 "github.com/skifflinks/skiff/proto/skiff/v1"
 )
 
@@ -38,24 +37,20 @@ var (
 	}
 )
 
-// fit brings a reply within maxAnswerBytes and returns its size, or refuses a read that has too large an answer.
-func fit(reply proto.Message) (int, error) {
+// fit brings the reply to a write within maxAnswerBytes, and returns its size. That to a read
+// stays whole: a client that refuses it has lost nothing, and one may have raised its limit.
+func fit(reply proto.Message) int {
 	size := proto.Size(reply)
 	if size <= maxAnswerBytes {
-		return size, nil
+		return size
 	}
 	switch reply := reply.(type) {
 	case *skiffv1.BatchCreateLinksResponse:
-		return abridge(reply, reply.Results, batchAbridgements), nil
+		return abridge(reply, reply.Results, batchAbridgements)
 	case *skiffv1.ImportLinksResponse:
-		return abridge(reply, reply.Results, importAbridgements), nil
-	case *skiffv1.GetLinkStatsResponse:
-		return 0, link.Errorf(link.TooLarge, "the statistics have %d bytes, and the limit over gRPC is %d; "+
-			"use a larger bucket, or split the span with from and to into %d or more parts",
-			size, maxAnswerBytes, size/maxAnswerBytes+1)
+		return abridge(reply, reply.Results, importAbridgements)
 	default:
-		return 0, link.Errorf(link.TooLarge, "the answer has %d bytes, and the limit over gRPC is %d; ask for it over REST",
-			size, maxAnswerBytes)
+		return size
 	}
 }
 
@@ -77,16 +72,4 @@ func abridgeMessage(message string) string {
 		return message
 	}
 	return strings.ToValidUTF8(message[:abridgedMessageBytes], "") + "…"
-}
-
-// fittingPage lists again with half the limit until a page fits, since only the service can make the shorter page's cursor.
-func fittingPage[Page proto.Message](request pagedRequest, list func(link.Paging) (Page, error)) (Page, error) {
-	paging := pagingOf(request)
-	for {
-		page, err := list(paging)
-		if err != nil || paging.Limit <= 1 || proto.Size(page) <= maxAnswerBytes {
-			return page, err
-		}
-		paging.Limit /= 2
-	}
 }

@@ -22,10 +22,10 @@ func TestABatchIsAbridgedOnlyIfItDoesNotFit(t *testing.T) {
 	made := &skiffv1.Link{Code: "code", ShortUrl: "https://sk.test/code", LongUrl: strings.Repeat("x", maxAnswerBytes-100)}
 	reply := &skiffv1.BatchCreateLinksResponse{Results: []*skiffv1.BatchResult{{Link: made}}}
 	made.LongUrl += strings.Repeat("x", maxAnswerBytes-proto.Size(reply))
-	expect(t, "size at the limit", must(fit(reply)), maxAnswerBytes)
+	expect(t, "size at the limit", fit(reply), maxAnswerBytes)
 
 	made.LongUrl += "x"
-	must(fit(reply))
+	fit(reply)
 	expect(t, "bytes of long_url one past it", len(made.LongUrl), 0)
 	expect(t, "short_url", made.ShortUrl, "https://sk.test/code")
 }
@@ -51,18 +51,9 @@ func TestTheLargestAnswersToWritesFit(t *testing.T) {
 	}
 }
 
-func TestAReadThatCannotFitSaysWhatToDo(t *testing.T) {
+func TestAReadStaysWholeForAClientThatTakesMore(t *testing.T) {
 	long := strings.Repeat("x", 9000)
-	buckets := full(func() *skiffv1.Bucket { return &skiffv1.Bucket{TopReferrers: []*skiffv1.Share{{Name: long}}} })
-	domains := full(func() *skiffv1.Domain { return &skiffv1.Domain{RootUrl: long} })
-	for advice, reply := range map[string]proto.Message{
-		"3 or more parts": &skiffv1.GetLinkStatsResponse{Stats: &skiffv1.Stats{Series: buckets}},
-		"over REST":       &skiffv1.ListDomainsResponse{Domains: domains},
-	} {
-		_, err := fit(reply)
-		expect(t, "reason", link.ReasonOf(err), link.TooLarge)
-		if !strings.Contains(err.Error(), advice) {
-			t.Errorf("%q lacks %q", err, advice)
-		}
-	}
+	reply := &skiffv1.ListDomainsResponse{Domains: full(func() *skiffv1.Domain { return &skiffv1.Domain{RootUrl: long} })}
+	whole := proto.Size(reply)
+	expect(t, "bytes sent", len(must(encode(reply))), whole)
 }

@@ -89,10 +89,7 @@ func (c *call) beyondTicket(answerBytes int) int {
 }
 
 func encode(reply proto.Message) ([]byte, error) {
-	size, err := fit(reply)
-	if err != nil {
-		return nil, err
-	}
+	size := fit(reply)
 	buffer := make([]byte, 0, max(size, smallestPooled))
 	encoded, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(buffer, reply)
 	if err != nil {

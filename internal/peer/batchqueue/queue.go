@@ -26,10 +26,13 @@ func NewQueue[T any](capacity, maxBatch int) *Queue[T] {
 }
 
 // Push adds an item, or reports false at once if the queue is full.
-func (q *Queue[T]) Push(item T, weight int) bool {
+func (q *Queue[T]) Push(item T, weight int) bool { return q.PushBeyond(item, weight, 0) }
+
+// PushBeyond is Push for an item that may take the queue past its capacity by a reserve.
+func (q *Queue[T]) PushBeyond(item T, weight, reserve int) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.total+weight > q.capacity {
+	if q.total+weight > q.capacity+reserve {
 		return false
 	}
 	q.items, q.weights, q.total = append(q.items, item), append(q.weights, weight), q.total+weight

@@ -189,7 +189,7 @@ func TestALoneSurvivorStillServesItsOperator(t *testing.T) {
 		signIn := attempt{"POST", "/-/console/session", `{"credential": "` + testbed.AdminKey + `"}`}
 		for a, want := range map[attempt]int{
 			askStatus: http.StatusOK, takeBackup: http.StatusOK, signIn: http.StatusOK,
-			takeProfile: http.StatusServiceUnavailable,
+			takeProfile: http.StatusOK,
 		} {
 			answer := must(testbed.Call(a.method, m.stale.URL(), a.path, a.body, "Skiff-Console", "1"))
 			if answer.Status != want {
