@@ -13,6 +13,8 @@ const (
 	meterInterval = 250 * time.Millisecond
 	// Visitors who take less than fewVisitors of the cores are served well by yielding alone.
 	fewVisitors = 0.05
+	// leastCores is the smallest quota that a node is likely to have.
+	leastCores = 0.2
 	// Visitors are left headroom times what they take, so that a queue of them drains quickly.
 	headroom = 1.5
 	// floor is the part of the cores that other work gets however many visitors there are.
@@ -101,10 +103,15 @@ func (c *Controller) Run(ctx context.Context, announce func(share float64)) {
 		now, used := time.Now(), processTime()
 		interval := now.Sub(began)
 		latest := sample{
-			cores: float64(runtime.GOMAXPROCS(0)), process: float64(used-usedBefore) / float64(interval), sorting: c.meter.sorting.take(interval),
+			process: float64(used-usedBefore) / float64(interval), sorting: c.meter.sorting.take(interval),
 			visitors: c.meter.visitors.take(interval), work: c.meter.work.take(interval),
 		}
 		began, usedBefore = now, used
+		// An idle node is spared looking at its quota.
+		latest.cores = 1
+		if latest.visitors > fewVisitors*leastCores {
+			latest.cores = availableCores()
+		}
 		c.meter.latestVisitors.Store(math.Float64bits(latest.visitors))
 		share := estimate.share(latest)
 		c.pacer.setShare(share)

@@ -39,7 +39,7 @@ type options struct {
 	turns, hotTurns, spans     int
 	duration, span, crowd      time.Duration
 	warmup                     time.Duration
-	niceness                   int
+	writers, niceness          int
 	verbose                    bool
 }
 
@@ -113,6 +113,7 @@ func main() {
 	flag.IntVar(&o.spans, "spans", 3, "turns, at most, that count clicks on many links")
 	flag.DurationVar(&o.span, "span", 50*time.Second, "length of those, which should exceed the time between flushes")
 	flag.DurationVar(&o.crowd, "crowd", 30*time.Second, "how long a crowd goes on arriving")
+	flag.IntVar(&o.writers, "writers", 12_000, "connections that offer creates in mixed; the default fits in 20,000 descriptors")
 	flag.DurationVar(&o.warmup, "warmup", 2*time.Second, "how long the redirects of mixed run before they are timed; 0 includes their onset")
 	flag.IntVar(&o.niceness, "nice", 19, "how much nicer than the load generator the nodes and commands on its core are")
 	flag.BoolVar(&o.verbose, "verbose", false, "describe each turn of hot, first, crowd, flood, mixed and -previous on standard error")

@@ -16,8 +16,6 @@ const (
 	mixedWork    = "Redirect p99 at half rate, under twice the creates that can be stored, an import, an export and a snapshot"
 	mixedP99     = 20 * time.Millisecond
 	mixedCreates = 500
-	// mixedClients are as many as fit, with room to spare, in a node and a generator that have 20,000 descriptors.
-	mixedClients = 12_000
 	// mixedVisitors are enough connections for 10 ms of redirects. With fewer, the generator would hold back those that are due.
 	mixedVisitors = 512
 	// mixedTurns is the least length of the measurement, in turns.
@@ -44,19 +42,29 @@ func (b *bench) measureMixed() error {
 		if err := b.isolate(follower); err != nil {
 			return err
 		}
-		quiet, err := b.charged(func() (turn, error) {
-			return b.pressAlone("", follower, b.links.Visits(load.Hot), load.Plan{Clients: redirectClients, Duration: b.duration})
-		})
+		taken, err := b.rounds("mixed", b.turns, side{"quiet", func() (turn, error) {
+			return b.charged(func() (turn, error) {
+				return b.pressAlone("", follower, b.links.Visits(load.Hot), load.Plan{Clients: redirectClients, Duration: b.duration})
+			})
+		}})
 		if err != nil {
 			return err
 		}
-		b.describe("mixed, quiet redirects", quiet)
+		halfRate := taken[0].median(plainRate) / 2
 		stored, err := b.creating("", follower, createClients).take()
 		if err != nil {
 			return err
 		}
 		b.describe("mixed, creates alone", stored)
-		m, err := b.mix(follower, quiet.Rate()/2, 2*stored.Rate())
+		alone, err := b.charged(func() (turn, error) {
+			plan := load.Plan{Clients: mixedVisitors, Rate: halfRate, Duration: mixedTurns * b.duration}
+			return b.pressAlone("", follower, b.links.Visits(load.Hot), plan)
+		})
+		if err != nil {
+			return err
+		}
+		b.describe("mixed, redirects alone", alone)
+		m, err := b.mix(follower, halfRate, 2*stored.Rate())
 		if err != nil {
 			return unanswered(mixedWork, target, err)
 		}
@@ -66,11 +74,11 @@ func (b *bench) measureMixed() error {
 			return err
 		}
 		made := float64(m.creates.made) / m.elapsed.Seconds()
-		r := row{work: mixedWork, peer: "quiet: " + perSecond(quiet.Rate()), busy: m.visits.busy()}
+		r := row{work: mixedWork, peer: "with no other load: " + short(alone.P99), busy: m.visits.busy()}
 		r.skiff = fmt.Sprintf("%s at %s for %s, with %s creates, in %s%s", short(m.visits.P99), perSecond(m.visits.Rate()),
 			short(m.elapsed), perSecond(made), mebibytes(memory), b.roleNote(follower))
 		r.against(target, m.visits.P99 < mixedP99 && made >= mixedCreates).print()
-		m.offeredRow(stored.Rate()).print()
+		m.offeredRow(stored.Rate(), b.writers).print()
 		m.bulkRow().print()
 		return nil
 	})
@@ -107,7 +115,7 @@ func (b *bench) mix(n *testbed.Node, visitRate, createRate float64) (*mixture, e
 // pressMixture measures redirects for as long as snapshots are being sent. It ends the import.
 func (b *bench) pressMixture(n *testbed.Node, importing *background, visitRate, createRate float64) (*mixture, error) {
 	visits, links := b.links.Visits(load.Hot), b.links.Len()
-	creates, err := b.startWriters(n, 0, load.Plan{Clients: mixedClients, Rate: createRate})
+	creates, err := b.startWriters(n, 0, load.Plan{Clients: b.writers, Rate: createRate})
 	if err != nil {
 		return nil, err
 	}
@@ -138,11 +146,11 @@ func (b *bench) pressMixture(n *testbed.Node, importing *background, visitRate, 
 	return m, cmp.Or(err, <-exported, visitsErr, creates.stop())
 }
 
-func (m *mixture) offeredRow(stored float64) row {
+func (m *mixture) offeredRow(stored float64, clients int) row {
 	offered := float64(m.creates.sent) / m.elapsed.Seconds()
 	shed := float64(m.creates.shed) / m.elapsed.Seconds()
 	return row{
-		work:  "Meanwhile, creates offered on " + grouped(mixedClients) + " connections",
+		work:  "Meanwhile, creates offered on " + grouped(clients) + " connections",
 		skiff: fmt.Sprintf("%s, of which %s got 503", perSecond(offered), perSecond(shed)),
 		peer:  "stored with no other load: " + perSecond(stored),
 		ratio: times(offered / stored),
