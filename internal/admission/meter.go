@@ -20,9 +20,9 @@ const (
 	// floor is the part of the cores that other work gets however many visitors there are.
 	floor = 0.15
 
-	// The real cost of work is between these multiples of its nominal cost. The
-	// bounds keep CPU that no ticket paid for, such as counting clicks, from starving it.
-	leastScale, mostScale = 0.5, 3.0
+	// The real cost of work is taken to be between these multiples of its nominal cost. It seems too low when
+	// other threads share the visitors' core, whose time is by the clock, and too high when clicks are being counted.
+	leastScale, mostScale = 1.0, 3.0
 	// scaleMemory is how much an interval weighs against the next, since compaction comes late and in bursts.
 	scaleMemory = 0.85
 

@@ -28,7 +28,7 @@ func readJSON[T any](c call) (T, error) {
 	if err := checkItems(body, c.body.items); err != nil {
 		return decoded, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder := json.NewDecoder(yieldingReader{bytes.NewReader(body), c.admission})
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&decoded); err != nil {
 		return decoded, explainJSON(err)
@@ -91,10 +91,7 @@ func sendJSON[T any](http *fasthttp.RequestCtx, status int, body T) error {
 	http.Response.Header.Set(fasthttp.HeaderCacheControl, Uncached)
 	http.Response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	http.ResetBody()
-	encoder := json.NewEncoder(http)
-	// People copy URLs out of these replies, and \u0026 is not an ampersand to them.
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(body)
+	return newEncoder(http).Encode(body)
 }
 
 // answer sends what a service call returned.

@@ -62,9 +62,10 @@ func (a *API) createLinks(c call) error {
 	}
 	results, replayed, err := a.service.CreateLinks(c.ctx, c.caller, drafts, c.header("Idempotency-Key"))
 	c.noteReplay(replayed)
-	return answer(c, struct {
+	reply := struct {
 		Results []link.BatchResult `json:"results"`
-	}{results}, err)
+	}{results}
+	return answerList(c, &reply, "results", &reply.Results, err)
 }
 
 func (a *API) getLink(c call) error {
@@ -78,7 +79,7 @@ func (a *API) listLinks(c call) error {
 		return err
 	}
 	page, err := a.service.ListLinks(c.ctx, c.caller, query)
-	return answer(c, page, err)
+	return answerList(c, &page, "links", &page.Links, err)
 }
 
 func (a *API) updateLink(c call) error {

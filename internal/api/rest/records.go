@@ -34,5 +34,5 @@ func (a *API) exportRecords(c call) error {
 		return err
 	}
 	page, err := a.service.Export(c.ctx, c.caller, query)
-	return answer(c, page, err)
+	return answerList(c, &page, "records", &page.Records, err)
 }

@@ -40,8 +40,9 @@ type call struct {
 	ctx    context.Context
 	caller service.Caller
 	// params are the decoded segments that matched *.
-	params []string
-	body   bodyLimit
+	params    []string
+	body      bodyLimit
+	admission *admission.Controller
 }
 
 // New returns the API. Long calls, such as a backup, end with lifetime. Pages
@@ -123,7 +124,7 @@ func (a *API) run(http *fasthttp.RequestCtx, matched *route, params []string) er
 	deadline := time.Now().Add(link.RequestTimeout)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
-	c := call{http: http, ctx: ctx, body: matched.body}
+	c := call{http: http, ctx: ctx, body: matched.body, admission: a.admission}
 	if c.caller, err = a.service.Authorize(ctx, c.header(fasthttp.HeaderAuthorization), matched.access); err != nil {
 		return err
 	}

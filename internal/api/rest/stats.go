@@ -21,7 +21,7 @@ func (a *API) stats(c call) error {
 	query := link.StatsQuery{From: c.query("from"), To: c.query("to"), Bucket: c.query("bucket"), TZ: c.query("tz")}
 	stats, err := a.service.Stats(c.ctx, c.caller, c.query("domain"), c.params[0], query)
 	if err != nil || format != "csv" {
-		return answer(c, stats, err)
+		return answerList(c, &stats, "series", &stats.Series, err)
 	}
 	zone, err := time.LoadLocation(stats.TZ)
 	if err != nil {

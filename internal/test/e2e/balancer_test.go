@@ -50,10 +50,16 @@ func (b balancer) start(t *testing.T, nodes []*testbed.Node) (string, *http.Tran
 	return ports.Addr(1), transport
 }
 
+const nginxFrame = `daemon off; master_process off; pid pid; error_log stderr crit; events {}
+	http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .; %s }`
+
+var (
+	haproxy = balancer{"haproxy", "%s", []string{"-f", "config"}}
+	nginx   = balancer{"nginx", nginxFrame, []string{"-p", ".", "-e", "stderr", "-c", "config"}}
+)
+
 func TestTheBalancersOfTheGuideHideADeadNode(t *testing.T) {
-	const nginxFrame = `daemon off; master_process off; pid pid; error_log stderr crit; events {}
-		http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .; %s }`
-	for _, b := range []balancer{{"haproxy", "%s", []string{"-f", "config"}}, {"nginx", nginxFrame, []string{"-p", ".", "-e", "stderr", "-c", "config"}}} {
+	for _, b := range []balancer{haproxy, nginx} {
 		t.Run(b.program, func(t *testing.T) {
 			if _, err := exec.LookPath(b.program); err != nil {
 				t.Skip(b.program, "is not installed")
@@ -99,5 +105,57 @@ func TestTheBalancersOfTheGuideHideADeadNode(t *testing.T) {
 			}
 			visiting.Wait()
 		})
+	}
+}
+
+func TestOversizedRequestsThroughNginxFailNobodyElse(t *testing.T) {
+	if _, err := exec.LookPath(nginx.program); err != nil {
+		t.Skip("nginx is not installed")
+	}
+	cluster := newCluster(t, 3, "--cors-origins", "*")
+	code := must(shorten(cluster.Nodes()[0], link.Draft{LongURL: "https://a.test/", ForwardQuery: true})).Code
+	check(t, cluster.Settle())
+	address, transport := nginx.start(t, cluster.Nodes())
+	send := func(method, path string, bodySize int, headers ...string) (int, error) {
+		request := must(http.NewRequestWithContext(t.Context(), method, "https://"+address+path, strings.NewReader(strings.Repeat("b", bodySize))))
+		for i := 0; i < len(headers); i += 2 {
+			request.Header.Set(headers[i], headers[i+1])
+		}
+		response, err := transport.RoundTrip(request)
+		if err != nil {
+			return 0, err
+		}
+		return response.StatusCode, response.Body.Close()
+	}
+	check(t, testbed.Eventually(func() error {
+		_, err := send("GET", "/"+code, 0)
+		return err
+	}))
+
+	long := strings.Repeat("x", 17_000)
+	for name, test := range map[string]struct {
+		method, path string
+		bodySize     int
+		headers      []string
+		want         int
+	}{
+		"a body to a link":      {"PUT", "/" + code, 100_000, nil, 413},
+		"a larger one":          {"PUT", "/" + code, 4_000_000, nil, 413},
+		"a batch without a key": {"POST", "/v1/links/batch", 4_000_000, nil, 401},
+		"a body to no route":    {"POST", "/v1/nothing", 4_000_000, nil, 404},
+		"a body to a probe":     {"POST", "/-/healthy", 4_000_000, nil, 200},
+		"a forwarded query":     {"GET", "/" + code + "?x=" + long, 0, nil, 414},
+		"headers":               {"GET", "/" + code, 0, []string{"Cookie", long, "Referer", long, "Accept", long}, 431},
+		"an origin":             {"GET", "/v1/links", 0, []string{"Origin", "https://" + long}, 401},
+	} {
+		// Each node gets it twice.
+		for range 2 * len(cluster.Nodes()) {
+			if status, err := send(test.method, test.path, test.bodySize, test.headers...); status != test.want {
+				t.Errorf("%s gave %d and %v, want %d", name, status, err, test.want)
+			}
+			if status, err := send("GET", "/"+code, 0); status != http.StatusFound {
+				t.Fatalf("after %s, a visitor got %d and %v", name, status, err)
+			}
+		}
 	}
 }
