@@ -119,7 +119,7 @@ linters:
             - github.com/skifflinks/skiff/internal/test/fault
             - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/auth/
             - github.com/skifflinks/skiff/internal/server/socket
             - github.com/skifflinks/skiff/link
         cluster:
@@ -134,7 +134,7 @@ linters:
             - github.com/skifflinks/skiff/internal/peer/gossip
             - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/auth/
             - github.com/skifflinks/skiff/internal/storage/format
             - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/internal/peer/transport
@@ -159,7 +159,7 @@ linters:
             - github.com/skifflinks/skiff/internal/blocklist
             - github.com/skifflinks/skiff/internal/service/qr
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/auth/
             - github.com/skifflinks/skiff/internal/storage/format
             - github.com/skifflinks/skiff/internal/storage/store
             - github.com/skifflinks/skiff/link
@@ -172,7 +172,7 @@ linters:
             - github.com/skifflinks/skiff/internal/visit/limiter
             - github.com/skifflinks/skiff/internal/observe/logging
             - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/secret
+            - github.com/skifflinks/skiff/internal/auth/
             - github.com/skifflinks/skiff/internal/analytics/clickrows
             - github.com/skifflinks/skiff/internal/visit/visitor
             - github.com/skifflinks/skiff/link

@@ -18,7 +18,7 @@ import (
 
 	"github.com/skifflinks/skiff/fsm"
 	"github.com/skifflinks/skiff/internal/admission"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/gossip"
@@ -34,7 +34,7 @@ type Config struct {
 	Identity datadir.Identity
 	Store    *store.Store
 	Machine  *fsm.Machine
-	Secrets  secret.Ring
+	Secrets  clustersecret.Ring
 	Name     string
 
 	// Start takes over Listener and GossipSocket. Peers reach them at ClusterAddr and GossipAddr.

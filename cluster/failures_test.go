@@ -13,7 +13,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/gossip"
 )
@@ -30,7 +30,7 @@ func (r *rig) gossipAlone() {
 	succeed(r.t, err)
 	r.cluster.gossip, err = gossip.Start(gossip.Config{
 		Socket: socket, Advertise: netip.AddrPortFrom(loopback, socket.Port()), Log: quiet,
-		Secrets: secret.Ring{{Gossip: make([]byte, 32)}}, Beacon: &pb.Beacon{Member: r.cluster.self},
+		Secrets: clustersecret.Ring{{Gossip: make([]byte, 32)}}, Beacon: &pb.Beacon{Member: r.cluster.self},
 		Seeds: func() []string { return nil },
 	})
 	succeed(r.t, err)

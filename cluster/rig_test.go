@@ -18,7 +18,7 @@ import (
 
 	"github.com/skifflinks/skiff/fsm"
 	"github.com/skifflinks/skiff/internal/admission"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/batchqueue"
 	"github.com/skifflinks/skiff/internal/peer/transport"
@@ -149,7 +149,7 @@ func (r *rig) listen(id string) *transport.Port {
 	succeed(r.t, err)
 	r.addresses.Store(id, listener.Addr().String())
 	port, err := transport.Serve(listener, transport.Config{
-		NodeID: id, Secrets: secret.Ring{{TLS: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}},
+		NodeID: id, Secrets: clustersecret.Ring{{TLS: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}},
 		ClusterID: func() string { return "test" }, Log: slog.New(slog.DiscardHandler),
 		Address: func(node string) string {
 			address, _ := r.addresses.LoadOrStore(node, "")

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/skifflinks/skiff/fsm"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/gossip"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
@@ -55,7 +55,7 @@ func startAtLevel1(t *testing.T) *Cluster {
 	config.Machine, err = fsm.New(config.Store, nil)
 	stopOn(err)
 	t.Cleanup(config.Machine.Close)
-	config.Secrets, err = secret.Parse(testbed.Secret)
+	config.Secrets, err = clustersecret.Parse(testbed.Secret)
 	stopOn(err)
 	config.Listener, err = net.Listen("tcp", config.ClusterAddr)
 	stopOn(err)

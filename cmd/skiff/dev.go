@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/server/node"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
@@ -52,7 +52,7 @@ func (o devOptions) run(command *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
 	if !dir.Has(datadir.SecretFile) {
-		if err := dir.WriteFile(datadir.SecretFile, []byte(secret.New()+"\n")); err != nil {
+		if err := dir.WriteFile(datadir.SecretFile, []byte(clustersecret.New()+"\n")); err != nil {
 			return err
 		}
 	}

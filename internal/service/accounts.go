@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/apikey"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
@@ -161,8 +161,8 @@ func (s *Service) RecoverAdmin(ctx context.Context, authorization string) (link.
 
 // issueKey draws the secret of a key, and applies the command that holds the key.
 func (s *Service) issueKey(ctx context.Context, caller Caller, key *pb.Key, command *pb.Command) (link.Key, link.Unconfirmed, error) {
-	plain := secret.NewAPIKey()
-	key.Hash = secret.HashAPIKey(plain)
+	plain := apikey.New()
+	key.Hash = apikey.Hash(plain)
 	key.Name = cmp.Or(key.Name, key.ID())
 	result, unconfirmed, err := s.change(ctx, caller, command)
 	if err != nil {

@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
+	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
@@ -69,7 +70,7 @@ func (s *Service) rehearse(ctx context.Context, caller Caller, commands []*pb.Cr
 	}
 	for _, command := range commands {
 		if command.Prepaid = true; !command.Alias {
-			command.Link.Code = secret.New()
+			command.Link.Code = clustersecret.New()
 		}
 	}
 	return s.config.State.Rehearse(commands, s.config.Now().UnixMilli())
@@ -129,7 +130,7 @@ func importedLink(at *site, caller Caller, record link.Record) (*pb.Link, error)
 	stored.CreatedAt, stored.StartsAt, stored.ExpiresAt = millis("created_at", record.CreatedAt), millis("starts_at", record.StartsAt), millis("expires_at", record.ExpiresAt)
 	stored.Disabled, stored.PasswordHash, stored.ClicksUsed = record.Disabled, record.PasswordHash, uint32(record.ClicksUsed)
 	switch {
-	case record.PasswordHash != "" && !secret.IsPasswordHash(record.PasswordHash):
+	case record.PasswordHash != "" && !password.IsHash(record.PasswordHash):
 		err = link.Errorf(link.InvalidRequest, "password_hash is not one that Skiff exported; import the link disabled, and give it a new password")
 	case min(record.ClicksTotal, record.BotClicksTotal, int64(record.ClicksUsed)) < 0 || max(record.ClicksTotal, record.BotClicksTotal) > maxImportedClicks:
 		err = link.Errorf(link.InvalidRequest, "a count of clicks is negative, or too large to be true")

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/internal/admission"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
+	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
@@ -51,8 +52,8 @@ type Config struct {
 	Cluster Cluster
 	State   State
 	// Secrets sign sessions and sign-in links.
-	Secrets   secret.Ring
-	Passwords *secret.Passwords
+	Secrets   clustersecret.Ring
+	Passwords *password.Hasher
 	// Backup writes a backup file. A non-zero confirmedAt is a time at which State had every write.
 	Backup func(w io.Writer, confirmedAt time.Time) error
 	// RedeemTicket reports, once, that someone with access to the data directory has issued a ticket.

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/apikey"
+	"github.com/skifflinks/skiff/internal/auth/token"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
@@ -29,12 +30,12 @@ func (s *Service) CreateSignInLink(ctx context.Context, caller Caller, invitatio
 		if err != nil {
 			return link.SignInLink{}, nil, err
 		}
-		key.Hash, unconfirmed = secret.HashAPIKey(made.Secret), late
+		key.Hash, unconfirmed = apikey.Hash(made.Secret), late
 	} else if err := s.admitOwnSignInLink(ctx, caller); err != nil {
 		return link.SignInLink{}, nil, err
 	}
 	expiry := s.config.Now().Add(link.SignInLinkLifetime).Truncate(time.Second).UTC()
-	return link.SignInLink{Path: signInPath + s.sign(secret.SignInToken, key.Hash, expiry), KeyID: key.ID(), ExpiresAt: expiry}, unconfirmed, nil
+	return link.SignInLink{Path: signInPath + s.sign(token.SignIn, key.Hash, expiry), KeyID: key.ID(), ExpiresAt: expiry}, unconfirmed, nil
 }
 
 // admitOwnSignInLink asks for the key itself. A session that could sign its successor in would never end.
@@ -52,11 +53,11 @@ func (s *Service) SignIn(ctx context.Context, credential string) (Session, error
 		return Session{}, err
 	}
 	credential = strings.TrimSpace(credential)
-	hash, isLink := secret.HashAPIKey(credential), strings.HasPrefix(credential, string(secret.SignInToken))
-	token, valid := s.verify(secret.SignInToken, credential)
+	hash, isLink := apikey.Hash(credential), strings.HasPrefix(credential, string(token.SignIn))
+	claims, valid := s.verify(token.SignIn, credential)
 	spent := link.Errorf(link.Unauthenticated, "this sign-in link has been used or has expired; ask an admin for a new one")
 	if valid {
-		hash = token.KeyHash
+		hash = claims.KeyHash
 	}
 	caller, err := s.authenticateKey(ctx, hash)
 	if isLink && link.ReasonOf(err) == link.Unauthenticated {
@@ -65,7 +66,7 @@ func (s *Service) SignIn(ctx context.Context, credential string) (Session, error
 		return Session{}, err
 	}
 	if valid {
-		result, err := s.proposeOneAs(ctx, caller, spend(token))
+		result, err := s.proposeOneAs(ctx, caller, spend(claims))
 		if link.ReasonOf(err) == link.Unauthenticated || result.GetReplayed() {
 			return Session{}, spent
 		}
@@ -73,7 +74,7 @@ func (s *Service) SignIn(ctx context.Context, credential string) (Session, error
 			return Session{}, err
 		}
 	}
-	return Session{s.sign(secret.SessionToken, hash, s.config.Now().Add(link.SessionLifetime)), link.SessionLifetime, caller.Identity()}, nil
+	return Session{s.sign(token.Session, hash, s.config.Now().Add(link.SessionLifetime)), link.SessionLifetime, caller.Identity()}, nil
 }
 
 // SignOut ends a session on every node.
@@ -81,41 +82,41 @@ func (s *Service) SignOut(ctx context.Context, session string) error {
 	if err := s.awaitSettings(ctx); err != nil {
 		return err
 	}
-	token, valid := s.verify(secret.SessionToken, session)
+	claims, valid := s.verify(token.Session, session)
 	if !valid {
 		return nil
 	}
 	// This only takes rights away, so it needs none: a suspended account must be able to sign out.
-	outcome, err := s.config.Cluster.Propose(ctx, spend(token))
+	outcome, err := s.config.Cluster.Propose(ctx, spend(claims))
 	if err == nil {
 		s.config.Cluster.Confirm(ctx, outcome.Index)
 	}
 	return err
 }
 
-func spend(token secret.Token) *pb.Command {
-	command := &pb.SpendToken{Hash: token.ID, ExpiresAt: token.ExpiresAt.UnixMilli()}
+func spend(claims token.Claims) *pb.Command {
+	command := &pb.SpendToken{Hash: claims.ID, ExpiresAt: claims.ExpiresAt.UnixMilli()}
 	return &pb.Command{Kind: &pb.Command_SpendToken{SpendToken: command}}
 }
 
 // sign binds a token to this cluster, since one that is restored has forgotten which were spent.
-func (s *Service) sign(kind secret.TokenKind, keyHash []byte, expiry time.Time) string {
-	return s.config.Secrets.Sign(kind, s.config.State.Settings().GetClusterId(), keyHash, expiry)
+func (s *Service) sign(kind token.Kind, keyHash []byte, expiry time.Time) string {
+	return token.Sign(s.config.Secrets, kind, s.config.State.Settings().GetClusterId(), keyHash, expiry)
 }
 
-func (s *Service) verify(kind secret.TokenKind, text string) (secret.Token, bool) {
-	token, signed := s.config.Secrets.Verify(kind, s.config.State.Settings().GetClusterId(), text)
-	return token, signed && s.config.Now().Before(token.ExpiresAt)
+func (s *Service) verify(kind token.Kind, text string) (token.Claims, bool) {
+	claims, signed := token.Verify(s.config.Secrets, kind, s.config.State.Settings().GetClusterId(), text)
+	return claims, signed && s.config.Now().Before(claims.ExpiresAt)
 }
 
 // keyHashOf returns the hash of the key that a credential is or, for a live session, stands for.
 // For a session it also returns the id.
 func (s *Service) keyHashOf(credential string) (hash, sessionID []byte) {
-	if token, valid := s.verify(secret.SessionToken, credential); valid {
+	if claims, valid := s.verify(token.Session, credential); valid {
 		var ended bool
-		if err := s.config.State.Read(func(view *store.View) { ended = view.Receipt(token.ID) != nil }); err == nil && !ended {
-			return token.KeyHash, token.ID
+		if err := s.config.State.Read(func(view *store.View) { ended = view.Receipt(claims.ID) != nil }); err == nil && !ended {
+			return claims.KeyHash, claims.ID
 		}
 	}
-	return secret.HashAPIKey(credential), nil
+	return apikey.Hash(credential), nil
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -61,8 +61,8 @@ func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err 
 	command.PurgeUrl, purgeErr = address("purge_url", patch.PurgeURL, link.ParseDestination)
 	words := patch.ReservedWords.Value
 	switch {
-	case patch.PurgeSecret.Value != "" && len(patch.PurgeSecret.Value) < secret.MinLength:
-		return nil, link.Errorf(link.InvalidRequest, "purge_secret needs %d or more characters", secret.MinLength)
+	case patch.PurgeSecret.Value != "" && len(patch.PurgeSecret.Value) < clustersecret.MinLength:
+		return nil, link.Errorf(link.InvalidRequest, "purge_secret needs %d or more characters", clustersecret.MinLength)
 	case len(words) > link.MaxReservedWords:
 		return nil, link.Errorf(link.InvalidRequest, "there are %d reserved words; the limit is %d", len(words), link.MaxReservedWords)
 	case patch.ReservedWords.Set:

@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/memberlist"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/test/fault"
@@ -26,7 +26,7 @@ const broadcastWait = 200 * time.Millisecond
 type Config struct {
 	Socket    *Socket
 	Advertise netip.AddrPort
-	Secrets   secret.Ring
+	Secrets   clustersecret.Ring
 	Beacon    *pb.Beacon
 	// Seeds returns the addresses or DNS names that should be in reach.
 	Seeds func() []string

@@ -18,7 +18,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/server/socket"
@@ -34,7 +34,7 @@ const (
 // Config describes a node to its Port.
 type Config struct {
 	NodeID  string
-	Secrets secret.Ring
+	Secrets clustersecret.Ring
 	// ClusterID returns "" until the node belongs to a cluster.
 	ClusterID func() string
 	// Address returns where a node was last known to listen, or "".

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/pb"
 )
 
 func open(t *testing.T, node, cluster, secrets, peerAddress string) (*Endpoint, string) {
-	ring, err := secret.Parse(secrets)
+	ring, err := clustersecret.Parse(secrets)
 	if err != nil {
 		t.Fatal(err)
 	}

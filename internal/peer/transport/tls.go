@@ -10,7 +10,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 )
 
 var errWrongSecret = errors.New("the peer has another cluster secret")
@@ -18,7 +18,7 @@ var errWrongSecret = errors.New("the peer has another cluster secret")
 // mutualTLS returns a configuration for both ends of a connection. A peer
 // proves that it knows a secret by holding the private key which the secret
 // yields, so names, chains and dates play no part, and neither do clocks.
-func mutualTLS(ring secret.Ring) (*tls.Config, error) {
+func mutualTLS(ring clustersecret.Ring) (*tls.Config, error) {
 	own := ring[0].TLS
 	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, own.Public(), own)
@@ -33,7 +33,7 @@ func mutualTLS(ring secret.Ring) (*tls.Config, error) {
 		SessionTicketsDisabled: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
 			presented, ok := state.PeerCertificates[0].PublicKey.(ed25519.PublicKey)
-			if ok && slices.ContainsFunc(ring, func(keys secret.Keys) bool { return presented.Equal(keys.TLS.Public()) }) {
+			if ok && slices.ContainsFunc(ring, func(keys clustersecret.Keys) bool { return presented.Equal(keys.TLS.Public()) }) {
 				return nil
 			}
 			return errWrongSecret

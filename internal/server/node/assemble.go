@@ -9,7 +9,8 @@ import (
 	"github.com/skifflinks/skiff/internal/analytics/clicks"
 	"github.com/skifflinks/skiff/internal/api/console"
 	"github.com/skifflinks/skiff/internal/api/rest"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
+	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/server/jobs"
 	"github.com/skifflinks/skiff/internal/service"
@@ -32,7 +33,7 @@ type handlers struct {
 }
 
 // assemble builds the parts that answer requests, and starts the work behind them.
-func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handlers, err error) {
+func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (site handlers, err error) {
 	proxies, _ := n.config.trustedProxies() // Check has read them
 	visitors, err := visitor.NewReader(visitor.Config{
 		TrustedProxies: proxies, ClientIPHeader: n.config.ClientIPHeader, CountryHeader: n.config.CountryHeader, CountryDatabase: n.config.CountryDatabase,
@@ -40,7 +41,7 @@ func (n *Node) assemble(cache *resolve.Cache, secrets secret.Ring) (site handler
 	if err != nil {
 		return site, err
 	}
-	passwords := secret.NewPasswords()
+	passwords := password.NewHasher()
 	site.service = service.New(service.Config{
 		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
 		Admission: n.admission,

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/apikey"
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -22,7 +23,7 @@ import (
 
 // loadSecrets uses the secret that was given, or else the data directory's,
 // which a node that joins nobody makes for itself.
-func loadSecrets(config Config, dir *datadir.Dir) (secret.Ring, error) {
+func loadSecrets(config Config, dir *datadir.Dir) (clustersecret.Ring, error) {
 	text, err := config.Secrets, error(nil)
 	switch {
 	case text != "":
@@ -32,13 +33,13 @@ func loadSecrets(config Config, dir *datadir.Dir) (secret.Ring, error) {
 		return nil, errors.New("--join needs the cluster's secret; give the same --cluster-secret-file or SKIFF_CLUSTER_SECRET to every node " +
 			"(a node that started alone keeps it as cluster.secret in its data directory)")
 	default:
-		text = secret.New() + "\n"
+		text = clustersecret.New() + "\n"
 		err = dir.WriteFile(datadir.SecretFile, []byte(text))
 	}
 	if err != nil {
 		return nil, err
 	}
-	ring, err := secret.Parse(text)
+	ring, err := clustersecret.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("cluster secret: %w", err)
 	}
@@ -50,8 +51,8 @@ func loadSecrets(config Config, dir *datadir.Dir) (secret.Ring, error) {
 // seed is what this node would start a new cluster with.
 func (n *Node) seed() (*pb.Initialize, error) {
 	isPlain := func(r rune) bool { return r > ' ' && r <= '~' }
-	if len(n.adminKey) < secret.MinLength || strings.TrimFunc(n.adminKey, isPlain) != "" {
-		return nil, fmt.Errorf("the admin key must be %d or more ASCII characters without spaces; make one with: openssl rand -hex 32", secret.MinLength)
+	if len(n.adminKey) < clustersecret.MinLength || strings.TrimFunc(n.adminKey, isPlain) != "" {
+		return nil, fmt.Errorf("the admin key must be %d or more ASCII characters without spaces; make one with: openssl rand -hex 32", clustersecret.MinLength)
 	}
 	base, err := link.ParseBaseURL(cmp.Or(n.config.BaseURL, n.ports.publicURL))
 	if err != nil {
@@ -61,7 +62,7 @@ func (n *Node) seed() (*pb.Initialize, error) {
 	codeKey := make([]byte, rangealloc.KeySize)
 	_, _ = rand.Read(codeKey) // never fails
 	return &pb.Initialize{
-		AdminKeyHash: secret.HashAPIKey(n.adminKey),
+		AdminKeyHash: apikey.Hash(n.adminKey),
 		Settings:     &pb.Settings{BaseUrl: base.URL, CodeKey: codeKey, CodeAlphabet: alphabet, CodeLength: uint32(cmp.Or(n.config.CodeLength, defaultCodeLength))},
 	}, nil
 }
@@ -91,7 +92,7 @@ func (n *Node) writeIfChanged(file, line string) error {
 }
 
 func (n *Node) knowsAdminKey() (known bool) {
-	err := n.store.Read(func(view *store.View) { known = view.Key(secret.HashAPIKey(n.adminKey)) != nil })
+	err := n.store.Read(func(view *store.View) { known = view.Key(apikey.Hash(n.adminKey)) != nil })
 	return known || err != nil
 }
 

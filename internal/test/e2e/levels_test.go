@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/cluster"
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/apikey"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -40,7 +40,7 @@ func newClusterAtLevel(t *testing.T, level uint32) *testbed.Cluster {
 			CodeKey: make([]byte, rangealloc.KeySize), CodeAlphabet: rangealloc.Base62, CodeLength: 7,
 		})
 		tx.PutAccount(&pb.Account{Name: "admin", Admin: true})
-		tx.PutKey(&pb.Key{Hash: secret.HashAPIKey(testbed.AdminKey), Account: "admin", Name: "admin"})
+		tx.PutKey(&pb.Key{Hash: apikey.Hash(testbed.AdminKey), Account: "admin", Name: "admin"})
 	}, func(state *store.Store) error { return cluster.Refound(dir, state, time.Now()) })
 	check(t, dir.Close(), seed.Start())
 	must(nodes.Grow())

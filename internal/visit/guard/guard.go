@@ -9,7 +9,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/skifflinks/skiff/internal/auth/secret"
+	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/visit/limiter"
 	"github.com/skifflinks/skiff/internal/visit/visitor"
@@ -23,7 +23,7 @@ type Config struct {
 	// Propose applies commands at most once.
 	Propose   func(context.Context, ...*pb.Command) (*pb.Outcome, error)
 	Visitors  *visitor.Reader
-	Passwords *secret.Passwords
+	Passwords *password.Hasher
 }
 
 // Gate is a redirect.Gate. A password needs only this node, and a click limit the leader.

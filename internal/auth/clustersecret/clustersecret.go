@@ -1,5 +1,5 @@
-// Package secret derives all of a cluster's keys from the one secret that its nodes share.
-package secret
+// Package clustersecret derives all of a cluster's keys from the one secret that its nodes share.
+package clustersecret
 
 import (
 	"crypto/ed25519"
@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/argon2"
+
+	"github.com/skifflinks/skiff/internal/auth/apikey"
 )
 
 const (
@@ -19,8 +21,6 @@ const (
 	MinLength = 16
 	// maxSecrets bounds the work at start and for each gossip packet. A rotation needs two.
 	maxSecrets = 8
-	// APIKeyPrefix lets secret scanners recognise a key.
-	APIKeyPrefix = "skiff_"
 )
 
 // Keys are what one secret yields. The derivation is fixed, since nodes of
@@ -72,16 +72,6 @@ func derive(secret string) Keys {
 		Gossip:   expand("gossip v1"),
 		Tokens:   expand("tokens v1"),
 		TLS:      ed25519.NewKeyFromSeed(expand("tls v1")),
-		AdminKey: APIKeyPrefix + base32.StdEncoding.EncodeToString(expand("admin key v1")[:20]),
+		AdminKey: apikey.Prefix + base32.StdEncoding.EncodeToString(expand("admin key v1")[:20]),
 	}
-}
-
-// NewAPIKey returns a random API key.
-func NewAPIKey() string { return APIKeyPrefix + rand.Text() }
-
-// HashAPIKey returns the form in which a key is stored. Keys are long and
-// random, so a fast hash is enough.
-func HashAPIKey(key string) []byte {
-	hash := sha256.Sum256([]byte(key))
-	return hash[:]
 }

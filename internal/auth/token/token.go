@@ -1,0 +1,68 @@
+// Package token signs and verifies sign-in links and sessions.
+package token
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skifflinks/skiff/internal/auth/clustersecret"
+)
+
+// Kind starts a token, and is signed with it.
+type Kind string
+
+// The kinds of token.
+const (
+	SignIn  Kind = "skiff.in."
+	Session Kind = "skiff.session."
+)
+
+const (
+	idSize = 16
+	// A token is its id, its expiry, the hash of its key and a signature.
+	signedSize    = idSize + 8 + sha256.Size
+	signatureSize = 16
+)
+
+// Claims are what a token says: it stands for an API key for a while. Any node can check one without storing it.
+type Claims struct {
+	ID, KeyHash []byte
+	ExpiresAt   time.Time
+}
+
+// Sign returns a new token, which is good in one cluster.
+func Sign(ring clustersecret.Ring, kind Kind, clusterID string, keyHash []byte, expiry time.Time) string {
+	signed := make([]byte, idSize)
+	_, _ = rand.Read(signed) // never fails
+	signed = append(binary.BigEndian.AppendUint64(signed, uint64(expiry.UnixMilli())), keyHash...)
+	return string(kind) + base64.RawURLEncoding.EncodeToString(append(signed, signature(ring[0], kind, clusterID, signed)...))
+}
+
+// Verify returns what a token says, if one of the secrets has signed it. It may have expired.
+func Verify(ring clustersecret.Ring, kind Kind, clusterID, text string) (Claims, bool) {
+	encoded, isKind := strings.CutPrefix(text, string(kind))
+	if !isKind {
+		return Claims{}, false
+	}
+	raw, err := base64.RawURLEncoding.DecodeString(encoded)
+	if err != nil || len(raw) != signedSize+signatureSize {
+		return Claims{}, false
+	}
+	signed := raw[:signedSize]
+	claims := Claims{signed[:idSize], signed[idSize+8:], time.UnixMilli(int64(binary.BigEndian.Uint64(signed[idSize:])))}
+	return claims, slices.ContainsFunc(ring, func(keys clustersecret.Keys) bool {
+		return hmac.Equal(raw[signedSize:], signature(keys, kind, clusterID, signed))
+	})
+}
+
+func signature(keys clustersecret.Keys, kind Kind, clusterID string, signed []byte) []byte {
+	mac := hmac.New(sha256.New, keys.Tokens)
+	mac.Write(append([]byte(string(kind)+clusterID+"\x00"), signed...))
+	return mac.Sum(nil)[:signatureSize]
+}
