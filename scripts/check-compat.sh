@@ -27,12 +27,14 @@ module=$(go list -m)
 }
 
 # Two kinds of change break nobody. A command cannot be imported. Nor can an internal package, so a signature that
-# names one is the same wherever under internal/ that package lies.
+# names one is the same wherever under internal/ that package lies. The package of Ring was also
+# renamed when it moved.
 awk -v module="$module" '
 	$0 ~ "^- (\\./|package " module "/)(cmd|scripts)/" { next }
 	{
 		change = $0
 		gsub(module "/internal/([a-z0-9]+/)*", "internal/", change)
+		sub(/internal\/secret\.Ring/, "internal/clustersecret.Ring", change)
 		if (sub(/^[^:]*: changed from /, "", change) && split(change, types, " to ") == 2 && types[1] == types[2]) next
 		print
 		broken = 1
