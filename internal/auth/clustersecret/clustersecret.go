@@ -44,10 +44,12 @@ func Parse(text string) (Ring, error) {
 	var ring Ring
 	isLineEnd := func(r rune) bool { return r == '\n' || r == '\r' }
 	for line := range strings.FieldsFuncSeq(text, isLineEnd) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "":
 		case len(line) < MinLength:
-			return nil, fmt.Errorf("secret %d has %d characters and needs %d; make one with: openssl rand -hex 32", len(ring)+1, len(line), MinLength)
+			return nil, fmt.Errorf("secret %d has %d characters and needs %d; make one with: openssl rand -hex 32",
+				len(ring)+1, len(line), MinLength)
 		case len(ring) == maxSecrets:
 			return nil, fmt.Errorf("there are more than %d secrets; remove those that no node uses", maxSecrets)
 		default:

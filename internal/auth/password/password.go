@@ -22,28 +22,29 @@ const (
 )
 
 // Hasher hashes the passwords of links, on so few cores at a time that redirects keep the rest.
-type Hasher struct{ turns chan struct{} }
+type Hasher struct{ slots chan struct{} }
 
-// NewHasher returns a Hasher.
+// NewHasher reslots a Hasher.
 func NewHasher() *Hasher {
-	return &Hasher{turns: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), 8))}
+	return &Hasher{slots: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), 8))}
 }
 
-// Hash returns the stored form of a password. A nil salt is drawn. It fails only if ctx ends before its turn.
+// Hash reslots the stored form of a password. A nil salt is drawn. It fails only if ctx ends while it waits for a core.
 func (h *Hasher) Hash(ctx context.Context, password string, salt []byte) (string, error) {
 	if salt == nil {
 		salt = make([]byte, SaltSize)
 		_, _ = rand.Read(salt) // never fails
 	}
 	select {
-	case h.turns <- struct{}{}:
-		defer func() { <-h.turns }()
+	case h.slots <- struct{}{}:
+		defer func() { <-h.slots }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
 	// Keyboards differ in how they compose accented letters.
 	hash := argon2.IDKey([]byte(norm.NFC.String(password)), salt, 2, 19456, 1, hashSize)
-	return scheme + base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(hash), nil
+	encode := base64.RawStdEncoding.EncodeToString
+	return scheme + encode(salt) + "$" + encode(hash), nil
 }
 
 // Match reports whether a password has the stored hash.

@@ -40,8 +40,10 @@ type Claims struct {
 func Sign(ring clustersecret.Ring, kind Kind, clusterID string, keyHash []byte, expiry time.Time) string {
 	signed := make([]byte, idSize)
 	_, _ = rand.Read(signed) // never fails
-	signed = append(binary.BigEndian.AppendUint64(signed, uint64(expiry.UnixMilli())), keyHash...)
-	return string(kind) + base64.RawURLEncoding.EncodeToString(append(signed, signature(ring[0], kind, clusterID, signed)...))
+	signed = binary.BigEndian.AppendUint64(signed, uint64(expiry.UnixMilli()))
+	signed = append(signed, keyHash...)
+	signed = append(signed, signature(ring[0], kind, clusterID, signed)...)
+	return string(kind) + base64.RawURLEncoding.EncodeToString(signed)
 }
 
 // Verify returns what a token says, if one of the secrets has signed it. It may have expired.
@@ -55,7 +57,11 @@ func Verify(ring clustersecret.Ring, kind Kind, clusterID, text string) (Claims,
 		return Claims{}, false
 	}
 	signed := raw[:signedSize]
-	claims := Claims{signed[:idSize], signed[idSize+8:], time.UnixMilli(int64(binary.BigEndian.Uint64(signed[idSize:])))}
+	claims := Claims{
+		ID:        signed[:idSize],
+		ExpiresAt: time.UnixMilli(int64(binary.BigEndian.Uint64(signed[idSize:]))),
+		KeyHash:   signed[idSize+8:],
+	}
 	return claims, slices.ContainsFunc(ring, func(keys clustersecret.Keys) bool {
 		return hmac.Equal(raw[signedSize:], signature(keys, kind, clusterID, signed))
 	})
