@@ -19,24 +19,22 @@ const (
 	// MinCacheBytes holds a hundred of the largest links.
 	MinCacheBytes = 1 << 20
 
-	wordSize = 8
 	// ways is how many index slots a skeleton may use: one cache line.
 	ways = 8
-	// A slot holds the top of the skeleton's hash, and the rest of its bits say where the entry is.
-	placeMask = 1<<48 - 1
-	// An entry is three words: generation and sizes; position and status; owner, domain, marks
-	// and flags. Then come its destination, its code and, if it has either, its start and its expiry.
-	headerWords = 3
-	timesSize   = 2 * wordSize
-
-	flagAnyCase = 1 << 0
-	flagOldest  = 1 << 1
-	flagTimed   = 1 << 2
+	// indexShare gives the index one word in eight. The ring has the rest.
+	indexShare = 8
 )
 
-// Cache holds ready targets in a ring of words, where the newest overwrite the
-// oldest. A reader takes no lock and writes nothing shared: it copies an entry
-// and then checks that the ring has not come round to it meanwhile.
+// Cache holds ready targets in a ring buffer of words, where the newest overwrite the oldest. A set-associative index
+// leads from the hash of a skeleton to its entries.
+//
+// Reads are optimistic, as under a seqlock: a reader takes no lock and writes nothing shared. An entry's offset counts
+// all the words given out before it, so it never repeats, and the entry lies at that offset modulo the ring's size.
+// A writer moves head first and writes afterwards. A reader copies first and looks at head afterwards.
+//
+// For example, in a ring of 1,000 words the entry at offset 2,300 starts at word 300. That word is next given out as
+// offset 3,300. If head is at most 3,300 after the copy, no writer has touched the entry. If it is greater, the copy
+// may be torn, and the read is a miss. So eviction needs no work: a slot that is too old is an empty one.
 type Cache struct {
 	seed  maphash.Seed
 	index []atomic.Uint64
@@ -69,8 +67,9 @@ func NewCache(size int) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reserve %d bytes for the cache: %w; lower --cache-size", size, err)
 	}
-	words := unsafe.Slice((*atomic.Uint64)(unsafe.Pointer(unsafe.SliceData(memory))), size/wordSize) //nolint:gosec // The mapping is page-aligned and outlives the Cache.
-	slots := len(words) / 8 / ways * ways
+	start := unsafe.Pointer(unsafe.SliceData(memory))             //nolint:gosec // The mapping outlives the Cache.
+	words := unsafe.Slice((*atomic.Uint64)(start), size/wordSize) //nolint:gosec // The mapping is page-aligned.
+	slots := len(words) / indexShare / ways * ways
 	c := &Cache{seed: maphash.MakeSeed(), index: words[:slots], ring: words[slots:]}
 	c.head.Store(uint64(len(c.ring)) + 1) // so that an empty slot looks long overwritten
 	runtime.AddCleanup(c, func(memory []byte) { _ = unix.Munmap(memory) }, memory)
@@ -83,14 +82,14 @@ func (c *Cache) Reset() { c.generation.Add(1) }
 // Forget forgets the links with a skeleton. It waits for a load of them that is under way.
 func (c *Cache) Forget(skeleton []byte) {
 	hash := c.hash(skeleton)
-	loader := c.loader(hash)
-	loader.Lock()
-	defer loader.Unlock()
+	lock := c.loadLock(hash)
+	lock.Lock()
+	defer lock.Unlock()
 	set := c.set(hash)
 	for i := range set {
-		// The slot is made to look long overwritten.
-		if slot := set[i].Load(); (slot^hash)&^placeMask == 0 {
-			set[i].CompareAndSwap(slot, (c.head.Load()-uint64(len(c.ring))-1)&placeMask)
+		if found := slot(set[i].Load()); found.hasTag(hash) {
+			overwritten := c.head.Load() - uint64(len(c.ring)) - 1
+			set[i].CompareAndSwap(uint64(found), uint64(packSlot(0, overwritten)))
 		}
 	}
 	runtime.KeepAlive(c)
@@ -98,100 +97,131 @@ func (c *Cache) Forget(skeleton []byte) {
 
 func (c *Cache) hash(skeleton []byte) uint64 { return maphash.Bytes(c.seed, skeleton) }
 
+// set returns the slots that a hash may use.
 func (c *Cache) set(hash uint64) []atomic.Uint64 {
-	first := uint64(uint32(hash)) * uint64(len(c.index)/ways) >> 32 * ways
+	// Multiplying and shifting maps the low half of the hash onto the sets without a division.
+	sets := uint64(len(c.index) / ways)
+	first := (uint64(uint32(hash)) * sets >> 32) * ways
 	return c.index[first : first+ways]
 }
 
-func (c *Cache) loader(hash uint64) *sync.Mutex { return &c.loading[hash%uint64(len(c.loading))] }
+func (c *Cache) loadLock(hash uint64) *sync.Mutex { return &c.loading[hash%uint64(len(c.loading))] }
+
+// isOverwritten reports whether the ring has come round to an offset.
+func (c *Cache) isOverwritten(offset uint64) bool { return c.head.Load()-offset > uint64(len(c.ring)) }
 
 // get fills in the target if the cache can tell where the path leads.
 func (c *Cache) get(hash uint64, path *link.Path, target *link.Target) bool {
 	defer runtime.KeepAlive(c)
 	set := c.set(hash)
 	for i := range set {
-		if slot := set[i].Load(); (slot^hash)&^placeMask == 0 && c.read(slot, path, target) {
+		found := slot(set[i].Load())
+		if !found.hasTag(hash) {
+			continue
+		}
+		if c.read(found, path, target) {
 			return true
 		}
 	}
 	return false
 }
 
-func (c *Cache) read(slot uint64, path *link.Path, target *link.Target) bool {
-	head, size := c.head.Load(), uint64(len(c.ring))
-	place := head - (head-slot)&placeMask
-	words := c.ring[place%size:]
-	sizes := words[0].Load()
-	if c.head.Load()-place > size || uint32(sizes>>32) != c.generation.Load() {
+// read copies an entry into the target, and reports whether the copy is whole and answers the path.
+func (c *Cache) read(found slot, path *link.Path, target *link.Target) bool {
+	offset := found.offset(c.head.Load())
+	words := c.ring[offset%uint64(len(c.ring)):]
+	// The sizes are checked before they are used, since overwritten ones could point outside the ring.
+	sizes := sizesWord(words[0].Load())
+	if c.isOverwritten(offset) || sizes.generation() != c.generation.Load() {
 		return false
 	}
-	locationSize, payloadSize := int(uint16(sizes>>16)), int(uint16(sizes))
-	payload := words[headerWords:][:(payloadSize+wordSize-1)/wordSize]
+
+	payloadWords := (sizes.payloadSize() + wordSize - 1) / wordSize
+	payload := words[headerWords:][:payloadWords]
 	copied := slices.Grow(target.Location[:0], len(payload)*wordSize)
 	for i := range payload {
 		copied = binary.LittleEndian.AppendUint64(copied, payload[i].Load())
 	}
-	identity, attributes := words[1].Load(), words[2].Load()
+	identity := identityWord(words[1].Load())
+	attributes := attributesWord(words[2].Load())
 	*target = link.Target{
-		Location: copied[:locationSize], Position: identity >> 16, RedirectStatus: uint16(identity),
-		Owner: uint32(attributes >> 32), Marks: link.Marks(attributes >> 8),
+		Location:       copied[:sizes.locationSize()],
+		Position:       identity.position(),
+		RedirectStatus: identity.redirectStatus(),
+		Owner:          attributes.owner(),
+		Marks:          attributes.marks(),
 	}
-	if c.head.Load()-place > size || uint32(uint16(attributes>>16)) != path.Domain {
+	if c.isOverwritten(offset) || attributes.domain() != path.Domain {
 		return false
 	}
-	code := copied[locationSize:payloadSize]
-	if attributes&flagTimed != 0 {
+
+	code := copied[sizes.locationSize():sizes.payloadSize()]
+	if attributes.has(flagTimed) {
 		times := code[len(code)-timesSize:]
-		code, target.StartsAt, target.ExpiresAt = code[:len(code)-timesSize], int64(binary.LittleEndian.Uint64(times)), int64(binary.LittleEndian.Uint64(times[wordSize:]))
+		code = code[:len(code)-timesSize]
+		target.StartsAt = int64(binary.LittleEndian.Uint64(times))
+		target.ExpiresAt = int64(binary.LittleEndian.Uint64(times[wordSize:]))
 	}
 	if string(code) == string(path.Text()) {
 		return true // a link always has its own path
 	}
-	var leads bool
-	leads, target.Preview = path.Match(code, attributes&flagAnyCase != 0)
-	return leads && attributes&flagOldest != 0
+	matches, preview := path.Match(code, attributes.has(flagAnyCase))
+	target.Preview = preview
+	return matches && attributes.has(flagOldest)
 }
 
 // put caches a target that was read from the store during a generation.
 func (c *Cache) put(hash uint64, generation uint32, e entry, target *link.Target) {
-	attributes := uint64(target.Owner)<<32 | uint64(e.domain)<<16 | uint64(target.Marks)<<8
+	attributes := packAttributes(target.Owner, e.domain, target.Marks)
 	if e.anyCase {
 		attributes |= flagAnyCase
 	}
 	if e.oldest {
 		attributes |= flagOldest
 	}
-	var padding [wordSize - 1]byte
 	payload := append(target.Location, e.code...) //nolint:gocritic // It uses the target's spare capacity.
 	if target.StartsAt != 0 || target.ExpiresAt != 0 {
 		attributes |= flagTimed
-		payload = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(payload, uint64(target.StartsAt)), uint64(target.ExpiresAt))
+		payload = binary.LittleEndian.AppendUint64(payload, uint64(target.StartsAt))
+		payload = binary.LittleEndian.AppendUint64(payload, uint64(target.ExpiresAt))
 	}
-	payloadSize := len(payload)
+	sizes := packSizes(generation, len(target.Location), len(payload))
+	var padding [wordSize - 1]byte
 	payload = append(payload, padding[:]...)
-	count, size := uint64(headerWords+len(payload)/wordSize), uint64(len(c.ring))
+	count := uint64(headerWords + len(payload)/wordSize)
 
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	place := c.head.Load()
-	if left := size - place%size; left < count {
-		place += left
-	}
-	c.head.Store(place + count)
-	words := c.ring[place%size:][:count]
-	words[0].Store(uint64(generation)<<32 | uint64(len(target.Location))<<16 | uint64(payloadSize))
-	words[1].Store(target.Position<<16 | uint64(target.RedirectStatus))
-	words[2].Store(attributes)
+	offset := c.reserve(count)
+	words := c.ring[offset%uint64(len(c.ring)):][:count]
+	words[0].Store(uint64(sizes))
+	words[1].Store(uint64(packIdentity(target.Position, target.RedirectStatus)))
+	words[2].Store(uint64(attributes))
 	for i := range words[headerWords:] {
 		words[headerWords+i].Store(binary.LittleEndian.Uint64(payload[i*wordSize:]))
 	}
+	victim(c.set(hash), offset).Store(uint64(packSlot(hash, offset)))
+}
 
-	set, oldest := c.set(hash), 0
-	age := func(i int) uint64 { return (place - set[i].Load()) & placeMask }
+// reserve moves head past count words and returns their offset. An entry never wraps: it skips the end of the ring
+// if that is too short. The caller holds c.writing.
+func (c *Cache) reserve(count uint64) uint64 {
+	size := uint64(len(c.ring))
+	offset := c.head.Load()
+	if left := size - offset%size; left < count {
+		offset += left
+	}
+	c.head.Store(offset + count)
+	return offset
+}
+
+// victim returns the slot of a set whose entry was written first.
+func victim(set []atomic.Uint64, head uint64) *atomic.Uint64 {
+	chosen := &set[0]
 	for i := range set {
-		if age(i) > age(oldest) {
-			oldest = i
+		if slot(set[i].Load()).age(head) > slot(chosen.Load()).age(head) {
+			chosen = &set[i]
 		}
 	}
-	set[oldest].Store(hash&^placeMask | place&placeMask)
+	return chosen
 }

@@ -34,7 +34,11 @@ func hit(t testing.TB) func() {
 		}
 	})
 	site := &redirect.Site{Domains: make([]redirect.Domain, 2), Hosts: map[string]uint32{"go.test": 1}, Counting: true}
-	handler := redirect.New(redirect.Config{Resolver: &f.Resolver, Counter: counter, Now: time.Now, EdgeTTL: func() int64 { return 60 }, Site: func() *redirect.Site { return site }})
+	handler := redirect.New(redirect.Config{
+		Resolver: &f.Resolver, Counter: counter, Now: time.Now,
+		EdgeTTL: func() int64 { return 60 },
+		Site:    func() *redirect.Site { return site },
+	})
 	var ctx fasthttp.RequestCtx
 	ctx.Request.Header.SetHost("go.test:8080")
 	ctx.Request.Header.SetUserAgent("Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
@@ -42,7 +46,8 @@ func hit(t testing.TB) func() {
 	return func() {
 		ctx.Response.Reset()
 		ctx.Request.SetRequestURI("/aB3dE9x).?fbclid=1")
-		if handler.Serve(&ctx); string(ctx.Response.Header.Peek("Location")) != "https://example.com/a/page" {
+		handler.Serve(&ctx)
+		if string(ctx.Response.Header.Peek("Location")) != "https://example.com/a/page" {
 			t.Fatal(ctx.Response.String())
 		}
 	}
@@ -50,7 +55,8 @@ func hit(t testing.TB) func() {
 
 func TestAHitAllocatesNothing(t *testing.T) {
 	// The race detector makes sync.Pool drop a quarter of what it is given, so single runs are compared.
-	serve, fewest := hit(t), 1e9
+	serve := hit(t)
+	fewest := 1e9
 	for range 50 {
 		fewest = min(fewest, testing.AllocsPerRun(1, serve))
 	}

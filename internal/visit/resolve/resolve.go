@@ -41,8 +41,10 @@ type Stats struct{ StoreReads, LeaderAsks uint64 }
 func (r *Resolver) Stats() Stats { return Stats{r.storeReads.Load(), r.leaderAsks.Load()} }
 
 // Link returns the whole record of the link that a path leads to, or nil if there is none.
-func (r *Resolver) Link(path *link.Path) (stored *pb.Link, err error) {
-	if r.State.Read(func(view *store.View) { stored = view.Lookup(path.Domain, path).Link }) == nil && stored != nil {
+func (r *Resolver) Link(path *link.Path) (*pb.Link, error) {
+	var stored *pb.Link
+	err := r.State.Read(func(view *store.View) { stored = view.Lookup(path.Domain, path).Link })
+	if err == nil && stored != nil {
 		return stored, nil
 	}
 	return r.Leader.Find(path.Domain, string(path.Text()), 0)
@@ -71,13 +73,14 @@ func (r *Resolver) Resolve(path *link.Path, target *link.Target) (bool, error) {
 	if stored == nil {
 		return false, err
 	}
-	return true, r.State.Read(func(view *store.View) { r.aim(target, view, stored, path) })
+	return true, r.State.Read(func(view *store.View) { r.fillTarget(target, view, stored, path) })
 }
 
+// load reads the link of a path from the store and caches it, unless another miss has just done so.
 func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool, error) {
-	loader := r.Cache.loader(hash)
-	loader.Lock()
-	defer loader.Unlock()
+	lock := r.Cache.loadLock(hash)
+	lock.Lock()
+	defer lock.Unlock()
 	if r.Cache.get(hash, path, target) {
 		return true, nil
 	}
@@ -85,8 +88,9 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 	generation := r.Cache.generation.Load()
 	var match store.Match
 	err := r.State.Read(func(view *store.View) {
-		if match = view.Lookup(path.Domain, path); match.Link != nil {
-			r.aim(target, view, match.Link, path)
+		match = view.Lookup(path.Domain, path)
+		if match.Link != nil {
+			r.fillTarget(target, view, match.Link, path)
 		}
 	})
 	stored := match.Link
@@ -94,16 +98,25 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 		return false, err
 	}
 	// Any other path to a younger link would miss again, and fill the cache with copies.
-	if oldest := stored.Position == match.Oldest; oldest || stored.Code == string(path.Text()) {
-		r.Cache.put(hash, generation, entry{domain: stored.Domain, code: stored.Code, anyCase: stored.AnyCase, oldest: oldest}, target)
+	isOldest := stored.Position == match.Oldest
+	if isOldest || stored.Code == string(path.Text()) {
+		cached := entry{domain: stored.Domain, code: stored.Code, anyCase: stored.AnyCase, oldest: isOldest}
+		r.Cache.put(hash, generation, cached, target)
 	}
 	return true, nil
 }
 
-func (r *Resolver) aim(target *link.Target, view *store.View, stored *pb.Link, path *link.Path) {
+// fillTarget reuses the target's buffer for the location.
+func (r *Resolver) fillTarget(target *link.Target, view *store.View, stored *pb.Link, path *link.Path) {
 	_, preview := path.Match([]byte(stored.Code), stored.AnyCase)
 	*target = link.Target{
-		Location: append(target.Location[:0], stored.LongUrl...), Position: stored.Position, Owner: clickrows.Owner(stored.Account),
-		StartsAt: stored.StartsAt, ExpiresAt: stored.ExpiresAt, RedirectStatus: uint16(stored.Status()), Marks: r.State.Marks(view, stored), Preview: preview,
+		Location:       append(target.Location[:0], stored.LongUrl...),
+		Position:       stored.Position,
+		Owner:          clickrows.Owner(stored.Account),
+		StartsAt:       stored.StartsAt,
+		ExpiresAt:      stored.ExpiresAt,
+		RedirectStatus: uint16(stored.Status()),
+		Marks:          r.State.Marks(view, stored),
+		Preview:        preview,
 	}
 }

@@ -81,27 +81,36 @@ func (f *fixture) follow(text string) string {
 	}
 }
 
+func (f *fixture) expect(path, want string) {
+	f.t.Helper()
+	if got := f.follow(path); got != want {
+		f.t.Errorf("/%s leads to %s, want %s", path, got, want)
+	}
+}
+
 func TestTheCacheNeverGivesAPathToAYoungerLink(t *testing.T) {
 	f := newFixture(t)
 	f.put(&pb.Link{Code: "a.", LongUrl: "older"}, &pb.Link{Code: "a", LongUrl: "younger", AnyCase: true})
+	cases := []struct{ path, want string }{
+		{"a", "younger"}, {"A.", "younger"}, {"a..", "older"}, {"a.", "older"}, {"a/", "younger"},
+	}
 	for range 2 {
-		for _, c := range [][2]string{{"a", "younger"}, {"A.", "younger"}, {"a..", "older"}, {"a.", "older"}, {"a/", "younger"}} {
-			if got := f.follow(c[0]); got != c[1] {
-				t.Errorf("/%s leads to %s, want %s", c[0], got, c[1])
-			}
+		for _, c := range cases {
+			f.expect(c.path, c.want)
 		}
 	}
 }
 
 func TestOnlyLocalLinksAreCached(t *testing.T) {
 	f := newFixture(t)
-	first := f.follow("menu")
+	f.expect("menu", "absent")
+
 	f.leaderHas = &pb.Link{Code: "menu", LongUrl: "remote"}
-	second := f.follow("menu")
-	f.leaderHas, f.leaderErr = nil, errors.New("no leader")
-	if got := [3]string{first, second, f.follow("menu")}; got != [3]string{"absent", "remote", "unknown"} {
-		t.Errorf("got %v", got)
-	}
+	f.expect("menu", "remote")
+
+	f.leaderHas = nil
+	f.leaderErr = errors.New("no leader")
+	f.expect("menu", "unknown")
 }
 
 func TestMissesShareOneRead(t *testing.T) {
@@ -109,13 +118,10 @@ func TestMissesShareOneRead(t *testing.T) {
 	f.put(&pb.Link{Code: "menu", LongUrl: "local", AnyCase: true})
 	var visitors sync.WaitGroup
 	for i := range 50 {
-		visitors.Go(func() {
-			if got := f.follow("Menu" + strings.Repeat(".", i%3)); got != "local" {
-				t.Errorf("got %s", got)
-			}
-		})
+		visitors.Go(func() { f.expect("Menu"+strings.Repeat(".", i%3), "local") })
 	}
-	if visitors.Wait(); f.reads.Load() != 1 {
+	visitors.Wait()
+	if f.reads.Load() != 1 {
 		t.Errorf("the store was read %d times", f.reads.Load())
 	}
 }
@@ -127,9 +133,8 @@ func TestALoadThatRacesWithAResetDoesNotPutTheOldValueBack(t *testing.T) {
 		f.put(&pb.Link{Code: "menu", LongUrl: "new"})
 		f.Cache.Reset()
 	})
-	if got := [2]string{f.follow("menu"), f.follow("menu")}; got != [2]string{"old", "new"} {
-		t.Errorf("got %v", got)
-	}
+	f.expect("menu", "old")
+	f.expect("menu", "new")
 }
 
 func TestALoadThatRacesWithAChangeDoesNotPutTheOldValueBack(t *testing.T) {
@@ -141,45 +146,67 @@ func TestALoadThatRacesWithAChangeDoesNotPutTheOldValueBack(t *testing.T) {
 		changing.Go(func() { f.Cache.Forget([]byte("menu")) })
 		runtime.Gosched()
 	})
-	first := f.follow("Menu")
-	if changing.Wait(); first != "old" || f.follow("Menu.") != "new" {
-		t.Errorf("got %s and then %s", first, f.follow("Menu."))
-	}
+	f.expect("Menu", "old")
+	changing.Wait()
+	f.expect("Menu.", "new")
 }
 
 func TestReadersNeverSeeAnEntryThatIsBeingOverwritten(t *testing.T) {
-	const links = 600
+	const links, readers, steps = 600, 6, 3000
 	f := newFixture(t)
 	destination := func(i int) string { return strings.Repeat(fmt.Sprintf("%04d", i), 1+i*37%2048) }
 	for i := range links {
 		f.put(&pb.Link{Code: fmt.Sprint("c", i), LongUrl: destination(i)})
 	}
 	var visitors sync.WaitGroup
-	for stride := range 6 {
+	for stride := range readers {
 		visitors.Go(func() {
-			for step := range 3000 {
-				if i := step * (stride + 1) % links; f.follow(fmt.Sprint("c", i)) != destination(i) {
+			for step := range steps {
+				i := step * (stride + 1) % links
+				if f.follow(fmt.Sprint("c", i)) != destination(i) {
 					t.Errorf("link %d led elsewhere", i)
 				}
 			}
 		})
 	}
-	if visitors.Wait(); f.reads.Load() < 2*links || f.reads.Load() == 6*3000 {
-		t.Errorf("%d reads of the store: the ring must have come round, and still have given hits", f.reads.Load())
+	visitors.Wait()
+	reads := f.reads.Load()
+	if reads < 2*links {
+		t.Errorf("only %d reads of the store: the ring has not come round", reads)
+	}
+	if reads == readers*steps {
+		t.Error("the cache gave no hit")
 	}
 }
 
 func TestTheCacheKeepsAllOfATarget(t *testing.T) {
 	f := newFixture(t)
-	f.put(&pb.Link{Code: "menu", LongUrl: "default"}, &pb.Link{Domain: 7, Code: "menu", LongUrl: "seventh", Account: "shop", StartsAt: 5, ExpiresAt: 1 << 50, RedirectStatus: 307})
+	f.put(&pb.Link{Code: "menu", LongUrl: "default"}, &pb.Link{
+		Domain: 7, Code: "menu", LongUrl: "seventh", Account: "shop",
+		StartsAt: 5, ExpiresAt: 1 << 50, RedirectStatus: 307,
+	})
 	path := link.Path{Domain: 7}
 	path.Set("menu")
 	var loaded, cached link.Target
-	if f.follow("menu") != "default" || f.Cached(&path, &cached) {
+	f.expect("menu", "default")
+	if f.Cached(&path, &cached) {
 		t.Fatal("one domain's link must not answer for another's")
 	}
-	want := link.Target{Location: []byte("seventh"), Position: 2, StartsAt: 5, ExpiresAt: 1 << 50, Owner: clickrows.Owner("shop"), RedirectStatus: 307}
-	if found, _ := f.Resolve(&path, &loaded); !found || !f.Cached(&path, &cached) || !reflect.DeepEqual(loaded, want) || !reflect.DeepEqual(cached, want) {
-		t.Errorf("loaded %+v and cached %+v, want %+v", loaded, cached, want)
+
+	want := link.Target{
+		Location: []byte("seventh"), Position: 2, Owner: clickrows.Owner("shop"),
+		StartsAt: 5, ExpiresAt: 1 << 50, RedirectStatus: 307,
+	}
+	if found, err := f.Resolve(&path, &loaded); !found {
+		t.Fatalf("the link was not found: %v", err)
+	}
+	if !reflect.DeepEqual(loaded, want) {
+		t.Errorf("loaded %+v, want %+v", loaded, want)
+	}
+	if !f.Cached(&path, &cached) {
+		t.Fatal("the link was not cached")
+	}
+	if !reflect.DeepEqual(cached, want) {
+		t.Errorf("cached %+v, want %+v", cached, want)
 	}
 }
