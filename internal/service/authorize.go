@@ -11,7 +11,7 @@ import (
 
 // Authenticate goes by this node's state, which may lack a revocation. So every use case checks its caller again,
 // against a state that has every write acknowledged before the request: a read with barrier, a write with proposeAs,
-// and anything else with askLeader.
+// and anything else with authorizeAtLeader.
 
 // barrier returns when this node has every write acknowledged so far, with a denial if one of them ended the caller's
 // credential.
@@ -22,12 +22,12 @@ func (s *Service) barrier(ctx context.Context, caller Caller) error {
 	return s.config.State.Authorize(caller.credential())
 }
 
-// askLeader has the leader check the caller, and audit the operation if that has an action. This node need not be
-// able to catch up.
-func (s *Service) askLeader(ctx context.Context, caller Caller, operation *pb.Audit) error {
+// authorizeAtLeader has the leader check the caller, and audit the operation if that has an action. This node need not
+// be able to catch up.
+func (s *Service) authorizeAtLeader(ctx context.Context, caller Caller, operation *pb.Audit) error {
 	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
 	defer cancel()
-	err := s.config.Cluster.Authorize(caller.asking(ctx), operation)
+	err := s.config.Cluster.Authorize(caller.withRequester(ctx), operation)
 	if leaderIsOlder := link.ReasonOf(err) == link.InvalidRequest; leaderIsOlder {
 		return s.barrier(ctx, caller)
 	}

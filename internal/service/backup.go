@@ -27,8 +27,11 @@ func (s *Service) Backup(ctx context.Context, caller Caller) (func(io.Writer) er
 	if err := authorize(); err != nil {
 		return nil, err
 	}
-	err := s.askLeader(ctx, caller, &pb.Audit{Action: "backup.create"})
-	if isDenial(err) || err != nil && isCurrent {
+	err := s.authorizeAtLeader(ctx, caller, &pb.Audit{Action: "backup.create"})
+	if isDenial(err) {
+		return nil, err
+	}
+	if err != nil && isCurrent {
 		return nil, err
 	}
 	return func(w io.Writer) error { return s.config.Backup(authorizedWriter{w, authorize}, confirmedAt) }, nil

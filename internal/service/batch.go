@@ -17,36 +17,46 @@ import (
 // stepBytes keeps a large request from filling the node's queue, or one log entry.
 const stepBytes = 128 << 10
 
-// Batches take turns, so that they wait for each other and leave the queue to single writes. Those that cannot even wait are refused at once.
-const batchesAtOnce, batchesAdmitted = 4, 32
+// Batches pass a semaphore, so that they wait for each other and leave the queue to single writes.
+const (
+	maxRunningBatches = 4
+	// maxPendingBatches counts those that run and those that wait. Any more are refused at once.
+	maxPendingBatches = 32
+	// minBatchWait is the least that a batch waits for a slot.
+	minBatchWait = 100 * time.Millisecond
+)
 
-// batchGrace is the least that a batch waits for its turn.
-const batchGrace = 100 * time.Millisecond
-
-// admitBatch returns when it is a batch's turn. The caller must call done when the batch has ended.
-func (s *Service) admitBatch(ctx context.Context) (done func(), err error) {
-	if s.batches.Add(1) <= batchesAdmitted {
-		// Half of a request's time is left for the batch itself, however long it has waited to be admitted.
-		patience := link.RequestTimeout / 2
-		if deadline, bounded := ctx.Deadline(); bounded {
-			patience = max(min(patience, time.Until(deadline)-link.RequestTimeout/2), batchGrace)
-		}
+// acquireBatchSlot returns when a batch may run. The caller must call release when the batch has ended.
+func (s *Service) acquireBatchSlot(ctx context.Context) (release func(), err error) {
+	pending := s.pendingBatches.Add(1)
+	if pending <= maxPendingBatches {
 		select {
-		case s.batchTurns <- struct{}{}:
+		case s.batchSlots <- struct{}{}:
 			return func() {
-				<-s.batchTurns
-				s.batches.Add(-1)
+				<-s.batchSlots
+				s.pendingBatches.Add(-1)
 			}, nil
-		case <-time.After(patience):
+		case <-time.After(batchSlotTimeout(ctx)):
 		case <-ctx.Done():
 		}
 	}
-	s.batches.Add(-1)
+	s.pendingBatches.Add(-1)
 	return nil, link.Errorf(link.Unavailable, "this node has too many batches waiting; nothing was written, try again")
 }
 
-// fitting returns how many of the first items make up one step: at least one.
-func fitting[T any](items []T, size func(T) int) (count int) {
+// batchSlotTimeout leaves half of a request's time for the batch itself, however long it has waited to be admitted.
+func batchSlotTimeout(ctx context.Context) time.Duration {
+	const half = link.RequestTimeout / 2
+	deadline, hasDeadline := ctx.Deadline()
+	if !hasDeadline {
+		return half
+	}
+	spare := time.Until(deadline) - half
+	return max(min(half, spare), minBatchWait)
+}
+
+// stepLength returns how many of the first items make up one step: at least one.
+func stepLength[T any](items []T, size func(T) int) (count int) {
 	for total := 0; count < len(items) && total < stepBytes; count++ {
 		total += size(items[count])
 	}
@@ -55,11 +65,17 @@ func fitting[T any](items []T, size func(T) int) (count int) {
 
 // CreateLinks makes a link of each draft that it can. With the same
 // idempotency key and drafts it finishes what is left; replayed says that nothing was.
-func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.Draft, idempotencyKey string) (results []link.BatchResult, replayed bool, err error) {
+//
+// A batch is not atomic, so each of its links has an idempotency hash of its own, derived from the batch's and from
+// the link's index. If a batch of 1,000 fails after 600 links, its repeat finds 600 receipts and creates the other 400.
+func (s *Service) CreateLinks(
+	ctx context.Context, caller Caller, drafts []link.Draft, idempotencyKey string,
+) (results []link.BatchResult, replayed bool, err error) {
 	if err := checkBatchSize("links", len(drafts)); err != nil {
 		return nil, false, err
 	}
-	at, err := s.admitCreate(ctx, caller, idempotencyKey, each(drafts, func(draft link.Draft) string { return draft.Domain })...)
+	domains := mapSlice(drafts, func(draft link.Draft) string { return draft.Domain })
+	cat, err := s.checkCreate(ctx, caller, idempotencyKey, domains...)
 	if err != nil {
 		return nil, false, err
 	}
@@ -73,45 +89,53 @@ func (s *Service) CreateLinks(ctx context.Context, caller Caller, drafts []link.
 	}
 	results = make([]link.BatchResult, len(drafts))
 	var commands []*pb.CreateLink
-	var places []int
+	var indexes []int
 	for i, draft := range drafts {
 		s.config.Admission.Yield()
-		if command, err := prepareCreate(at, caller, draft); err != nil {
+		command, err := prepareCreate(cat, caller, draft)
+		if err != nil {
 			results[i].Error = link.Public(err)
-		} else {
-			command.Link.PasswordHash, command.Prepaid = hashes[i], true
-			commands, places = append(commands, command), append(places, i)
+			continue
 		}
+		command.Link.PasswordHash = hashes[i]
+		command.Prepaid = true
+		commands = append(commands, command)
+		indexes = append(indexes, i)
 	}
-	if begin.Count = int64(len(commands)); idempotencyKey != "" {
+	begin.Count = int64(len(commands))
+	if idempotencyKey != "" {
 		begin.RequestHash = hashDrafts(drafts, hashes)
 		for i, command := range commands {
+			index := strconv.Itoa(indexes[i])
 			// No account has an empty name, so this is no single create's key.
-			command.IdempotencyHash = hashFields("", strconv.Itoa(places[i]), string(begin.RequestHash), string(begin.IdempotencyHash))
+			command.IdempotencyHash = hashFields("", index, string(begin.RequestHash), string(begin.IdempotencyHash))
 		}
 	}
-	done, err := s.admitBatch(ctx)
+	release, err := s.acquireBatchSlot(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	defer done()
-	begun, err := s.proposeOneAs(ctx, caller, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_BeginBatch{BeginBatch: begin}})
+	defer release()
+	kind := &pb.Command_BeginBatch{BeginBatch: begin}
+	begun, err := s.proposeOneAs(ctx, caller, &pb.Command{Actor: caller.actor(), Kind: kind})
 	if err != nil {
 		return nil, false, err
 	}
 
-	decided, err := s.createInSteps(ctx, caller, at, commands, "repeat it with the same Idempotency-Key")
+	applied, err := s.createInSteps(ctx, caller, cat, commands, "repeat it with the same Idempotency-Key")
 	if err != nil {
 		return nil, false, err
 	}
 	replayed = begun.Replayed
-	for i, result := range decided {
+	for i, result := range applied {
 		s.config.Admission.Yield()
-		if created, err := conclude(at, commands[i].Link, result); err != nil {
-			results[places[i]].Error = link.Public(err)
-		} else {
-			results[places[i]].Link, replayed = &created, replayed && result.Replayed
+		created, err := createdLink(cat, commands[i].Link, result)
+		if err != nil {
+			results[indexes[i]].Error = link.Public(err)
+			continue
 		}
+		results[indexes[i]].Link = &created
+		replayed = replayed && result.Replayed
 	}
 	return results, replayed, nil
 }
@@ -127,23 +151,27 @@ func checkBatchSize(field string, size int) error {
 	}
 }
 
-func (s *Service) hashPasswords(ctx context.Context, drafts []link.Draft, idempotencyHash []byte) (hashes []string, err error) {
-	var locked []int
+func (s *Service) hashPasswords(
+	ctx context.Context, drafts []link.Draft, idempotencyHash []byte,
+) (hashes []string, err error) {
+	var withPassword []int
 	for i := range drafts {
 		if drafts[i].Password != "" {
-			locked = append(locked, i)
+			withPassword = append(withPassword, i)
 		}
 	}
-	if len(locked) > link.MaxBatchPasswords {
-		return nil, link.Errorf(link.TooLarge, "the batch has %d links with a password; the limit is %d", len(locked), link.MaxBatchPasswords)
+	if len(withPassword) > link.MaxBatchPasswords {
+		return nil, link.Errorf(link.TooLarge,
+			"the batch has %d links with a password; the limit is %d", len(withPassword), link.MaxBatchPasswords)
 	}
 	hashes = make([]string, len(drafts))
-	for _, i := range locked {
+	for _, i := range withPassword {
 		var salt []byte
 		if idempotencyHash != nil {
 			salt = hashFields(strconv.Itoa(i), string(idempotencyHash))
 		}
-		if hashes[i], err = s.hashPassword(ctx, drafts[i].Password, salt); err != nil {
+		hashes[i], err = s.hashPassword(ctx, drafts[i].Password, salt)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -161,17 +189,21 @@ func hashDrafts(drafts []link.Draft, passwordHashes []string) []byte {
 }
 
 // createInSteps is create for more than one proposal should hold. The advice says how to finish after a failure.
-func (s *Service) createInSteps(ctx context.Context, caller Caller, at *site, commands []*pb.CreateLink, advice string) (results []*pb.Result, err error) {
+func (s *Service) createInSteps(
+	ctx context.Context, caller Caller, cat *catalog, commands []*pb.CreateLink, advice string,
+) (results []*pb.Result, err error) {
 	for len(commands) > 0 {
-		count := fitting(commands, func(command *pb.CreateLink) int { return proto.Size(command) })
-		decided, err := s.create(ctx, caller, at, commands[:count])
+		count := stepLength(commands, func(command *pb.CreateLink) int { return proto.Size(command) })
+		applied, err := s.create(ctx, caller, cat, commands[:count])
 		if link.ReasonOf(err) == link.Unavailable {
-			err = link.Errorf(link.Unavailable, "the cluster became unavailable, and part of the batch may have been written; %s", advice)
+			err = link.Errorf(link.Unavailable,
+				"the cluster became unavailable, and part of the batch may have been written; %s", advice)
 		}
 		if err != nil {
 			return nil, err
 		}
-		results, commands = append(results, decided...), commands[count:]
+		results = append(results, applied...)
+		commands = commands[count:]
 	}
 	return results, nil
 }

@@ -61,7 +61,9 @@ func (s *Service) awaitSettings(ctx context.Context) error {
 func (s *Service) authenticateKey(ctx context.Context, hash []byte) (Caller, error) {
 	caller, err := s.callerWithKey(hash)
 	if err == nil && caller.account == "" {
-		if err = s.config.Cluster.Barrier(ctx); err == nil {
+		// The key may be newer than this node's state.
+		err = s.config.Cluster.Barrier(ctx)
+		if err == nil {
 			caller, err = s.callerWithKey(hash)
 		}
 	}
@@ -85,7 +87,8 @@ func (s *Service) Recognises(authorization string) bool {
 }
 
 func bearer(authorization string) string {
-	if scheme, key, _ := strings.Cut(strings.TrimSpace(authorization), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, key, _ := strings.Cut(strings.TrimSpace(authorization), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(key)
 	}
 	return ""
@@ -96,27 +99,30 @@ func (s *Service) callerWithKey(hash []byte) (Caller, error) {
 	if s.config.State.Settings() == nil {
 		return Caller{}, nil
 	}
-	at, err := s.currentSite()
+	cat, err := s.currentCatalog()
 	if err != nil {
 		return Caller{}, err
 	}
-	at.mu.RLock()
-	caller, cached := at.callers[string(hash)]
-	at.mu.RUnlock()
+	cat.mu.RLock()
+	caller, cached := cat.callers[string(hash)]
+	cat.mu.RUnlock()
 	if cached {
 		return caller, nil
 	}
 	err = s.config.State.Read(func(view *store.View) {
 		if key := view.Key(hash); key != nil {
 			account := view.Account(key.Account)
-			caller = Caller{account: key.Account, keyName: key.Name, keyHash: string(hash), admin: account.GetAdmin(), readOnly: key.ReadOnly, suspended: account.GetSuspended()}
+			caller = Caller{
+				account: key.Account, keyName: key.Name, keyHash: string(hash),
+				admin: account.GetAdmin(), readOnly: key.ReadOnly, suspended: account.GetSuspended(),
+			}
 		}
 	})
 	if err == nil && caller.account != "" {
-		at.mu.Lock()
-		defer at.mu.Unlock()
-		if len(at.callers) < maxCachedKeys {
-			at.callers[string(hash)] = caller
+		cat.mu.Lock()
+		defer cat.mu.Unlock()
+		if len(cat.callers) < maxCachedKeys {
+			cat.callers[string(hash)] = caller
 		}
 	}
 	return caller, err
@@ -135,8 +141,8 @@ func (c Caller) credential() *pb.Credential {
 	return &pb.Credential{KeyHash: []byte(c.keyHash), SessionId: []byte(c.sessionID), Admin: c.admin}
 }
 
-// asking returns a context under which the leader acts for the caller.
-func (c Caller) asking(ctx context.Context) context.Context {
+// withRequester returns a context under which the leader acts for the caller.
+func (c Caller) withRequester(ctx context.Context) context.Context {
 	return pb.WithRequester(ctx, &pb.Requester{Actor: c.actor(), Credential: c.credential()})
 }
 
@@ -165,6 +171,6 @@ func (c Caller) scope(account string) (string, error) {
 	return account, checkAccountName(account)
 }
 
-func (c Caller) sees(stored *pb.Link) bool {
+func (c Caller) canSee(stored *pb.Link) bool {
 	return stored != nil && (c.admin || stored.Account == c.account)
 }

@@ -19,9 +19,9 @@ func (s *Service) GetCluster(ctx context.Context, caller Caller) (link.Cluster, 
 	}
 	status := s.config.Cluster.Status(ctx)
 	if status.Leader != "" {
-		bounded, cancel := context.WithTimeout(ctx, statusCheckTimeout)
+		checkCtx, cancel := context.WithTimeout(ctx, statusCheckTimeout)
 		defer cancel()
-		if err := s.askLeader(bounded, caller, &pb.Audit{}); isDenial(err) {
+		if err := s.authorizeAtLeader(checkCtx, caller, &pb.Audit{}); isDenial(err) {
 			return link.Cluster{}, err
 		}
 	}
@@ -32,15 +32,17 @@ func (s *Service) GetCluster(ctx context.Context, caller Caller) (link.Cluster, 
 }
 
 // changeCluster makes a change for an admin, and describes the cluster after it.
-func (s *Service) changeCluster(ctx context.Context, caller Caller, change func(context.Context) error) (link.Cluster, error) {
+func (s *Service) changeCluster(
+	ctx context.Context, caller Caller, change func(context.Context) error,
+) (link.Cluster, error) {
 	if err := cmp.Or(caller.requireAdmin(), caller.requireWriter()); err != nil {
 		return link.Cluster{}, err
 	}
 	// The leader checks again as it acts, unless it is of format 1.
-	if err := s.askLeader(ctx, caller, &pb.Audit{}); err != nil {
+	if err := s.authorizeAtLeader(ctx, caller, &pb.Audit{}); err != nil {
 		return link.Cluster{}, err
 	}
-	if err := change(caller.asking(ctx)); err != nil {
+	if err := change(caller.withRequester(ctx)); err != nil {
 		return link.Cluster{}, err
 	}
 	// Status bounds itself. A deadline that the change has used up would show every node as unreachable.
@@ -57,7 +59,8 @@ func (s *Service) RemoveNode(ctx context.Context, caller Caller, node string) (l
 	})
 	// A node that has removed itself hears from no leader again, and may still list itself.
 	_, stillListed := without(seen, node)
-	if err == nil && expected.Leader != "" && (seen.Leader == "" || stillListed) {
+	isStale := seen.Leader == "" || stillListed
+	if err == nil && expected.Leader != "" && isStale {
 		return expected, nil
 	}
 	return seen, err
@@ -65,7 +68,9 @@ func (s *Service) RemoveNode(ctx context.Context, caller Caller, node string) (l
 
 // TransferLeader makes the named node the leader, or with "" any other healthy voter.
 func (s *Service) TransferLeader(ctx context.Context, caller Caller, node string) (link.Cluster, error) {
-	return s.changeCluster(ctx, caller, func(ctx context.Context) error { return s.config.Cluster.TransferLeader(ctx, node) })
+	return s.changeCluster(ctx, caller, func(ctx context.Context) error {
+		return s.config.Cluster.TransferLeader(ctx, node)
+	})
 }
 
 // FinalizeUpgrade raises the format level to the highest that every member supports.
@@ -77,7 +82,8 @@ func (s *Service) FinalizeUpgrade(ctx context.Context, caller Caller) (link.Clus
 // UnfreezeAliases accepts that a restore or recovery may have lost aliases.
 func (s *Service) UnfreezeAliases(ctx context.Context, caller Caller) (link.Cluster, error) {
 	return s.changeCluster(ctx, caller, func(ctx context.Context) error {
-		_, _, err := s.change(ctx, caller, &pb.Command{Kind: &pb.Command_UnfreezeAliases{UnfreezeAliases: &pb.UnfreezeAliases{}}})
+		kind := &pb.Command_UnfreezeAliases{UnfreezeAliases: &pb.UnfreezeAliases{}}
+		_, _, err := s.change(ctx, caller, &pb.Command{Kind: kind})
 		return err
 	})
 }
@@ -87,7 +93,7 @@ func (s *Service) VerifyCluster(ctx context.Context, caller Caller) (link.Verifi
 	if err := caller.requireAdmin(); err != nil {
 		return link.Verification{}, err
 	}
-	if err := s.askLeader(ctx, caller, &pb.Audit{}); err != nil {
+	if err := s.authorizeAtLeader(ctx, caller, &pb.Audit{}); err != nil {
 		return link.Verification{}, err
 	}
 	return s.config.Cluster.Verify(ctx)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -12,43 +11,14 @@ import (
 	"github.com/skifflinks/skiff/rangealloc"
 )
 
-// site is what follows from the cluster's settings, worked out once for each version of them.
-type site struct {
-	settings *pb.Settings
-	// numbers gives the number of the domain with each host.
-	numbers map[string]uint32
-	codes   *rangealloc.Codes
-
-	mu sync.RWMutex
-	// callers holds the keys that have been used, by hash.
-	callers map[string]Caller
-}
-
-func (s *Service) currentSite() (*site, error) {
-	settings := s.config.State.Settings()
-	if known := s.site.Load(); known != nil && known.settings == settings {
-		return known, nil
-	}
-	codes, err := rangealloc.NewCodes(settings.CodeKey, settings.CodeAlphabet, int(settings.CodeLength))
-	if err != nil {
-		return nil, link.Errorf(link.Internal, "the cluster's settings are not valid: %v", err)
-	}
-	current := &site{settings: settings, numbers: map[string]uint32{}, codes: codes, callers: map[string]Caller{}}
-	for number, domain := range settings.AllDomains() {
-		current.numbers[domain.Host()] = uint32(number)
-	}
-	s.site.Store(current)
-	return current, nil
-}
-
 // nextCode returns a code that has never been drawn before, on any node.
-func (s *Service) nextCode(ctx context.Context, at *site) (string, error) {
+func (s *Service) nextCode(ctx context.Context, cat *catalog) (string, error) {
 	for {
-		number, err := s.numbers.Next(ctx)
+		number, err := s.allocator.Next(ctx)
 		if err != nil {
 			return "", link.Errorf(link.Unavailable, "%s; nothing was written, try again", leaseFailure(err))
 		}
-		if code := at.codes.Code(number); link.Presentable(code) {
+		if code := cat.codes.Code(number); link.Presentable(code) {
 			return code, nil
 		}
 	}
@@ -68,7 +38,8 @@ func (l leaser) Lease(ctx context.Context, count uint64) (rangealloc.Range, erro
 	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
 	defer cancel()
 	for {
-		result, err := propose(ctx, l.cluster, &pb.Command{Kind: &pb.Command_LeaseRange{LeaseRange: &pb.LeaseRange{Count: count}}})
+		kind := &pb.Command_LeaseRange{LeaseRange: &pb.LeaseRange{Count: count}}
+		result, err := propose(ctx, l.cluster, &pb.Command{Kind: kind})
 		if err != nil {
 			return rangealloc.Range{}, err
 		}

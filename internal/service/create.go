@@ -19,62 +19,73 @@ const (
 
 // CreateLink makes a link. If the idempotency key is not "" and was used with
 // the same draft before, it returns that link as it was made, and replayed.
-func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draft, idempotencyKey string) (created link.Link, replayed bool, err error) {
-	at, err := s.admitCreate(ctx, caller, idempotencyKey, draft.Domain)
+func (s *Service) CreateLink(
+	ctx context.Context, caller Caller, draft link.Draft, idempotencyKey string,
+) (created link.Link, replayed bool, err error) {
+	cat, err := s.checkCreate(ctx, caller, idempotencyKey, draft.Domain)
 	if err != nil {
 		return link.Link{}, false, err
 	}
-	command, err := prepareCreate(at, caller, draft)
+	command, err := prepareCreate(cat, caller, draft)
 	if err != nil {
 		return link.Link{}, false, err
 	}
 	if idempotencyKey != "" {
 		command.IdempotencyHash = hashFields(caller.account, idempotencyKey)
 	}
-	if command.Link.PasswordHash, err = s.hashPassword(ctx, draft.Password, command.IdempotencyHash); err != nil {
+	command.Link.PasswordHash, err = s.hashPassword(ctx, draft.Password, command.IdempotencyHash)
+	if err != nil {
 		return link.Link{}, false, err
 	}
 	if idempotencyKey != "" {
 		command.RequestHash = hashLink(command.Link)
 	}
-	results, err := s.create(ctx, caller, at, []*pb.CreateLink{command})
+	results, err := s.create(ctx, caller, cat, []*pb.CreateLink{command})
 	if err != nil {
 		return link.Link{}, false, err
 	}
-	created, err = conclude(at, command.Link, results[0])
+	created, err = createdLink(cat, command.Link, results[0])
 	if link.ReasonOf(err) == link.AliasTaken {
-		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: s.suggest(ctx, caller, command.Link.Domain, draft.Alias)}
+		suggestions := s.suggest(ctx, caller, command.Link.Domain, draft.Alias)
+		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: suggestions}
 	}
 	return created, results[0].Replayed, err
 }
 
-func (s *Service) admitCreate(ctx context.Context, caller Caller, idempotencyKey string, domains ...string) (*site, error) {
+func (s *Service) checkCreate(
+	ctx context.Context, caller Caller, idempotencyKey string, domains ...string,
+) (*catalog, error) {
 	if err := caller.requireWriter(); err != nil {
 		return nil, err
 	}
 	if len(idempotencyKey) > link.MaxIdempotencyKeyBytes {
-		return nil, link.Errorf(link.InvalidRequest, "the Idempotency-Key has %d bytes; the limit is %d", len(idempotencyKey), link.MaxIdempotencyKeyBytes)
+		return nil, link.Errorf(link.InvalidRequest,
+			"the Idempotency-Key has %d bytes; the limit is %d", len(idempotencyKey), link.MaxIdempotencyKeyBytes)
 	}
-	return s.siteWith(ctx, caller, domains...)
+	return s.catalogWith(ctx, caller, domains...)
 }
 
 // create proposes commands together, and again with new codes those whose generated code was taken.
-func (s *Service) create(ctx context.Context, caller Caller, at *site, creates []*pb.CreateLink) ([]*pb.Result, error) {
+func (s *Service) create(
+	ctx context.Context, caller Caller, cat *catalog, creates []*pb.CreateLink,
+) ([]*pb.Result, error) {
 	results := make([]*pb.Result, len(creates))
 	for {
 		var commands []*pb.Command
-		var places []int
+		var indexes []int
 		for i, command := range creates {
 			if results[i] != nil && !results[i].CodeTaken {
 				continue
 			}
 			if !command.Alias {
-				var err error
-				if command.Link.Code, err = s.nextCode(ctx, at); err != nil {
+				code, err := s.nextCode(ctx, cat)
+				if err != nil {
 					return nil, err
 				}
+				command.Link.Code = code
 			}
-			commands, places = append(commands, &pb.Command{Kind: &pb.Command_CreateLink{CreateLink: command}}), append(places, i)
+			commands = append(commands, &pb.Command{Kind: &pb.Command_CreateLink{CreateLink: command}})
+			indexes = append(indexes, i)
 		}
 		if commands == nil {
 			return results, nil
@@ -84,30 +95,35 @@ func (s *Service) create(ctx context.Context, caller Caller, at *site, creates [
 			return nil, err
 		}
 		for i, result := range outcome.Results {
-			results[places[i]] = result
+			results[indexes[i]] = result
 		}
 	}
 }
 
-// conclude joins what was asked for with what the cluster decided.
-func conclude(at *site, asked *pb.Link, result *pb.Result) (link.Link, error) {
+// createdLink joins what was asked for with what the cluster decided.
+func createdLink(cat *catalog, asked *pb.Link, result *pb.Result) (link.Link, error) {
 	if result.Refusal != nil {
 		return link.Link{}, result.Refusal.Err()
 	}
-	asked.CreatedAt, asked.ExpiresAt = result.Created.CreatedAt, result.Created.ExpiresAt
+	asked.CreatedAt = result.Created.CreatedAt
+	asked.ExpiresAt = result.Created.ExpiresAt
 	if result.Replayed {
-		asked.Code, asked.CreatedBy = result.Created.Code, result.Created.CreatedBy
+		asked.Code = result.Created.Code
+		asked.CreatedBy = result.Created.CreatedBy
 	}
 	if asked.StartsAt > asked.CreatedAt {
-		return present(at, asked, link.StatusScheduled), nil
+		return present(cat, asked, link.StatusScheduled), nil
 	}
-	return present(at, asked, link.StatusActive), nil
+	return present(cat, asked, link.StatusActive), nil
 }
 
 // hashLink is the same for two requests that ask for the same link, however they spell it.
 func hashLink(asked *pb.Link) []byte {
-	numbers := fmt.Sprint(asked.Domain, asked.StartsAt, asked.ExpiresAt, asked.Status(), asked.MaxClicks, asked.ForwardQuery)
-	return hashFields(asked.LongUrl, asked.Code, asked.Title, strings.Join(asked.Tags, "\n"), asked.PasswordHash, numbers)
+	numbers := fmt.Sprint(
+		asked.Domain, asked.StartsAt, asked.ExpiresAt, asked.Status(), asked.MaxClicks, asked.ForwardQuery,
+	)
+	tags := strings.Join(asked.Tags, "\n")
+	return hashFields(asked.LongUrl, asked.Code, asked.Title, tags, asked.PasswordHash, numbers)
 }
 
 // hashFields is part of the stored format. No field but the last may hold a zero byte.
@@ -124,11 +140,15 @@ func (s *Service) suggest(ctx context.Context, caller Caller, domain uint32, tak
 	}
 	var free []string
 	var path link.Path
-	err := s.readLocal(func(at *site, view *store.View) error {
+	err := s.readLocal(func(cat *catalog, view *store.View) error {
 		for number := 2; number < 1e6 && len(free) < maxSuggestions; number += 1 + number/10 {
 			suffix := fmt.Sprintf("-%d", number)
 			candidate := taken[:min(len(taken), link.MaxAliasLength-len(suffix))] + suffix
-			if link.CheckAlias(candidate, at.settings.ReservedWords) == nil && path.Set(candidate) && view.Lookup(domain, &path).Oldest == 0 {
+			if link.CheckAlias(candidate, cat.settings.ReservedWords) != nil {
+				continue
+			}
+			isPath := path.Set(candidate)
+			if isPath && view.Lookup(domain, &path).Oldest == 0 {
 				free = append(free, candidate)
 			}
 		}

@@ -13,9 +13,9 @@ import (
 
 // ListDomains returns every domain, the default one first. Anyone who makes links needs to know them.
 func (s *Service) ListDomains(ctx context.Context, caller Caller) (domains []link.Domain, err error) {
-	err = s.read(ctx, caller, func(at *site, _ *store.View) error {
-		for _, domain := range at.settings.AllDomains() {
-			domains = append(domains, at.presentDomain(domain))
+	err = s.read(ctx, caller, func(cat *catalog, _ *store.View) error {
+		for _, domain := range cat.settings.AllDomains() {
+			domains = append(domains, cat.presentDomain(domain))
 		}
 		return nil
 	})
@@ -23,50 +23,64 @@ func (s *Service) ListDomains(ctx context.Context, caller Caller) (domains []lin
 }
 
 // CreateDomain gives a host codes of its own.
-func (s *Service) CreateDomain(ctx context.Context, caller Caller, patch link.DomainPatch) (link.Domain, link.Unconfirmed, error) {
+func (s *Service) CreateDomain(
+	ctx context.Context, caller Caller, patch link.DomainPatch,
+) (link.Domain, link.Unconfirmed, error) {
 	patch.BaseURL.Set = true
 	created, unconfirmed, err := s.changeDomain(ctx, caller, &pb.ChangeDomain{Create: true}, patch)
 	if err == nil && len(unconfirmed) == 0 {
-		_, _ = s.siteWith(ctx, caller, created.Name) // if this fails, the domain's first link tries again
+		_, _ = s.catalogWith(ctx, caller, created.Name) // if this fails, the domain's first link tries again
 	}
 	return created, unconfirmed, err
 }
 
 // UpdateDomain changes a domain.
-func (s *Service) UpdateDomain(ctx context.Context, caller Caller, name string, patch link.DomainPatch) (link.Domain, link.Unconfirmed, error) {
-	return s.changeDomain(ctx, caller, &pb.ChangeDomain{Host: hostNamed(name)}, patch)
+func (s *Service) UpdateDomain(
+	ctx context.Context, caller Caller, name string, patch link.DomainPatch,
+) (link.Domain, link.Unconfirmed, error) {
+	return s.changeDomain(ctx, caller, &pb.ChangeDomain{Host: canonicalHost(name)}, patch)
 }
 
-func (s *Service) changeDomain(ctx context.Context, caller Caller, command *pb.ChangeDomain, patch link.DomainPatch) (link.Domain, link.Unconfirmed, error) {
+func (s *Service) changeDomain(
+	ctx context.Context, caller Caller, command *pb.ChangeDomain, patch link.DomainPatch,
+) (link.Domain, link.Unconfirmed, error) {
 	var baseErr, rootErr, notFoundErr error
-	command.BaseUrl, baseErr = baseAddress(patch.BaseURL)
-	command.RootUrl, rootErr = address("root_url", patch.RootURL, link.ParseDestination)
-	command.NotFoundUrl, notFoundErr = address("not_found_url", patch.NotFoundURL, link.ParseDestination)
-	at, siteErr := s.currentSite()
-	if err := cmp.Or(caller.requireAdmin(), baseErr, rootErr, notFoundErr, siteErr); err != nil {
+	command.BaseUrl, baseErr = optionalBaseURL(patch.BaseURL)
+	command.RootUrl, rootErr = optionalURL("root_url", patch.RootURL, link.ParseDestination)
+	command.NotFoundUrl, notFoundErr = optionalURL("not_found_url", patch.NotFoundURL, link.ParseDestination)
+	cat, catalogErr := s.currentCatalog()
+	if err := cmp.Or(caller.requireAdmin(), baseErr, rootErr, notFoundErr, catalogErr); err != nil {
 		return link.Domain{}, nil, err
 	}
 	if command.Create {
-		if len(at.numbers) >= link.MaxDomains {
-			return link.Domain{}, nil, link.Errorf(link.Conflict, "the cluster has %d domains, which is the limit", len(at.numbers))
+		if len(cat.domainNumbers) >= link.MaxDomains {
+			return link.Domain{}, nil, link.Errorf(link.Conflict,
+				"the cluster has %d domains, which is the limit", len(cat.domainNumbers))
 		}
 		command.Host = pb.HostOf(command.GetBaseUrl())
 	}
 	for _, to := range []string{command.GetRootUrl(), command.GetNotFoundUrl()} {
 		destination, _ := link.ParseDestination(to) // "" has no host
-		if _, own := at.numbers[destination.Host]; own || to != "" && destination.Host == command.Host {
-			return link.Domain{}, nil, link.Errorf(link.InvalidURL, "%.200s is on this shortener, where it could send visitors round in a circle; use the final address", to)
+		_, isKnownDomain := cat.domainNumbers[destination.Host]
+		isThisDomain := to != "" && destination.Host == command.Host
+		if isKnownDomain || isThisDomain {
+			return link.Domain{}, nil, link.Errorf(link.InvalidURL,
+				"%.200s is on this shortener, where it could send visitors round in a circle; use the final address",
+				to)
 		}
 	}
-	result, unconfirmed, err := s.change(ctx, caller, &pb.Command{Kind: &pb.Command_ChangeDomain{ChangeDomain: command}})
+	kind := &pb.Command_ChangeDomain{ChangeDomain: command}
+	result, unconfirmed, err := s.change(ctx, caller, &pb.Command{Kind: kind})
 	if err != nil {
 		return link.Domain{}, nil, err
 	}
-	return at.presentDomain(result.Domain), unconfirmed, nil
+	return cat.presentDomain(result.Domain), unconfirmed, nil
 }
 
-// address parses a URL that "" clears.
-func address(field string, change link.Change[string], parse func(string) (link.Destination, error)) (*string, error) {
+// optionalURL parses a URL that "" clears.
+func optionalURL(
+	field string, change link.Change[string], parse func(string) (link.Destination, error),
+) (*string, error) {
 	parsed, err := parse(change.Value)
 	if change.Value != "" && err != nil {
 		return nil, link.Errorf(link.InvalidURL, "%s: %v", field, err)
@@ -74,22 +88,22 @@ func address(field string, change link.Change[string], parse func(string) (link.
 	return optional(link.Change[string]{Set: change.Set, Value: parsed.URL}), nil
 }
 
-func baseAddress(change link.Change[string]) (*string, error) {
+func optionalBaseURL(change link.Change[string]) (*string, error) {
 	if change == link.To("") {
 		return nil, link.Errorf(link.InvalidURL, "base_url cannot be empty; send one such as https://sk.example")
 	}
-	return address("base_url", change, link.ParseBaseURL)
+	return optionalURL("base_url", change, link.ParseBaseURL)
 }
 
-func (at *site) presentDomain(domain *pb.Domain) link.Domain {
+func (cat *catalog) presentDomain(domain *pb.Domain) link.Domain {
 	return link.Domain{
-		Name: domain.Host(), BaseURL: domain.BaseUrl, Default: domain.Host() == pb.HostOf(at.settings.BaseUrl),
+		Name: domain.Host(), BaseURL: domain.BaseUrl, Default: domain.Host() == pb.HostOf(cat.settings.BaseUrl),
 		RootURL: domain.RootUrl, NotFoundURL: domain.NotFoundUrl,
 	}
 }
 
-// hostNamed also takes a base URL, and a host in capitals or in Unicode.
-func hostNamed(name string) string {
+// canonicalHost also takes a base URL, and a host in capitals or in Unicode.
+func canonicalHost(name string) string {
 	if parsed, err := link.ParseBaseURL(name); err == nil {
 		return parsed.Host
 	}
@@ -97,58 +111,72 @@ func hostNamed(name string) string {
 }
 
 // domain returns the number of the domain that a call names. The name "" is the default one.
-func (at *site) domain(name string) (uint32, error) {
-	number, known := at.numbers[name]
-	if !known && name != "" {
-		if number, known = at.numbers[hostNamed(name)]; !known {
-			return 0, link.Errorf(link.InvalidRequest, "the domain %.255q is not one of this cluster's; leave it out for %s, or have an admin add it", name, pb.HostOf(at.settings.BaseUrl))
-		}
+func (cat *catalog) domain(name string) (uint32, error) {
+	if number, known := cat.domainNumbers[name]; known || name == "" {
+		return number, nil
 	}
-	return number, nil
+	if number, known := cat.domainNumbers[canonicalHost(name)]; known {
+		return number, nil
+	}
+	return 0, link.Errorf(link.InvalidRequest,
+		"the domain %.255q is not one of this cluster's; leave it out for %s, or have an admin add it",
+		name, pb.HostOf(cat.settings.BaseUrl))
 }
 
-// domainAt returns the domain that a visitor of a host gets.
-func (at *site) domainAt(host string) uint32 {
-	number, known := at.numbers[host]
-	if colon := strings.LastIndexByte(host, ':'); !known && colon >= 0 && !slices.Contains(at.settings.FormerHosts, host) {
-		return at.numbers[host[:colon]]
+// domainOfHost returns the domain that a visitor of a host gets: the one with that host and port, or else the one with
+// that host alone, or else the default. Package redirect decides the same for real visitors, and a test compares them.
+func (cat *catalog) domainOfHost(host string) uint32 {
+	if number, known := cat.domainNumbers[host]; known {
+		return number
 	}
-	return number
+	colon := strings.LastIndexByte(host, ':')
+	if colon < 0 || slices.Contains(cat.settings.FormerHosts, host) {
+		return 0
+	}
+	return cat.domainNumbers[host[:colon]]
 }
 
-// siteWith returns a site on which those of the named domains that exist can take links.
-func (s *Service) siteWith(ctx context.Context, caller Caller, names ...string) (*site, error) {
-	at, err := s.currentSite()
-	if err != nil || !slices.ContainsFunc(names, at.isUnsure) {
-		return at, err
+// catalogWith returns a catalog in which those of the named domains that exist can take links.
+//
+// A node takes a host that it does not know for the default domain. If go.example/menu were created while one node
+// still lacked go.example, that node would send its visitors to the default domain's /menu. So a new domain starts
+// unconfirmed, and its first write waits until every member has it.
+func (s *Service) catalogWith(ctx context.Context, caller Caller, names ...string) (*catalog, error) {
+	cat, err := s.currentCatalog()
+	if err != nil || !slices.ContainsFunc(names, cat.needsBarrier) {
+		return cat, err
 	}
 	if err := s.barrier(ctx, caller); err != nil {
 		return nil, err
 	}
-	if at, err = s.currentSite(); err != nil {
+	cat, err = s.currentCatalog()
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if number, _ := at.domain(name); at.settings.Domain(number).GetUnconfirmed() {
+		number, _ := cat.domain(name)
+		if cat.settings.Domain(number).GetUnconfirmed() {
 			if err := s.confirmDomain(ctx, caller, number, name); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return at, nil
+	return cat, nil
 }
 
-// isUnsure reports whether a domain may be newer than this node's state, or than another's.
-func (at *site) isUnsure(name string) bool {
-	number, err := at.domain(name)
-	return err != nil || at.settings.Domain(number).GetUnconfirmed()
+// needsBarrier reports whether a domain may be newer than this node's state, or than another's.
+func (cat *catalog) needsBarrier(name string) bool {
+	number, err := cat.domain(name)
+	return err != nil || cat.settings.Domain(number).GetUnconfirmed()
 }
 
-// confirmDomain opens a domain for links if every member has it. One that had not would send their visitors to the default domain's.
+// confirmDomain opens a domain for links if every member has it.
 func (s *Service) confirmDomain(ctx context.Context, caller Caller, number uint32, name string) error {
-	if late := s.config.Cluster.Confirm(ctx, s.config.State.Progress().Index); len(late) > 0 {
-		return link.Errorf(link.Unavailable, "the domain %.255s takes no links until every node knows it, and %s does not answer; "+
-			"nothing was written; start that node again, or remove it", name, strings.Join(late, ", "))
+	lagging := s.config.Cluster.Confirm(ctx, s.config.State.Progress().Index)
+	if len(lagging) > 0 {
+		return link.Errorf(link.Unavailable,
+			"the domain %.255s takes no links until every node knows it, and %s does not answer; "+
+				"nothing was written; start that node again, or remove it", name, strings.Join(lagging, ", "))
 	}
 	_, err := s.proposeOneAs(ctx, caller, &pb.Command{Kind: &pb.Command_ConfirmDomain{ConfirmDomain: number}})
 	if err == nil {

@@ -14,8 +14,9 @@ import (
 // Export returns a page of records, oldest first. That is the order in which
 // they must be imported, since of two links that match a path the older wins.
 func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (link.RecordPage, error) {
-	page, everyone := link.RecordPage{Records: []link.Record{}}, query.Account == link.AllAccounts
-	if everyone {
+	page := link.RecordPage{Records: []link.Record{}}
+	allAccounts := query.Account == link.AllAccounts
+	if allAccounts {
 		if err := caller.requireAdmin(); err != nil {
 			return page, err
 		}
@@ -25,51 +26,62 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 	if err != nil {
 		return page, err
 	}
-	err = s.read(ctx, caller, func(at *site, view *store.View) error {
-		wanted, err := s.newSelection(at, view, caller, query)
+	err = s.read(ctx, caller, func(cat *catalog, view *store.View) error {
+		filter, err := s.newLinkFilter(cat, view, caller, query)
 		if err != nil {
 			return err
 		}
-		accounts, searched, room := []string{wanted.account}, pages.limit+1, pageBytes
-		if everyone {
-			accounts = append(each(view.Accounts(), (*pb.Account).GetName), "")
+		accounts := []string{filter.account}
+		if allAccounts {
+			accounts = append(mapSlice(view.Accounts(), (*pb.Account).GetName), "")
 		}
-		if wanted.filters() {
-			searched = link.MaxSearchedLinks + 1
+		// One link more is read than may be used, to learn where the next page starts.
+		maxScanned := pages.limit + 1
+		if filter.narrowsIndex() {
+			maxScanned = link.MaxSearchedLinks + 1
 		}
-		for stored := range view.OldestLinks(accounts, wanted.tag, pages.number(), searched) {
-			if searched--; searched == 0 || len(page.Records) == pages.limit || room < 0 {
+		scanned := 0
+		bytesLeft := pageBytes
+		for stored := range view.OldestLinks(accounts, filter.tag, pages.number(), maxScanned) {
+			scanned++
+			isFull := len(page.Records) == pages.limit || bytesLeft < 0
+			if isFull || scanned == maxScanned {
 				page.NextCursor = pages.cursorAtNumber(stored.Position)
 				break
 			}
-			if (everyone || !stored.Deleted) && wanted.matches(stored) {
-				page.Records, room = append(page.Records, s.recordOf(at, view, stored)), room-answerSize(stored)
+			isVisible := allAccounts || !stored.Deleted
+			if isVisible && filter.matches(stored) {
+				page.Records = append(page.Records, s.recordOf(cat, view, stored))
+				bytesLeft -= answerSize(stored)
 			}
 		}
 		return nil
 	})
 	if err == nil && query.Cursor == "" {
-		err = s.auditExport(ctx, caller, query, everyone)
+		err = s.auditExport(ctx, caller, query, allAccounts)
 	}
 	return page, err
 }
 
 // auditExport records an export once, at its first page.
-func (s *Service) auditExport(ctx context.Context, caller Caller, query link.Query, everyone bool) error {
+func (s *Service) auditExport(ctx context.Context, caller Caller, query link.Query, allAccounts bool) error {
 	if !format.OperationsAudited.In(s.config.State.Settings()) {
 		return nil
 	}
 	operation := &pb.Audit{Action: "links.export", Target: cmp.Or(query.Account, caller.account)}
-	if everyone {
+	if allAccounts {
 		operation.Target = link.AllAccounts
 	}
-	_, err := s.proposeOneAs(ctx, caller, &pb.Command{Actor: caller.actor(), Kind: &pb.Command_Audit{Audit: operation}})
+	command := &pb.Command{Actor: caller.actor(), Kind: &pb.Command_Audit{Audit: operation}}
+	_, err := s.proposeOneAs(ctx, caller, command)
 	return err
 }
 
-func (s *Service) recordOf(at *site, view *store.View, stored *pb.Link) link.Record {
-	base := at.settings.BaseOf(stored.Domain)
-	record := link.Record{Code: stored.Code, ShortURL: link.ShortURL(base, stored.Code), AnyCase: stored.AnyCase, Deleted: stored.Deleted}
+func (s *Service) recordOf(cat *catalog, view *store.View, stored *pb.Link) link.Record {
+	base := cat.settings.BaseOf(stored.Domain)
+	record := link.Record{
+		Code: stored.Code, ShortURL: link.ShortURL(base, stored.Code), AnyCase: stored.AnyCase, Deleted: stored.Deleted,
+	}
 	if stored.Domain != 0 {
 		record.Domain = pb.HostOf(base)
 	}
@@ -78,15 +90,26 @@ func (s *Service) recordOf(at *site, view *store.View, stored *pb.Link) link.Rec
 	}
 	orZero := func(millis int64) time.Time { return *cmp.Or(optionalTime(millis), &time.Time{}) }
 	totals := view.ClickTotals(stored.Position)
-	record.LongURL, record.Account, record.CreatedBy = stored.LongUrl, stored.Account, stored.CreatedBy
-	record.CreatedAt, record.StartsAt, record.ExpiresAt = orZero(stored.CreatedAt), orZero(stored.StartsAt), orZero(stored.ExpiresAt)
-	record.Disabled, record.Moderation, record.Title, record.Tags = stored.Disabled, stored.Moderation.Word(), stored.Title, stored.Tags
-	record.RedirectStatus, record.ForwardQuery, record.PasswordHash = int(stored.RedirectStatus), stored.ForwardQuery, stored.PasswordHash
-	record.MaxClicks, record.ClicksUsed = int32(stored.MaxClicks), int32(stored.ClicksUsed)
+	record.LongURL = stored.LongUrl
+	record.Account = stored.Account
+	record.CreatedBy = stored.CreatedBy
+	record.CreatedAt = orZero(stored.CreatedAt)
+	record.StartsAt = orZero(stored.StartsAt)
+	record.ExpiresAt = orZero(stored.ExpiresAt)
+	record.Disabled = stored.Disabled
+	record.Moderation = stored.Moderation.Word()
+	record.Title = stored.Title
+	record.Tags = stored.Tags
+	record.RedirectStatus = int(stored.RedirectStatus)
+	record.ForwardQuery = stored.ForwardQuery
+	record.PasswordHash = stored.PasswordHash
+	record.MaxClicks = int32(stored.MaxClicks)
+	record.ClicksUsed = int32(stored.ClicksUsed)
 	// Neither the blocklist nor a suspension moves with the link, which must not come back to life without them.
 	if s.config.State.Marks(view, stored)&link.MarkBlocked != 0 {
 		record.Moderation = link.StatusBlocked
 	}
-	record.ClicksTotal, record.BotClicksTotal = int64(totals.Clicks), int64(totals.Bots)
+	record.ClicksTotal = int64(totals.Clicks)
+	record.BotClicksTotal = int64(totals.Bots)
 	return record
 }

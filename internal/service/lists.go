@@ -31,8 +31,10 @@ func newPager(list string, paging link.Paging) (pager, error) {
 	}
 	if paging.Cursor != "" {
 		decoded, _ := base64.RawURLEncoding.DecodeString(paging.Cursor) // what does not decode fails the comparison
-		if p.place = string(decoded[min(len(decoded), crc32.Size):]); p.cursorAt(p.place) != paging.Cursor {
-			return p, link.Errorf(link.InvalidRequest, "the cursor is not one of this list's; send next_cursor as it came")
+		p.place = string(decoded[min(len(decoded), crc32.Size):])
+		if p.cursorAt(p.place) != paging.Cursor {
+			return p, link.Errorf(link.InvalidRequest,
+				"the cursor is not one of this list's; send next_cursor as it came")
 		}
 	}
 	return p, nil
@@ -61,20 +63,25 @@ func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query
 	if err != nil {
 		return page, err
 	}
-	err = s.read(ctx, caller, func(at *site, view *store.View) error {
-		wanted, err := s.newSelection(at, view, caller, query)
+	err = s.read(ctx, caller, func(cat *catalog, view *store.View) error {
+		filter, err := s.newLinkFilter(cat, view, caller, query)
 		if err != nil {
 			return err
 		}
-		searched, room := 0, pageBytes
-		for stored := range view.Links(wanted.account, wanted.tag, pages.number()) {
-			matches := wanted.matches(stored)
-			if searched++; matches && (len(page.Links) == pages.limit || room < 0) || searched > link.MaxSearchedLinks {
+		scanned := 0
+		bytesLeft := pageBytes
+		for stored := range view.Links(filter.account, filter.tag, pages.number()) {
+			matches := filter.matches(stored)
+			scanned++
+			isFull := len(page.Links) == pages.limit || bytesLeft < 0
+			startsNextPage := matches && isFull
+			if startsNextPage || scanned > link.MaxSearchedLinks {
 				page.NextCursor = pages.cursorAtNumber(stored.Position + 1)
 				break
 			}
 			if matches {
-				page.Links, room = append(page.Links, s.describe(at, view, stored)), room-answerSize(stored)
+				page.Links = append(page.Links, s.describe(cat, view, stored))
+				bytesLeft = bytesLeft - answerSize(stored)
 			}
 		}
 		return nil
@@ -89,15 +96,16 @@ func (s *Service) ListAudit(ctx context.Context, caller Caller, paging link.Pagi
 	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
 		return page, err
 	}
-	err = s.read(ctx, caller, func(_ *site, view *store.View) error {
-		last, room := s.config.State.Progress().LastEvent, pageBytes
+	err = s.read(ctx, caller, func(_ *catalog, view *store.View) error {
+		last := s.config.State.Progress().LastEvent
+		bytesLeft := pageBytes
 		for id := min(cmp.Or(pages.number(), last), last); id > 0; id-- {
-			if len(page.Events) == pages.limit || room < 0 {
+			if len(page.Events) == pages.limit || bytesLeft < 0 {
 				page.NextCursor = pages.cursorAtNumber(id)
 				break
 			}
 			event := view.Event(id)
-			room -= proto.Size(event)
+			bytesLeft -= proto.Size(event)
 			page.Events = append(page.Events, link.Event{
 				Time: timeOf(event.GetTime()), Account: event.GetActor().GetAccount(), Key: event.GetActor().GetKey(),
 				Action: event.GetAction(), Target: event.GetTarget(), Detail: event.GetDetail(),
@@ -115,15 +123,15 @@ func (s *Service) ListBlocklist(ctx context.Context, caller Caller, paging link.
 	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
 		return page, err
 	}
-	err = s.read(ctx, caller, func(_ *site, view *store.View) error {
-		room := pageBytes
+	err = s.read(ctx, caller, func(_ *catalog, view *store.View) error {
+		bytesLeft := pageBytes
 		for entry := range view.Blocklist(pages.place) {
-			if len(page.Entries) == pages.limit || room < 0 {
+			if len(page.Entries) == pages.limit || bytesLeft < 0 {
 				page.NextCursor = pages.cursorAt(page.Entries[len(page.Entries)-1])
 				break
 			}
 			page.Entries = append(page.Entries, entry)
-			room -= len(entry)
+			bytesLeft -= len(entry)
 		}
 		return nil
 	})

@@ -12,13 +12,19 @@ func FuzzCursor(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		cursor := pager{list: "links"}.cursorAt(text)
-		if got, err := newPager("links", link.Paging{Cursor: cursor}); err != nil || got.place != text {
-			t.Fatalf("the cursor at %q came back as %q, %v", text, got.place, err)
+		got, err := newPager("links", link.Paging{Cursor: cursor})
+		if err != nil {
+			t.Fatalf("the cursor at %q was refused: %v", text, err)
+		}
+		if got.place != text {
+			t.Fatalf("the cursor at %q came back as %q", text, got.place)
 		}
 		if _, err := newPager("audit", link.Paging{Cursor: cursor}); link.ReasonOf(err) != link.InvalidRequest {
 			t.Fatalf("another list took the cursor at %q", text)
 		}
-		if got, err := newPager("links", link.Paging{Cursor: text}); err == nil && text != "" && got.cursorAt(got.place) != text {
+		got, err = newPager("links", link.Paging{Cursor: text})
+		accepted := err == nil && text != ""
+		if accepted && got.cursorAt(got.place) != text {
 			t.Fatalf("%q was taken for a cursor", text)
 		}
 	})

@@ -16,9 +16,9 @@ func (s *Service) AuthenticateAdmin(ctx context.Context, authorization string) e
 	if err := caller.requireAdmin(); err != nil {
 		return err
 	}
-	bounded, cancel := context.WithTimeout(ctx, statusCheckTimeout)
+	checkCtx, cancel := context.WithTimeout(ctx, statusCheckTimeout)
 	defer cancel()
-	if err := s.askLeader(bounded, caller, &pb.Audit{}); isDenial(err) {
+	if err := s.authorizeAtLeader(checkCtx, caller, &pb.Audit{}); isDenial(err) {
 		return err
 	}
 	return nil
@@ -35,10 +35,10 @@ type CodeSpace struct {
 
 // CodeSpace needs no leader. Its Length is zero until the node has the cluster's settings.
 func (s *Service) CodeSpace() CodeSpace {
-	space := CodeSpace{Leased: s.config.State.Progress().NextNumber, Held: s.numbers.Held()}
+	space := CodeSpace{Leased: s.config.State.Progress().NextNumber, Held: s.allocator.Held()}
 	if s.config.State.Settings() != nil {
-		if at, err := s.currentSite(); err == nil {
-			space.Length, space.Used = at.codes.Usage(space.Leased)
+		if cat, err := s.currentCatalog(); err == nil {
+			space.Length, space.Used = cat.codes.Usage(space.Leased)
 		}
 	}
 	return space

@@ -19,25 +19,28 @@ func optionalTime(millis int64) *time.Time {
 }
 
 func (s *Service) statusOf(view *store.View, stored *pb.Link) link.Status {
-	target := link.Target{StartsAt: stored.StartsAt, ExpiresAt: stored.ExpiresAt, Marks: s.config.State.Marks(view, stored)}
+	marks := s.config.State.Marks(view, stored)
+	target := link.Target{StartsAt: stored.StartsAt, ExpiresAt: stored.ExpiresAt, Marks: marks}
 	return target.Status(s.config.Now)
 }
 
 // describe is present with what only the state can tell.
-func (s *Service) describe(at *site, view *store.View, stored *pb.Link) link.Link {
-	described := present(at, stored, s.statusOf(view, stored))
+func (s *Service) describe(cat *catalog, view *store.View, stored *pb.Link) link.Link {
+	described := present(cat, stored, s.statusOf(view, stored))
 	described.ClicksTotal, described.Clicks24h = stats.Recent(view, stored.Position, s.config.Now())
 	return described
 }
 
-func present(at *site, stored *pb.Link, status link.Status) link.Link {
-	base := at.settings.BaseOf(stored.Domain)
+func present(cat *catalog, stored *pb.Link, status link.Status) link.Link {
+	base := cat.settings.BaseOf(stored.Domain)
 	return link.Link{
-		Code: stored.Code, Domain: pb.HostOf(base), ShortURL: link.ShortURL(base, stored.Code), LongURL: stored.LongUrl, Status: status,
+		Code: stored.Code, Domain: pb.HostOf(base), ShortURL: link.ShortURL(base, stored.Code),
+		LongURL: stored.LongUrl, Status: status,
 		Account: stored.Account, CreatedBy: stored.CreatedBy, CreatedAt: timeOf(stored.CreatedAt),
 		StartsAt: optionalTime(stored.StartsAt), ExpiresAt: optionalTime(stored.ExpiresAt),
 		Title: stored.Title, Tags: append([]string{}, stored.Tags...), RedirectStatus: stored.Status(),
-		Disabled: stored.Disabled, Moderation: stored.Moderation.Word(), ForwardQuery: stored.ForwardQuery, HasPassword: stored.PasswordHash != "",
-		MaxClicks: when(stored.MaxClicks != 0, int32(stored.MaxClicks)), ClicksUsed: int32(stored.ClicksUsed),
+		Disabled: stored.Disabled, Moderation: stored.Moderation.Word(),
+		ForwardQuery: stored.ForwardQuery, HasPassword: stored.PasswordHash != "",
+		MaxClicks: pointerIf(stored.MaxClicks != 0, int32(stored.MaxClicks)), ClicksUsed: int32(stored.ClicksUsed),
 	}
 }

@@ -65,21 +65,25 @@ type Config struct {
 
 // Service is safe for concurrent use.
 type Service struct {
-	config  Config
-	numbers *rangealloc.Allocator
-	site    atomic.Pointer[site]
-	// batches counts those that have a turn or wait for one.
-	batches    atomic.Int64
-	batchTurns chan struct{}
+	config    Config
+	allocator *rangealloc.Allocator
+	catalog   atomic.Pointer[catalog]
+	// pendingBatches counts those that have a slot or wait for one.
+	pendingBatches atomic.Int64
+	batchSlots     chan struct{}
 }
 
 // New returns a Service.
 func New(config Config) *Service {
-	return &Service{config: config, numbers: rangealloc.NewAllocator(leaser{config.Cluster}), batchTurns: make(chan struct{}, batchesAtOnce)}
+	return &Service{
+		config:     config,
+		allocator:  rangealloc.NewAllocator(leaser{config.Cluster}),
+		batchSlots: make(chan struct{}, maxRunningBatches),
+	}
 }
 
 // Close may be called once no request is running.
-func (s *Service) Close() { s.numbers.Close() }
+func (s *Service) Close() { s.allocator.Close() }
 
 // propose applies one command, and returns a refusal as an error.
 func propose(ctx context.Context, cluster Cluster, command *pb.Command) (*pb.Result, error) {
@@ -91,10 +95,13 @@ func propose(ctx context.Context, cluster Cluster, command *pb.Command) (*pb.Res
 }
 
 // change applies one command for a caller, and waits until it holds on every node.
-func (s *Service) change(ctx context.Context, caller Caller, command *pb.Command) (*pb.Result, link.Unconfirmed, error) {
+func (s *Service) change(
+	ctx context.Context, caller Caller, command *pb.Command,
+) (*pb.Result, link.Unconfirmed, error) {
 	var result *pb.Result
 	unconfirmed, err := s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {
-		if result = last; last != nil {
+		result = last
+		if last != nil {
 			return nil
 		}
 		return command
@@ -105,45 +112,52 @@ func (s *Service) change(ctx context.Context, caller Caller, command *pb.Command
 // changeInSteps is change for work that takes several commands. Next gets the
 // result of each, at first nil, and returns the next command or nil. A step
 // after the first has a timeout of its own, and all must be safe to repeat.
-func (s *Service) changeInSteps(ctx context.Context, caller Caller, next func(last *pb.Result) *pb.Command) (link.Unconfirmed, error) {
+func (s *Service) changeInSteps(
+	ctx context.Context, caller Caller, next func(last *pb.Result) *pb.Command,
+) (link.Unconfirmed, error) {
 	if err := caller.requireWriter(); err != nil {
 		return nil, err
 	}
 	var index uint64
 	for command := next(nil); command != nil; {
 		command.Actor = caller.actor()
-		step, cancel := ctx, func() {}
+		stepCtx, cancel := ctx, func() {}
 		if index != 0 {
-			step, cancel = context.WithTimeout(context.WithoutCancel(ctx), link.RequestTimeout)
+			stepCtx, cancel = context.WithTimeout(context.WithoutCancel(ctx), link.RequestTimeout)
 		}
-		outcome, err := s.proposeAs(step, caller, command)
-		if cancel(); link.ReasonOf(err) == link.Unavailable && index != 0 {
-			return nil, link.Errorf(link.Unavailable, "the cluster became unavailable when part of the change was made; repeat the request to finish it")
-		} else if err != nil {
+		outcome, err := s.proposeAs(stepCtx, caller, command)
+		cancel()
+		if link.ReasonOf(err) == link.Unavailable && index != 0 {
+			return nil, link.Errorf(link.Unavailable,
+				"the cluster became unavailable when part of the change was made; repeat the request to finish it")
+		}
+		if err != nil {
 			return nil, err
 		}
 		if refusal := outcome.Results[0].Refusal; refusal != nil {
 			return nil, refusal.Err()
 		}
-		index, command = outcome.Index, next(outcome.Results[0])
+		index = outcome.Index
+		command = next(outcome.Results[0])
 	}
 	return s.config.Cluster.Confirm(ctx, index), nil
 }
 
 // read runs read on a state that has every write acknowledged so far, if the caller's credential holds in it.
-func (s *Service) read(ctx context.Context, caller Caller, read func(*site, *store.View) error) error {
+func (s *Service) read(ctx context.Context, caller Caller, read func(*catalog, *store.View) error) error {
 	if err := s.barrier(ctx, caller); err != nil {
 		return err
 	}
 	return s.readLocal(read)
 }
 
-func (s *Service) readLocal(read func(*site, *store.View) error) error {
-	at, refusal := s.currentSite()
-	if refusal != nil {
-		return refusal
+func (s *Service) readLocal(read func(*catalog, *store.View) error) error {
+	cat, err := s.currentCatalog()
+	if err != nil {
+		return err
 	}
-	if err := s.config.State.Read(func(view *store.View) { refusal = read(at, view) }); err != nil {
+	var refusal error
+	if err := s.config.State.Read(func(view *store.View) { refusal = read(cat, view) }); err != nil {
 		return err
 	}
 	return refusal

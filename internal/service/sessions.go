@@ -15,66 +15,77 @@ import (
 
 const signInPath = "/-/console/#sign-in="
 
-// Session is a signed token that Authenticate takes as "Bearer TOKEN", on any node, until it expires, it is ended or its key is revoked.
-type Session struct {
+// ConsoleSession is a signed token that Authenticate takes as "Bearer TOKEN", on any node, until it expires, it is
+// ended or its key is revoked.
+type ConsoleSession struct {
 	Token    string
 	Lifetime time.Duration
 	Identity link.Identity
 }
 
 // CreateSignInLink makes a one-time link to the console.
-func (s *Service) CreateSignInLink(ctx context.Context, caller Caller, invitation link.Invitation) (link.SignInLink, link.Unconfirmed, error) {
-	key, unconfirmed := &pb.Key{Hash: []byte(caller.keyHash)}, link.Unconfirmed(nil)
+func (s *Service) CreateSignInLink(
+	ctx context.Context, caller Caller, invitation link.Invitation,
+) (link.SignInLink, link.Unconfirmed, error) {
+	key := &pb.Key{Hash: []byte(caller.keyHash)}
+	var unconfirmed link.Unconfirmed
 	if invitation != (link.Invitation{}) {
-		made, late, err := s.CreateKey(ctx, caller, cmp.Or(invitation.Account, caller.account), invitation.Name, invitation.ReadOnly)
+		account := cmp.Or(invitation.Account, caller.account)
+		made, lagging, err := s.CreateKey(ctx, caller, account, invitation.Name, invitation.ReadOnly)
 		if err != nil {
 			return link.SignInLink{}, nil, err
 		}
-		key.Hash, unconfirmed = apikey.Hash(made.Secret), late
-	} else if err := s.admitOwnSignInLink(ctx, caller); err != nil {
+		key.Hash = apikey.Hash(made.Secret)
+		unconfirmed = lagging
+	} else if err := s.authorizeOwnSignInLink(ctx, caller); err != nil {
 		return link.SignInLink{}, nil, err
 	}
 	expiry := s.config.Now().Add(link.SignInLinkLifetime).Truncate(time.Second).UTC()
-	return link.SignInLink{Path: signInPath + s.sign(token.SignIn, key.Hash, expiry), KeyID: key.ID(), ExpiresAt: expiry}, unconfirmed, nil
+	path := signInPath + s.sign(token.SignIn, key.Hash, expiry)
+	return link.SignInLink{Path: path, KeyID: key.ID(), ExpiresAt: expiry}, unconfirmed, nil
 }
 
-// admitOwnSignInLink asks for the key itself. A session that could sign its successor in would never end.
-func (s *Service) admitOwnSignInLink(ctx context.Context, caller Caller) error {
+// authorizeOwnSignInLink asks for the key itself. A session that could sign its successor in would never end.
+func (s *Service) authorizeOwnSignInLink(ctx context.Context, caller Caller) error {
 	if caller.sessionID != "" {
 		return link.Errorf(link.Forbidden, "a session cannot make a sign-in link for its own key; "+
 			"send the API key itself, or ask an admin for an invitation")
 	}
-	return s.askLeader(ctx, caller, &pb.Audit{})
+	return s.authorizeAtLeader(ctx, caller, &pb.Audit{})
 }
 
 // SignIn takes an API key, which needs no leader, or the token of a sign-in link, which it uses up.
-func (s *Service) SignIn(ctx context.Context, credential string) (Session, error) {
+func (s *Service) SignIn(ctx context.Context, credential string) (ConsoleSession, error) {
 	if err := s.awaitSettings(ctx); err != nil {
-		return Session{}, err
+		return ConsoleSession{}, err
 	}
 	credential = strings.TrimSpace(credential)
-	hash, isLink := apikey.Hash(credential), strings.HasPrefix(credential, string(token.SignIn))
+	hash := apikey.Hash(credential)
+	isLink := strings.HasPrefix(credential, string(token.SignIn))
 	claims, valid := s.verify(token.SignIn, credential)
-	spent := link.Errorf(link.Unauthenticated, "this sign-in link has been used or has expired; ask an admin for a new one")
+	spent := link.Errorf(link.Unauthenticated,
+		"this sign-in link has been used or has expired; ask an admin for a new one")
 	if valid {
 		hash = claims.KeyHash
 	}
 	caller, err := s.authenticateKey(ctx, hash)
 	if isLink && link.ReasonOf(err) == link.Unauthenticated {
-		return Session{}, spent
-	} else if err != nil {
-		return Session{}, err
+		return ConsoleSession{}, spent
+	}
+	if err != nil {
+		return ConsoleSession{}, err
 	}
 	if valid {
 		result, err := s.proposeOneAs(ctx, caller, spend(claims))
 		if link.ReasonOf(err) == link.Unauthenticated || result.GetReplayed() {
-			return Session{}, spent
+			return ConsoleSession{}, spent
 		}
 		if err != nil {
-			return Session{}, err
+			return ConsoleSession{}, err
 		}
 	}
-	return Session{s.sign(token.Session, hash, s.config.Now().Add(link.SessionLifetime)), link.SessionLifetime, caller.Identity()}, nil
+	signed := s.sign(token.Session, hash, s.config.Now().Add(link.SessionLifetime))
+	return ConsoleSession{Token: signed, Lifetime: link.SessionLifetime, Identity: caller.Identity()}, nil
 }
 
 // SignOut ends a session on every node.
@@ -99,7 +110,10 @@ func spend(claims token.Claims) *pb.Command {
 	return &pb.Command{Kind: &pb.Command_SpendToken{SpendToken: command}}
 }
 
-// sign binds a token to this cluster, since one that is restored has forgotten which were spent.
+// sign returns a stateless token: making one writes nothing. Only its end is stored, as a receipt under its id, when a
+// sign-in link is used or a session signs out.
+//
+// It binds the token to this cluster, since one that is restored has forgotten which were spent.
 func (s *Service) sign(kind token.Kind, keyHash []byte, expiry time.Time) string {
 	return token.Sign(s.config.Secrets, kind, s.config.State.Settings().GetClusterId(), keyHash, expiry)
 }
@@ -114,7 +128,8 @@ func (s *Service) verify(kind token.Kind, text string) (token.Claims, bool) {
 func (s *Service) keyHashOf(credential string) (hash, sessionID []byte) {
 	if claims, valid := s.verify(token.Session, credential); valid {
 		var ended bool
-		if err := s.config.State.Read(func(view *store.View) { ended = view.Receipt(claims.ID) != nil }); err == nil && !ended {
+		err := s.config.State.Read(func(view *store.View) { ended = view.Receipt(claims.ID) != nil })
+		if err == nil && !ended {
 			return claims.KeyHash, claims.ID
 		}
 	}

@@ -17,11 +17,13 @@ var reservedWord = regexp.MustCompile(fmt.Sprintf(`^[A-Za-z0-9_-]{1,%d}$`, link.
 
 // GetSettings returns the cluster's settings.
 func (s *Service) GetSettings(ctx context.Context, caller Caller) (settings link.Settings, err error) {
-	err = s.readAsAdmin(ctx, caller, func(at *site, _ *store.View) error {
-		stored := at.settings
+	err = s.readAsAdmin(ctx, caller, func(cat *catalog, _ *store.View) error {
+		stored := cat.settings
 		settings = link.Settings{
-			BaseURL: stored.BaseUrl, CodeLength: int32(stored.CodeLength), CodeAlphabet: fmt.Sprint("base", len(stored.CodeAlphabet)),
-			ReservedWords: append([]string{}, stored.ReservedWords...), PurgeURL: stored.PurgeUrl, EdgeTTLSeconds: int32(stored.EdgeTtl),
+			BaseURL: stored.BaseUrl, CodeLength: int32(stored.CodeLength),
+			CodeAlphabet:  fmt.Sprint("base", len(stored.CodeAlphabet)),
+			ReservedWords: append([]string{}, stored.ReservedWords...), PurgeURL: stored.PurgeUrl,
+			EdgeTTLSeconds:         int32(stored.EdgeTtl),
 			DefaultLifetimeSeconds: int32(stored.DefaultLifetime), MaxLifetimeSeconds: int32(stored.MaxLifetime),
 			CountClicks: !stored.CountingOff, ClickDetailDays: int32(stored.DetailDays()),
 		}
@@ -31,12 +33,15 @@ func (s *Service) GetSettings(ctx context.Context, caller Caller) (settings link
 }
 
 // UpdateSettings changes the settings, and returns them. Links that exist keep their alias and their expiry.
-func (s *Service) UpdateSettings(ctx context.Context, caller Caller, patch link.SettingsPatch) (link.Settings, link.Unconfirmed, error) {
+func (s *Service) UpdateSettings(
+	ctx context.Context, caller Caller, patch link.SettingsPatch,
+) (link.Settings, link.Unconfirmed, error) {
 	command, err := prepareSettings(patch)
 	if err := cmp.Or(caller.requireAdmin(), err); err != nil {
 		return link.Settings{}, nil, err
 	}
-	_, unconfirmed, err := s.change(ctx, caller, &pb.Command{Kind: &pb.Command_ChangeSettings{ChangeSettings: command}})
+	kind := &pb.Command_ChangeSettings{ChangeSettings: command}
+	_, unconfirmed, err := s.change(ctx, caller, &pb.Command{Kind: kind})
 	if err != nil {
 		return link.Settings{}, nil, err
 	}
@@ -52,25 +57,32 @@ func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err 
 		return optional(link.Change[int64]{Set: change.Set, Value: int64(change.Value)})
 	}
 	command = &pb.ChangeSettings{
-		DefaultLifetime: amount("default_lifetime_seconds", patch.DefaultLifetimeSeconds), MaxLifetime: amount("max_lifetime_seconds", patch.MaxLifetimeSeconds),
-		EdgeTtl: amount("edge_ttl_seconds", patch.EdgeTTLSeconds), PurgeSecret: optional(patch.PurgeSecret),
-		CountClicks: optional(patch.CountClicks), ClickDetailDays: amount("click_detail_days", patch.ClickDetailDays),
+		DefaultLifetime: amount("default_lifetime_seconds", patch.DefaultLifetimeSeconds),
+		MaxLifetime:     amount("max_lifetime_seconds", patch.MaxLifetimeSeconds),
+		EdgeTtl:         amount("edge_ttl_seconds", patch.EdgeTTLSeconds),
+		PurgeSecret:     optional(patch.PurgeSecret),
+		CountClicks:     optional(patch.CountClicks),
+		ClickDetailDays: amount("click_detail_days", patch.ClickDetailDays),
 	}
 	var baseErr, purgeErr error
-	command.BaseUrl, baseErr = baseAddress(patch.BaseURL)
-	command.PurgeUrl, purgeErr = address("purge_url", patch.PurgeURL, link.ParseDestination)
+	command.BaseUrl, baseErr = optionalBaseURL(patch.BaseURL)
+	command.PurgeUrl, purgeErr = optionalURL("purge_url", patch.PurgeURL, link.ParseDestination)
 	words := patch.ReservedWords.Value
 	switch {
 	case patch.PurgeSecret.Value != "" && len(patch.PurgeSecret.Value) < clustersecret.MinLength:
-		return nil, link.Errorf(link.InvalidRequest, "purge_secret needs %d or more characters", clustersecret.MinLength)
+		return nil, link.Errorf(link.InvalidRequest,
+			"purge_secret needs %d or more characters", clustersecret.MinLength)
 	case len(words) > link.MaxReservedWords:
-		return nil, link.Errorf(link.InvalidRequest, "there are %d reserved words; the limit is %d", len(words), link.MaxReservedWords)
+		return nil, link.Errorf(link.InvalidRequest,
+			"there are %d reserved words; the limit is %d", len(words), link.MaxReservedWords)
 	case patch.ReservedWords.Set:
 		command.ReservedWords = &pb.Words{Words: words}
 	}
 	for _, word := range words {
 		if !reservedWord.MatchString(word) {
-			return nil, link.Errorf(link.InvalidRequest, "the reserved word %.40q could not be an alias; use up to %d of A-Z, a-z, 0-9, _ and -", word, link.MaxAliasLength)
+			return nil, link.Errorf(link.InvalidRequest,
+				"the reserved word %.40q could not be an alias; use up to %d of A-Z, a-z, 0-9, _ and -",
+				word, link.MaxAliasLength)
 		}
 	}
 	return command, cmp.Or(baseErr, purgeErr, err)
@@ -78,29 +90,35 @@ func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err 
 
 // ChangeBlocklist adds entries or removes them, and counts those that made a
 // difference. If any entry is not valid, nothing is changed.
-func (s *Service) ChangeBlocklist(ctx context.Context, caller Caller, entries []string, remove bool) (changed int, unconfirmed link.Unconfirmed, err error) {
+func (s *Service) ChangeBlocklist(
+	ctx context.Context, caller Caller, entries []string, remove bool,
+) (changed int, unconfirmed link.Unconfirmed, err error) {
 	switch err := caller.requireAdmin(); {
 	case err != nil:
 		return 0, nil, err
 	case len(entries) == 0:
 		return 0, nil, link.Errorf(link.InvalidRequest, "entries is empty; send domains or URL prefixes")
 	case len(entries) > link.MaxBlocklistEntries:
-		return 0, nil, link.Errorf(link.TooLarge, "there are %d entries; the limit is %d in one call", len(entries), link.MaxBlocklistEntries)
+		return 0, nil, link.Errorf(link.TooLarge,
+			"there are %d entries; the limit is %d in one call", len(entries), link.MaxBlocklistEntries)
 	}
 	left := make([]string, len(entries))
 	for i, entry := range entries {
-		if left[i], err = blocklist.ParseEntry(entry); err != nil {
+		left[i], err = blocklist.ParseEntry(entry)
+		if err != nil {
 			return 0, nil, err
 		}
 	}
 	unconfirmed, err = s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {
-		if changed += int(last.GetChanged()); len(left) == 0 {
+		changed += int(last.GetChanged())
+		if len(left) == 0 {
 			return nil
 		}
 		// Each entry costs a seek, however short it is.
-		step := left[:fitting(left, func(entry string) int { return len(entry) + 32 })]
+		step := left[:stepLength(left, func(entry string) int { return len(entry) + 32 })]
 		left = left[len(step):]
-		return &pb.Command{Kind: &pb.Command_ChangeBlocklist{ChangeBlocklist: &pb.ChangeBlocklist{Entries: step, Remove: remove}}}
+		command := &pb.ChangeBlocklist{Entries: step, Remove: remove}
+		return &pb.Command{Kind: &pb.Command_ChangeBlocklist{ChangeBlocklist: command}}
 	})
 	return changed, unconfirmed, err
 }

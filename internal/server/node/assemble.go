@@ -33,30 +33,30 @@ type handlers struct {
 }
 
 // assemble builds the parts that answer requests, and starts the work behind them.
-func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (site handlers, err error) {
+func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts handlers, err error) {
 	proxies, _ := n.config.trustedProxies() // Check has read them
 	visitors, err := visitor.NewReader(visitor.Config{
 		TrustedProxies: proxies, ClientIPHeader: n.config.ClientIPHeader, CountryHeader: n.config.CountryHeader, CountryDatabase: n.config.CountryDatabase,
 	})
 	if err != nil {
-		return site, err
+		return parts, err
 	}
 	passwords := password.NewHasher()
-	site.service = service.New(service.Config{
+	parts.service = service.New(service.Config{
 		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
 		Admission: n.admission,
 		Backup:    func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
-	n.onClose(site.service.Close)
-	site.api = rest.New(n.lifetime, site.service, n.admission, n.config.CORSOrigins, n.log)
-	site.console = console.New(site.service, site.api)
+	n.onClose(parts.service.Close)
+	parts.api = rest.New(n.lifetime, parts.service, n.admission, n.config.CORSOrigins, n.log)
+	parts.console = console.New(parts.service, parts.api)
 
-	site.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}
-	site.clicks = n.startCounting(visitors)
+	parts.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster}
+	parts.clicks = n.startCounting(visitors)
 	visiting := redirect.Config{
-		Resolver: site.resolver, Counter: site.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
+		Resolver: parts.resolver, Counter: parts.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
 		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
-		Gate:    guard.New(guard.Config{Find: site.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
+		Gate:    guard.New(guard.Config{Find: parts.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
 	}
 	if n.ports.api == nil {
 		visiting.Home = console.Path
@@ -64,16 +64,16 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (site 
 	if limit := n.config.UnknownCodeLimit; limit > 0 {
 		visiting.Limiter = limiter.New(limiter.Config{PerMinute: limit, Client: visitors.Address})
 	}
-	site.visitors = redirect.New(visiting)
+	parts.visitors = redirect.New(visiting)
 
 	n.workers.Go(func() {
 		jobs.Jobs{Cluster: n.cluster, Machine: n.machine, Now: n.config.Now, Log: n.log}.Run(n.lifetime)
 	})
-	return site, nil
+	return parts, nil
 }
 
-// catchUpPatience is how long a visitor waits for a node that has just joined.
-const catchUpPatience = 2 * time.Second
+// catchUpTimeout is how long a visitor waits for a node that has just joined.
+const catchUpTimeout = 2 * time.Second
 
 // siteForVisitors works out what visitors meet of the settings, once for each version of them.
 func (n *Node) siteForVisitors() func() *redirect.Site {
@@ -104,7 +104,7 @@ func (n *Node) siteForVisitors() func() *redirect.Site {
 }
 
 func (n *Node) catchesUp() bool {
-	ctx, cancel := context.WithTimeout(n.lifetime, catchUpPatience)
+	ctx, cancel := context.WithTimeout(n.lifetime, catchUpTimeout)
 	defer cancel()
 	return n.cluster.Barrier(ctx) == nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // report gives the node's figures for one scrape. None of them waits for a leader.
-func (n *Node) report(r metrics.Report, site handlers) {
+func (n *Node) report(r metrics.Report, parts handlers) {
 	r.Gauge("build_info", "Always 1; the labels name the node and its release.", 1,
 		metrics.Label{Name: "node", Value: n.config.Name}, metrics.Label{Name: "version", Value: version.String()})
 	r.Flag("ready", "Whether the node should be sent visitors.", n.Ready() == nil)
@@ -18,16 +18,16 @@ func (n *Node) report(r metrics.Report, site handlers) {
 	if n.access != nil {
 		r.Counter("access_log_dropped_total", "Lines of the access log that were lost to a slow or failing disk.", n.access.Dropped())
 	}
-	reportVisits(r, site)
-	n.reportLinks(r, site)
+	reportVisits(r, parts)
+	n.reportLinks(r, parts)
 	n.reportJobs(r)
 	n.reportDisk(r)
 	n.reportCertificates(r)
 	n.reportRaft(r)
 }
 
-func reportVisits(r metrics.Report, site handlers) {
-	misses, clicks := site.resolver.Stats(), site.clicks.Stats()
+func reportVisits(r metrics.Report, parts handlers) {
+	misses, clicks := parts.resolver.Stats(), parts.clicks.Stats()
 	r.Counter("cache_misses_total", "Paths that were looked up in the store.", misses.StoreReads)
 	r.Counter("leader_lookups_total", "Paths that the store lacked, and that the leader was asked for.", misses.LeaderAsks)
 	r.Gauge("clicks_buffered", "Clicks that wait in memory.", float64(clicks.Buffered))
@@ -36,9 +36,9 @@ func reportVisits(r metrics.Report, site handlers) {
 	r.Counter("clicks_undetailed_total", "Clicks that lost their breakdown under pressure.", clicks.Undetailed)
 }
 
-func (n *Node) reportLinks(r metrics.Report, site handlers) {
+func (n *Node) reportLinks(r metrics.Report, parts handlers) {
 	r.Counter("links_created_total", "Links that the cluster has ever stored.", n.machine.Progress().LastPosition)
-	space := site.service.CodeSpace()
+	space := parts.service.CodeSpace()
 	r.Counter("codes_leased_total", "Codes that the cluster has leased to its nodes, in ranges.", space.Leased)
 	r.Gauge("codes_held", "Codes that are left in this node's ranges.", float64(space.Held))
 	r.Gauge("code_length", "Characters in a newly leased code.", float64(space.Length))

@@ -128,11 +128,11 @@ func (n *Node) start() (err error) {
 		return err
 	}
 	n.onClose(n.cluster.Close)
-	site, err := n.assemble(cache, secrets)
+	parts, err := n.assemble(cache, secrets)
 	if err != nil {
 		return err
 	}
-	if err := n.serve(site); err != nil {
+	if err := n.serve(parts); err != nil {
 		return err
 	}
 	n.log.Info("listening", "url", n.ports.httpURL, "api", n.APIURL(), "grpc", n.GRPCAddr(), "cluster", n.ports.clusterAddr,

@@ -20,12 +20,12 @@ import (
 )
 
 // serve starts to answer on the HTTP and gRPC ports.
-func (n *Node) serve(site handlers) error {
+func (n *Node) serve(parts handlers) error {
 	requests := metrics.NewRequests()
-	if err := n.serveHTTP(site, requests); err != nil {
+	if err := n.serveHTTP(parts, requests); err != nil {
 		return err
 	}
-	n.grpcServer = grpcapi.NewServer(site.service, n.admission, n.Ready, n.log, requests.GRPC()...)
+	n.grpcServer = grpcapi.NewServer(parts.service, n.admission, n.Ready, n.log, requests.GRPC()...)
 	n.warnIfExposed("gRPC", n.ports.grpc)
 	listener := netutil.LimitListener(retryingListener{n.ports.grpc, logging.Throttled(n.log)}, n.budget.grpcConns)
 	if secure := n.tlsConfig("h2"); secure != nil {
@@ -39,11 +39,11 @@ func (n *Node) serve(site handlers) error {
 	return nil
 }
 
-func (n *Node) serveHTTP(site handlers, requests *metrics.Requests) error {
+func (n *Node) serveHTTP(parts handlers, requests *metrics.Requests) error {
 	public := router{
-		handlers: site, role: portRole{links: true, api: n.ports.api == nil}, caughtUp: n.cluster.CaughtUp, admission: n.admission,
+		handlers: parts, role: portRole{links: true, api: n.ports.api == nil}, caughtUp: n.cluster.CaughtUp, admission: n.admission,
 		requests: requests, access: n.access, lifetime: n.lifetime, log: logging.Throttled(n.log),
-		metrics: fasthttpadaptor.NewFastHTTPHandler(metrics.NewPage(requests, func(r metrics.Report) { n.report(r, site) })),
+		metrics: fasthttpadaptor.NewFastHTTPHandler(metrics.NewPage(requests, func(r metrics.Report) { n.report(r, parts) })),
 	}
 	ports := []httpserver.Port{{Listener: n.ports.http, Handler: &public}}
 	if n.ports.api != nil {
