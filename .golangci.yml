@@ -39,169 +39,127 @@ linters:
           msg: the state machine must give the same result on every node
         - pattern: ^link\.(Max|Min).*$
           msg: a limit on input may change with any release, and must not decide what is stored
-    # Imports point down the table in docs/architecture.md, never up.
+    # Imports point down the table in docs/architecture.md. A package must pass every rule whose files match it.
     depguard:
       rules:
-        engines:
-          files: ["$all", "!**/internal/storage/store/*.go"]
-          deny:
-            - pkg: github.com/cockroachdb/pebble
-              desc: only internal/storage/store knows the storage engine
-        consensus:
-          files: ["$all", "!**/cluster/*.go"]
-          deny:
-            - pkg: github.com/hashicorp/raft
-              desc: only cluster knows the Raft library
-        link:
-          list-mode: lax
-          files: ["**/link/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-        pb:
-          list-mode: lax
-          files: ["**/internal/pb/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
+        # The node may import all that lies below it. So its list also names the packages: *name repeats &name.
+        node:
+          <<: &layer
+            list-mode: lax
+            deny: [{pkg: github.com/skifflinks/skiff/, desc: "imports point down; see docs/architecture.md"}]
+          files: ["**/internal/server/node/**", "!$test"]
           allow:
-            - github.com/skifflinks/skiff/link
-        rangealloc:
-          list-mode: lax
-          files: ["**/rangealloc/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/link
-        client:
-          list-mode: lax
-          files: ["**/client/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/link
-        redirect:
-          list-mode: lax
-          files: ["**/redirect/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/link
-        store:
-          list-mode: lax
-          files: ["**/internal/storage/store/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/analytics/clickrows
-            - github.com/skifflinks/skiff/internal/storage/datadir
-            - github.com/skifflinks/skiff/internal/test/fault
-            - github.com/skifflinks/skiff/internal/observe/logging
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/link
-        format:
-          list-mode: lax
-          files: ["**/internal/storage/format/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/analytics/clickrows
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/link
-        fsm:
-          list-mode: lax
-          files: ["**/fsm/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/analytics/clickrows
-            - github.com/skifflinks/skiff/internal/blocklist
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/storage/format
-            - github.com/skifflinks/skiff/internal/storage/store
-            - github.com/skifflinks/skiff/internal/version
-            - github.com/skifflinks/skiff/link
-        network:
-          list-mode: lax
-          files: ["**/internal/peer/gossip/*.go", "**/internal/peer/transport/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/test/fault
-            - github.com/skifflinks/skiff/internal/observe/logging
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/
-            - github.com/skifflinks/skiff/internal/server/socket
-            - github.com/skifflinks/skiff/link
-        cluster:
-          list-mode: lax
-          files: ["**/cluster/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/fsm
-            - github.com/skifflinks/skiff/internal/peer/batchqueue
-            - github.com/skifflinks/skiff/internal/storage/datadir
-            - github.com/skifflinks/skiff/internal/test/fault
-            - github.com/skifflinks/skiff/internal/peer/gossip
-            - github.com/skifflinks/skiff/internal/observe/logging
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/
-            - github.com/skifflinks/skiff/internal/storage/format
-            - github.com/skifflinks/skiff/internal/storage/store
-            - github.com/skifflinks/skiff/internal/peer/transport
-            - github.com/skifflinks/skiff/internal/version
-            - github.com/skifflinks/skiff/link
-        resolve:
-          list-mode: lax
-          files: ["**/internal/visit/resolve/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/analytics/clickrows
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/storage/store
-            - github.com/skifflinks/skiff/link
+            - github.com/skifflinks/skiff/internal/api/
+            - &service github.com/skifflinks/skiff/internal/service
+            - &transfer github.com/skifflinks/skiff/internal/transfer/
+            - github.com/skifflinks/skiff/internal/server/
+            - &visit github.com/skifflinks/skiff/internal/visit/
+            - github.com/skifflinks/skiff/internal/analytics/clicks
+            - &stats github.com/skifflinks/skiff/internal/analytics/stats
+            - github.com/skifflinks/skiff/cluster
+            - &peer github.com/skifflinks/skiff/internal/peer/
+            - &fsm github.com/skifflinks/skiff/fsm
+            - &backup github.com/skifflinks/skiff/internal/storage/backup
+            - &store github.com/skifflinks/skiff/internal/storage/store
+            - &format github.com/skifflinks/skiff/internal/storage/format
+            - &datadir github.com/skifflinks/skiff/internal/storage/datadir
+            - &blocklist github.com/skifflinks/skiff/internal/blocklist
+            - &auth github.com/skifflinks/skiff/internal/auth/
+            - github.com/skifflinks/skiff/internal/observe/accesslog
+            - github.com/skifflinks/skiff/internal/observe/metrics
+            - &logging github.com/skifflinks/skiff/internal/observe/logging
+            - &clickrows github.com/skifflinks/skiff/internal/analytics/clickrows
+            - &admission github.com/skifflinks/skiff/internal/admission
+            - &pb github.com/skifflinks/skiff/internal/pb
+            - &version github.com/skifflinks/skiff/internal/version
+            - &fault github.com/skifflinks/skiff/internal/test/fault
+            - &client github.com/skifflinks/skiff/client
+            - &proto github.com/skifflinks/skiff/proto/
+            - &rangealloc github.com/skifflinks/skiff/rangealloc
+            - github.com/skifflinks/skiff/redirect
+            - &link github.com/skifflinks/skiff/link
+        cmd:
+          <<: *layer
+          files: ["**/cmd/skiff/**", "!$test"]
+          allow: [github.com/skifflinks/skiff/internal/server/node, github.com/skifflinks/skiff/internal/test/load,
+            *transfer, *backup, *datadir, *blocklist, *auth, *logging, *version, *client, *link]
+        test-tools: # They meet a cluster from outside, as its users do.
+          <<: *layer
+          files: ["**/scripts/{bench,faults}/**", "**/internal/test/**", "!$test"]
+          allow: [github.com/skifflinks/skiff/internal/test/, *client, *proto, *link]
+        api:
+          <<: *layer
+          files: ["**/internal/api/**", "!$test"]
+          allow: [*service, *transfer, *logging, *admission, *proto, *link,
+            github.com/skifflinks/skiff/internal/api/rest, # The console serves it behind its cookie.
+            github.com/skifflinks/skiff/internal/server/httpserver] # Exception: REST reads bodies through it.
         service:
-          list-mode: lax
-          files: ["**/internal/service/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/analytics/stats
-            - github.com/skifflinks/skiff/internal/analytics/clickrows
-            - github.com/skifflinks/skiff/internal/blocklist
-            - github.com/skifflinks/skiff/internal/service/qr
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/
-            - github.com/skifflinks/skiff/internal/storage/format
-            - github.com/skifflinks/skiff/internal/storage/store
-            - github.com/skifflinks/skiff/link
-            - github.com/skifflinks/skiff/rangealloc
-        visits:
-          list-mode: lax
-          files: ["**/internal/analytics/clicks/*.go", "**/internal/visit/guard/*.go", "**/internal/analytics/stats/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/visit/limiter
-            - github.com/skifflinks/skiff/internal/observe/logging
-            - github.com/skifflinks/skiff/internal/pb
-            - github.com/skifflinks/skiff/internal/auth/
-            - github.com/skifflinks/skiff/internal/analytics/clickrows
-            - github.com/skifflinks/skiff/internal/visit/visitor
-            - github.com/skifflinks/skiff/link
-        leaves:
-          list-mode: lax
-          files: ["**/internal/analytics/clickrows/*.go", "**/internal/visit/visitor/*.go", "**/internal/transfer/exporter/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/link
-        importer:
-          list-mode: lax
-          files: ["**/internal/transfer/importer/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/transfer/exporter
-            - github.com/skifflinks/skiff/link
-        fronts:
-          list-mode: lax
-          files: ["**/internal/api/rest/*.go", "**/internal/api/console/*.go", "**/internal/api/grpcapi/*.go", "!$test"]
-          deny: [{pkg: github.com/skifflinks/skiff/, desc: see docs/architecture.md}]
-          allow:
-            - github.com/skifflinks/skiff/internal/admission
-            - github.com/skifflinks/skiff/internal/transfer/exporter
-            - github.com/skifflinks/skiff/internal/transfer/importer
-            - github.com/skifflinks/skiff/internal/api/rest
-            - github.com/skifflinks/skiff/internal/observe/logging
-            - github.com/skifflinks/skiff/internal/service
-            - github.com/skifflinks/skiff/link
-            - github.com/skifflinks/skiff/proto
+          <<: *layer
+          files: ["**/internal/service/**", "!$test"]
+          allow: [*service, *stats, *store, *format, *blocklist, *auth, *clickrows, *admission, *pb, *rangealloc, *link]
+        jobs:
+          <<: *layer
+          files: ["**/internal/server/jobs/**", "!$test"]
+          allow: [*fsm, *store, *logging, *pb, *link]
+        httpserver:
+          <<: *layer
+          files: ["**/internal/server/httpserver/**", "!$test"]
+          allow: [github.com/skifflinks/skiff/internal/server/socket]
+        visit:
+          <<: *layer
+          files: ["**/internal/visit/**", "!$test"]
+          allow: [*visit, *store, *auth, *clickrows, *pb, *link]
+        analytics:
+          <<: *layer
+          files: ["**/internal/analytics/**", "!$test"]
+          allow: [*logging, *clickrows, *pb, *link,
+            github.com/skifflinks/skiff/internal/visit/visitor] # Exception: clicks are counted by kind of visitor.
+        cluster:
+          <<: *layer
+          files: ["**/cluster/*.go", "!$test"]
+          allow: [*peer, *fsm, *store, *format, *datadir, *auth, *logging, *admission, *pb, *version, *fault, *link]
+        peer:
+          <<: *layer
+          files: ["**/internal/peer/**", "!$test"]
+          allow: [*auth, *logging, *pb, *fault, *link,
+            github.com/skifflinks/skiff/internal/server/socket] # Exception: every port has these connections.
+        fsm:
+          <<: *layer
+          files: ["**/fsm/*.go", "!$test"]
+          allow: [*store, *format, *blocklist, *clickrows, *pb, *version, *link]
+        storage:
+          <<: *layer
+          files: ["**/internal/storage/**", "!$test"]
+          allow: [*store, *datadir, *logging, *clickrows, *admission, *pb, *version, *fault, *link]
+        format:
+          <<: *layer
+          files: ["**/internal/storage/format/**", "!$test"]
+          allow: [*clickrows, *pb, *link]
+        operator-files: # Exception: blocklists and certificates are read like any other text file.
+          <<: *layer
+          files: ["**/internal/{transfer,blocklist,server/certs}/**", "!$test"]
+          allow: [github.com/skifflinks/skiff/internal/transfer/textfile, *link]
+        auth: {<<: *layer, files: ["**/internal/auth/**", "!$test"], allow: [*auth]}
+        observe: {<<: *layer, files: ["**/internal/observe/**", "!$test"], allow: [*logging]}
+        leaves: # These import link at most, whichever subject they lie in.
+          <<: *layer
+          files: ["**/{client,link,proto/skiff/v1,rangealloc,redirect}/*.go", "**/internal/{admission,pb,version}/**",
+            "**/internal/{analytics/clickrows,peer/batchqueue,server/socket,service/qr,test/fault}/**",
+            "**/internal/{transfer/textfile,visit/limiter,visit/visitor}/**", "!$test"]
+          allow: [*link]
+        unplaced: # A package that no rule above covers imports nothing of Skiff until it is given a place.
+          <<: *layer
+          files: ["$all", "!$test", "!**/{client,cluster,fsm,link,proto/skiff/v1,rangealloc,redirect}/*.go",
+            "!**/{cmd/skiff,scripts/bench,scripts/faults}/**",
+            "!**/internal/server/{certs,httpserver,jobs,node,socket}/**",
+            "!**/internal/{admission,analytics,api,auth,blocklist,observe,pb,peer,service,storage}/**",
+            "!**/internal/{test,transfer,version,visit}/**"]
+        pebble:
+          files: ["$all", "!**/internal/storage/store/*.go"]
+          deny: [{pkg: github.com/cockroachdb/pebble, desc: only internal/storage/store knows the storage engine}]
+        raft:
+          files: ["$all", "!**/cluster/*.go"]
+          deny: [{pkg: github.com/hashicorp/raft, desc: only cluster knows the Raft library}]
   exclusions:
     rules:
       - linters: [forbidigo]
