@@ -81,7 +81,7 @@ func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query
 			}
 			if matches {
 				page.Links = append(page.Links, s.describe(cat, view, stored))
-				bytesLeft = bytesLeft - answerSize(stored)
+				bytesLeft -= answerSize(stored)
 			}
 		}
 		return nil

@@ -15,7 +15,7 @@ import (
 
 const (
 	// scheme is the only one accepted, so that an imported hash cannot ask for more work.
-	scheme = "$argon2id$v=19$m=19456,t=2,p=1$" //nolint:gosec // These are parameters, not a credential.
+	scheme = "$argon2id$v=19$m=19456,t=2,p=1$"
 	// SaltSize is that of a password's salt.
 	SaltSize = 16
 	hashSize = 32
