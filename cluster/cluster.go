@@ -1,5 +1,5 @@
 // Package cluster keeps the state machines of all nodes in step. It forms the
-// cluster, runs Raft, carries writes and questions to the leader, and manages
+// cluster, runs Raft, forwards writes and reads to the leader, and manages
 // who is a member. Nothing in it is needed to redirect a link that a node holds.
 package cluster
 
@@ -69,8 +69,8 @@ type Cluster struct {
 	self    *pb.Member
 	machine *fsm.Machine
 	log     *slog.Logger
-	// lasting is for conditions that are found again and again.
-	lasting *slog.Logger
+	// throttledLog is for conditions that are found again and again.
+	throttledLog *slog.Logger
 
 	identityMu sync.Mutex // held while the identity is saved
 	identity   atomic.Pointer[datadir.Identity]
@@ -81,14 +81,14 @@ type Cluster struct {
 	server *grpc.Server
 	peers  peerClients
 
-	// engine is nil while Raft is stopped, and reign unless this node leads.
-	engine atomic.Pointer[engine]
-	reign  atomic.Pointer[reign]
-	// trouble says why Raft is stopped, when that is more than a moment.
-	trouble atomic.Pointer[string]
-	router  router
-	writes  proposer
-	asks    asker
+	// engine is nil while Raft is stopped, and leaderState unless this node leads.
+	engine      atomic.Pointer[engine]
+	leaderState atomic.Pointer[leaderState]
+	// degraded says why Raft is stopped, when that is more than a moment.
+	degraded atomic.Pointer[string]
+	router   router
+	writes   proposer
+	reads    readIndexer
 
 	failures   taskFailures
 	duplicates duplicateWatch
@@ -106,11 +106,13 @@ func Start(config Config) (*Cluster, error) {
 	}
 	config.Admission = cmp.Or(config.Admission, admission.New(0))
 	c := &Cluster{
-		config: config, id: config.Identity.NodeID, machine: config.Machine, log: config.Log, lasting: logging.Throttled(config.Log),
-		writes: newProposer(), asks: newAsker(),
+		config: config, id: config.Identity.NodeID, machine: config.Machine, log: config.Log,
+		throttledLog: logging.Throttled(config.Log),
+		writes:       newProposer(), reads: newReadIndexer(),
 		self: &pb.Member{
-			Id: config.Identity.NodeID, Name: config.Name, ClusterAddr: config.ClusterAddr, GossipAddr: config.GossipAddr.String(),
-			Replica: config.Replica, Version: version.String(), MaxFormatLevel: version.FormatLevel,
+			Id: config.Identity.NodeID, Name: config.Name, ClusterAddr: config.ClusterAddr,
+			GossipAddr: config.GossipAddr.String(),
+			Replica:    config.Replica, Version: version.String(), MaxFormatLevel: version.FormatLevel,
 		},
 	}
 	c.identity.Store(&config.Identity)
@@ -142,7 +144,8 @@ func Start(config Config) (*Cluster, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop, c.stopped = stop, ctx.Done()
 	c.workers.Go(func() { _ = c.server.Serve(c.calls) }) // it ends with an error when Close stops it
-	for _, work := range []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.askLeader, c.watchDuplicates, c.pace} {
+	loops := []func(context.Context){c.supervise, c.stayJoined, c.catchUp, c.sendReads, c.watchDuplicates, c.pace}
+	for _, work := range loops {
 		c.workers.Go(func() { work(ctx) })
 	}
 	for range proposalsInFlight {
@@ -153,7 +156,7 @@ func Start(config Config) (*Cluster, error) {
 
 // Close hands over leadership if this node has it, and leaves. The node stays a member.
 func (c *Cluster) Close() {
-	c.abdicate()
+	c.stepDown()
 	c.stop()
 	c.server.Stop()
 	c.workers.Wait()
@@ -170,8 +173,8 @@ func (c *Cluster) Ready() error {
 		return errRemoved
 	case identity.CaughtUp:
 		return nil
-	case c.trouble.Load() != nil:
-		return errors.New(*c.trouble.Load())
+	case c.degraded.Load() != nil:
+		return errors.New(*c.degraded.Load())
 	default:
 		return errors.New("it has not caught up with its cluster yet")
 	}
@@ -244,14 +247,14 @@ func pause(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
-// untilTick returns the time to the next multiple of checkInterval. Standing work
+// untilTick returns the time to the next multiple of checkInterval. Background work
 // that waits for it wakes an idle node once for all of it.
 func untilTick() time.Duration {
 	return checkInterval - time.Duration(time.Now().UnixNano())%checkInterval
 }
 
-// within returns a context that ends when either of two does.
-func within(ctx, other context.Context) (context.Context, context.CancelFunc) {
+// withCancelFrom returns a context that ends when either of two does.
+func withCancelFrom(ctx, other context.Context) (context.Context, context.CancelFunc) {
 	both, cancel := context.WithCancel(ctx)
 	detach := context.AfterFunc(other, cancel)
 	return both, func() {

@@ -52,7 +52,8 @@ func (c *Cluster) watchDuplicates(ctx context.Context) {
 		for node, claims := range suspects {
 			if processes := c.runningAs(ctx, node, claims); len(processes) > 1 {
 				found[node] = processes
-				c.lasting.Error(fmt.Sprintf("node %s has a duplicate: %s", c.nameOf(node), describeDuplicate(processes)))
+				message := fmt.Sprintf("node %s has a duplicate: %s", c.nameOf(node), describeDuplicate(processes))
+				c.throttledLog.Error(message)
 			}
 		}
 		c.duplicates.found.Store(&found)
@@ -61,7 +62,7 @@ func (c *Cluster) watchDuplicates(ctx context.Context) {
 
 // runningAs asks all the addresses of a node at once who listens there, and returns a claim for each process.
 func (c *Cluster) runningAs(ctx context.Context, node string, claims []*pb.Member) []*pb.Member {
-	ctx, cancel := context.WithTimeout(ctx, max(surveyTimeout, 3*c.config.ElectionTimeout))
+	ctx, cancel := context.WithTimeout(ctx, max(inspectTimeout, 3*c.config.ElectionTimeout))
 	defer cancel()
 	var mu sync.Mutex
 	byInstance := map[string]*pb.Member{}

@@ -48,14 +48,21 @@ func startEngine(c *Cluster) (*engine, error) {
 	e.transport = newRaftTransport(e, logger)
 
 	config := raft.DefaultConfig()
-	config.LocalID, config.Logger = raft.ServerID(c.id), logger
-	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = c.config.ElectionTimeout, c.config.ElectionTimeout, c.config.ElectionTimeout
+	config.LocalID = raft.ServerID(c.id)
+	config.Logger = logger
+	config.HeartbeatTimeout = c.config.ElectionTimeout
+	config.ElectionTimeout = c.config.ElectionTimeout
+	config.LeaderLeaseTimeout = c.config.ElectionTimeout
 	// Followers hear of commits from raftTransport, so this only paces retries.
 	config.CommitTimeout = 400 * time.Millisecond
-	config.MaxAppendEntries, config.BatchApplyCh = 128, true
-	config.ShutdownOnRemove, config.NoSnapshotRestoreOnStart, config.NoLegacyTelemetry = false, true, true
+	config.MaxAppendEntries = 128
+	config.BatchApplyCh = true
+	config.ShutdownOnRemove = false
+	config.NoSnapshotRestoreOnStart = true
+	config.NoLegacyTelemetry = true
 	// trimLog decides when to snapshot.
-	config.SnapshotThreshold, config.SnapshotInterval = math.MaxUint64, time.Hour
+	config.SnapshotThreshold = math.MaxUint64
+	config.SnapshotInterval = time.Hour
 
 	cached, err := raft.NewLogCache(config.MaxAppendEntries, log)
 	if err == nil {
@@ -79,7 +86,8 @@ func (c *Cluster) openLog() (*raftLog, error) {
 			return nil, err
 		}
 	} else if !c.config.Dir.Has(datadir.RaftFile) {
-		return nil, fmt.Errorf("%s is missing, and a node must not vote without it; empty the data directory and start the node with --replace", path)
+		return nil, fmt.Errorf("%s is missing, and a node must not vote without it; "+
+			"empty the data directory and start the node with --replace", path)
 	}
 	log, err := openRaftLog(path)
 	if err != nil {
@@ -93,8 +101,9 @@ func (c *Cluster) openLog() (*raftLog, error) {
 	}
 	if err == nil {
 		err = c.changeIdentity(func(identity *datadir.Identity) {
+			identity.HasLog = true
 			// The clock keeps boots rising even if the directory is put back from a copy.
-			identity.HasLog, identity.Boot = true, max(identity.Boot+1, uint64(c.config.Now().UnixMilli()))
+			identity.Boot = max(identity.Boot+1, uint64(c.config.Now().UnixMilli()))
 		})
 	}
 	if err != nil {
@@ -121,7 +130,8 @@ func (e *engine) fail(reason error) {
 func (e *engine) stop() <-chan struct{} {
 	e.cancel()
 	// The library never answers a future that it holds at shutdown, and its goroutine would stay.
-	for patience := time.Now().Add(2 * e.cluster.config.ElectionTimeout); e.futures.Load() > 0 && time.Now().Before(patience); {
+	deadline := time.Now().Add(2 * e.cluster.config.ElectionTimeout)
+	for e.futures.Load() > 0 && time.Now().Before(deadline) {
 		time.Sleep(time.Millisecond)
 	}
 	shutdown := e.raft.Shutdown()
@@ -176,7 +186,9 @@ func (e *engine) followLeader() {
 	e.raft.RegisterObserver(observer)
 	defer e.raft.DeregisterObserver(observer)
 	for {
-		if leader := e.leader(); e.cluster.router.set(leader) {
+		leader := e.leader()
+		changed := e.cluster.router.set(leader)
+		if changed {
 			if leader == "" {
 				e.cluster.log.Info("no leader")
 			} else {

@@ -5,7 +5,7 @@ import "sync"
 // persistentRounds is how many rounds in a row a task must fail before that is more than a change of leader.
 const persistentRounds = 8
 
-// task is standing work that is done in rounds, each of which repeats what failed in the one before.
+// task is background work that is done in rounds, each of which repeats what failed in the one before.
 type task int
 
 const (
@@ -54,7 +54,7 @@ func (c *Cluster) noteRound(t task, failed ...failure) {
 	c.failures.add(t)
 	for _, step := range failed {
 		if c.failures.persist(t) {
-			c.lasting.Warn("cannot "+step.what+"; still trying", "error", step.err)
+			c.throttledLog.Warn("cannot "+step.what+"; still trying", "error", step.err)
 		} else {
 			c.log.Debug("cannot "+step.what, "error", step.err)
 		}

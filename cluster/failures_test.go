@@ -62,7 +62,7 @@ func TestOneMembersFailureIsReportedAndHoldsUpNoOther(t *testing.T) {
 	})
 	const warning = `level=WARN msg="cannot finish the join or removal of leaving`
 
-	leading.tendOnce()
+	leading.reconcileOnce()
 	if !slices.Contains(r.voters(), "joining") {
 		t.Error("the member after the failing one was not promoted")
 	}
@@ -72,7 +72,7 @@ func TestOneMembersFailureIsReportedAndHoldsUpNoOther(t *testing.T) {
 
 	joinerAnswers = false
 	for range persistentRounds - 1 {
-		leading.tendOnce()
+		leading.reconcileOnce()
 	}
 	if !strings.Contains(r.logged.String(), warning) {
 		t.Errorf("the log has no warning:\n%s", r.logged.String())
@@ -82,7 +82,7 @@ func TestOneMembersFailureIsReportedAndHoldsUpNoOther(t *testing.T) {
 	}
 
 	succeed(t, r.raft.RemoveServer("leaving", 0, 0).Error())
-	leading.tendOnce()
+	leading.reconcileOnce()
 	if r.cluster.Vitals(t.Context()).TendingFails {
 		t.Error("the vitals show a failure that is over")
 	}

@@ -17,7 +17,8 @@ import (
 
 const joinInterval = 100 * time.Millisecond
 
-var errRemoved = errors.New("it was removed from its cluster; stop it, and empty its data directory before using it again")
+var errRemoved = errors.New("it was removed from its cluster; " +
+	"stop it, and empty its data directory before using it again")
 
 // formation is what an empty node concludes from the beacons that it sees.
 type formation struct {
@@ -48,23 +49,29 @@ func decideFormation(self *pb.Member, expect int, beacons []*pb.Beacon) formatio
 		}
 	}
 	slices.Sort(clusters)
-	switch clusters = slices.Compact(clusters); {
+	clusters = slices.Compact(clusters)
+	switch {
 	case len(clusters) == 1:
 		return formation{clusterID: clusters[0]}
 	case len(clusters) > 1:
-		return formation{waiting: fmt.Errorf("--join leads to %d different clusters; name the nodes of one", len(clusters))}
+		return formation{waiting: fmt.Errorf("--join leads to %d different clusters; name the nodes of one",
+			len(clusters))}
 	case !slices.Contains(candidates, self.Id):
-		return formation{waiting: errors.New("no node of a cluster has answered at --join; to start a new cluster, add --bootstrap-expect")}
+		return formation{waiting: errors.New("no node of a cluster has answered at --join; " +
+			"to start a new cluster, add --bootstrap-expect")}
 	case len(candidates) < expect:
-		return formation{waiting: fmt.Errorf("it is waiting for %d nodes to form a cluster, and has found %d", expect, len(candidates))}
+		return formation{waiting: fmt.Errorf("it is waiting for %d nodes to form a cluster, and has found %d",
+			expect, len(candidates))}
 	case len(candidates) > expect:
-		return formation{waiting: fmt.Errorf("%d empty nodes have --bootstrap-expect %d; stop the extra ones until the cluster has formed", len(candidates), expect)}
+		return formation{waiting: fmt.Errorf("%d empty nodes have --bootstrap-expect %d; "+
+			"stop the extra ones until the cluster has formed", len(candidates), expect)}
 	}
 	hash := sha256.Sum256([]byte(strings.Join(candidates, ",")))
 	founding := hex.EncodeToString(hash[:8])
 	for _, beacon := range beacons {
 		if beacon.BootstrapExpect != 0 && beacon.Member.Id != self.Id && beacon.Founding != founding {
-			return formation{founding: founding, waiting: errors.New("it is waiting for the other founders to confirm the members")}
+			waiting := errors.New("it is waiting for the other founders to confirm the members")
+			return formation{founding: founding, waiting: waiting}
 		}
 	}
 	return formation{clusterID: founding, founders: candidates}
@@ -84,7 +91,8 @@ func (c *Cluster) form() error {
 		return decided.waiting
 	}
 	err := c.changeIdentity(func(identity *datadir.Identity) {
-		identity.ClusterID, identity.Founders = decided.clusterID, decided.founders
+		identity.ClusterID = decided.clusterID
+		identity.Founders = decided.founders
 	})
 	if err != nil {
 		return err
@@ -104,7 +112,7 @@ func (c *Cluster) stayJoined(ctx context.Context) {
 			continue
 		}
 		leader := c.askToJoin(ctx)
-		if running == nil && c.trouble.Load() != nil {
+		if running == nil && c.degraded.Load() != nil {
 			c.router.set(leader)
 			pause(ctx, 4*joinInterval)
 		}
@@ -113,7 +121,8 @@ func (c *Cluster) stayJoined(ctx context.Context) {
 
 // askToJoin returns the node that answered as leader, or "".
 func (c *Cluster) askToJoin(ctx context.Context) string {
-	request := &pb.ManageRequest{Kind: &pb.ManageRequest_Join{Join: &pb.Join{Member: c.self, Replace: c.config.Replace}}}
+	join := &pb.Join{Member: c.self, Replace: c.config.Replace}
+	request := &pb.ManageRequest{Kind: &pb.ManageRequest_Join{Join: join}}
 	for _, beacon := range c.gossip.Alive() {
 		if beacon.Member.Id == c.id || beacon.ClusterId == "" {
 			continue
@@ -126,11 +135,11 @@ func (c *Cluster) askToJoin(ctx context.Context) string {
 			continue
 		case reply.Removed:
 			if err := c.changeIdentity(func(identity *datadir.Identity) { identity.Removed = true }); err != nil {
-				c.lasting.Error("cannot record that this node was removed", "error", err)
+				c.throttledLog.Error("cannot record that this node was removed", "error", err)
 			}
 			return ""
 		case reply.Refusal != nil:
-			c.lasting.Error("cannot join the cluster: " + reply.Refusal.Message)
+			c.throttledLog.Error("cannot join the cluster: " + reply.Refusal.Message)
 			pause(ctx, time.Second)
 			return ""
 		}
@@ -150,7 +159,7 @@ func (c *Cluster) catchUp(ctx context.Context) {
 			err = c.changeIdentity(func(identity *datadir.Identity) { identity.CaughtUp = true })
 		}
 		if err != nil {
-			c.lasting.Error("cannot record that this node has caught up", "error", err)
+			c.throttledLog.Error("cannot record that this node has caught up", "error", err)
 		}
 	}
 }

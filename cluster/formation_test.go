@@ -21,11 +21,22 @@ func TestDecideFormation(t *testing.T) {
 	abc := decide(a, empty("b", 3, ""), empty("c", 3, "")).founding
 	b, c := empty("b", 3, abc), empty("c", 3, abc)
 
-	if got := decide(a, b, c, empty("replica", 0, "")); abc == "" || got.clusterID != abc || !slices.Equal(got.founders, []string{"a", "b", "c"}) {
-		t.Errorf("three nodes that agree gave %+v", got)
+	if abc == "" {
+		t.Fatal("three empty nodes propose no cluster")
 	}
-	if got := decide(a, b, c, member("d", "old")); got.clusterID != "old" || got.founders != nil {
-		t.Errorf("with a peer that has a cluster, got %+v", got)
+	agreed := decide(a, b, c, empty("replica", 0, ""))
+	if agreed.clusterID != abc {
+		t.Errorf("three nodes that agree take the cluster %q, want %q", agreed.clusterID, abc)
+	}
+	if !slices.Equal(agreed.founders, []string{"a", "b", "c"}) {
+		t.Errorf("the founders are %v, want a, b and c", agreed.founders)
+	}
+	joining := decide(a, b, c, member("d", "old"))
+	if joining.clusterID != "old" {
+		t.Errorf("the node takes the cluster %q, want its peer's", joining.clusterID)
+	}
+	if joining.founders != nil {
+		t.Errorf("a node that joins has the founders %v", joining.founders)
 	}
 	for reason, got := range map[string]formation{
 		"has found 2":          decide(a, b),
@@ -35,7 +46,10 @@ func TestDecideFormation(t *testing.T) {
 		"2 different clusters": decide(a, member("b", "one"), member("c", "two")),
 		"no node of a cluster": decide(empty("a", 0, ""), b, c, empty("d", 3, "")),
 	} {
-		if got.clusterID != "" || !strings.Contains(fmt.Sprint(got.waiting), reason) {
+		if got.clusterID != "" {
+			t.Errorf("the node takes the cluster %q in spite of %q", got.clusterID, reason)
+		}
+		if !strings.Contains(fmt.Sprint(got.waiting), reason) {
 			t.Errorf("got %+v, want to wait because of %q", got, reason)
 		}
 	}

@@ -28,7 +28,8 @@ func (c *Cluster) pace(ctx context.Context) {
 				calls.Go(func() {
 					ctx, cancel := context.WithTimeout(ctx, paceTimeout)
 					defer cancel()
-					_, _ = c.peer(node).Pace(ctx, &pb.PaceRequest{Node: c.id, Share: share}) // the next one makes up for a loss
+					// The next call makes up for a loss.
+					_, _ = c.peer(node).Pace(ctx, &pb.PaceRequest{Node: c.id, Share: share})
 				})
 			}
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxCallBytes fits the answer to a full question whose every link is as large as can be.
+	// maxCallBytes fits the reply to a full ReadIndex request whose every link is as large as can be.
 	maxCallBytes = 64 << 20
 	// callWindow is fixed, which spares each call the pings that would size it.
 	callWindow = 4 << 20
@@ -50,7 +50,9 @@ func (c *Cluster) peer(node string) pb.PeerClient {
 			grpc.WithTransportCredentials(insecure.NewCredentials()),
 			grpc.WithContextDialer(c.calls.Dial),
 			grpc.WithConnectParams(grpc.ConnectParams{
-				Backoff:           backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 200 * time.Millisecond},
+				Backoff: backoff.Config{
+					BaseDelay: 20 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 200 * time.Millisecond,
+				},
 				MinConnectTimeout: max(time.Second, 3*c.config.ElectionTimeout),
 			}),
 			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 3 * time.Second}),
@@ -92,21 +94,22 @@ func newPeerServer(c *Cluster) *grpc.Server {
 }
 
 func (s *peerServer) Commit(ctx context.Context, request *pb.CommitRequest) (*pb.Outcome, error) {
-	if leading := s.cluster.reign.Load(); leading != nil {
+	if leading := s.cluster.leaderState.Load(); leading != nil {
 		return leading.commit(ctx, request.Proposal)
 	}
 	return nil, errNotLeader
 }
 
-func (s *peerServer) Ask(ctx context.Context, question *pb.Question) (*pb.Answer, error) {
-	if leading := s.cluster.reign.Load(); leading != nil {
-		return leading.answer(ctx, question)
+// Ask is the name of ReadIndex on the wire.
+func (s *peerServer) Ask(ctx context.Context, request *readIndexRequest) (*readIndexReply, error) {
+	if leading := s.cluster.leaderState.Load(); leading != nil {
+		return leading.serveReadIndex(ctx, request)
 	}
 	return nil, errNotLeader
 }
 
 func (s *peerServer) Manage(ctx context.Context, request *pb.ManageRequest) (*pb.ManageReply, error) {
-	if leading := s.cluster.reign.Load(); leading != nil {
+	if leading := s.cluster.leaderState.Load(); leading != nil {
 		return leading.manage(ctx, request)
 	}
 	return nil, errNotLeader
@@ -138,8 +141,8 @@ func (p localPeer) Commit(ctx context.Context, request *pb.CommitRequest, _ ...g
 	return p.server.Commit(ctx, request)
 }
 
-func (p localPeer) Ask(ctx context.Context, question *pb.Question, _ ...grpc.CallOption) (*pb.Answer, error) {
-	return p.server.Ask(ctx, question)
+func (p localPeer) Ask(ctx context.Context, request *readIndexRequest, _ ...grpc.CallOption) (*readIndexReply, error) {
+	return p.server.Ask(ctx, request)
 }
 
 func (p localPeer) Manage(ctx context.Context, request *pb.ManageRequest, _ ...grpc.CallOption) (*pb.ManageReply, error) {

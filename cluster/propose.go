@@ -67,7 +67,7 @@ type write struct {
 // leader. Its error is a *link.Error that says whether they may have been applied.
 // Commands that need a higher format level than the cluster has are a conflict.
 func (c *Cluster) Propose(ctx context.Context, commands ...*pb.Command) (*pb.Outcome, error) {
-	if c.trouble.Load() != nil {
+	if c.degraded.Load() != nil {
 		return nil, c.unavailable(errNoLeader, notWritten)
 	}
 	deadline, bounded := ctx.Deadline()
@@ -148,7 +148,9 @@ func reserveFor(commands []*pb.Command) int {
 
 // takeUrgentPlace reports whether there is one. The write has it until it leaves the queue.
 func (p *proposer) takeUrgentPlace(w *write) bool {
-	if w.urgent = p.urgent.Add(1) <= maxUrgentWrites; !w.urgent {
+	taken := p.urgent.Add(1)
+	w.urgent = taken <= maxUrgentWrites
+	if !w.urgent {
 		p.urgent.Add(-1)
 	}
 	return w.urgent
@@ -179,7 +181,7 @@ func (c *Cluster) sendProposals(ctx context.Context) {
 
 func (c *Cluster) sendProposal(ctx context.Context, writes []*write) {
 	_, err := c.router.await(ctx)
-	writes = slices.DeleteFunc(writes, func(w *write) bool { return !w.claimed.CompareAndSwap(false, true) })
+	writes = claim(writes)
 	if len(writes) == 0 {
 		return
 	}
@@ -194,7 +196,8 @@ func (c *Cluster) sendProposal(ctx context.Context, writes []*write) {
 	commands := 0
 	for _, w := range writes {
 		// Encoded messages merge when they are concatenated.
-		encoded, commands = append(encoded, w.encoded...), commands+w.commands
+		encoded = append(encoded, w.encoded...)
+		commands += w.commands
 	}
 	var outcome *pb.Outcome
 	err = c.callLeader(ctx, func(ctx context.Context, leader pb.PeerClient) (err error) {
@@ -210,9 +213,21 @@ func (c *Cluster) sendProposal(ctx context.Context, writes []*write) {
 	}
 	results := outcome.Results
 	for _, w := range writes {
-		w.outcome, results = &pb.Outcome{Index: outcome.Index, Results: results[:w.commands]}, results[w.commands:]
+		w.outcome = &pb.Outcome{Index: outcome.Index, Results: results[:w.commands]}
+		results = results[w.commands:]
 		close(w.done)
 	}
+}
+
+// claim takes the writes for the sender, and leaves out those whose callers have given up.
+func claim(writes []*write) []*write {
+	claimed := writes[:0]
+	for _, w := range writes {
+		if w.claimed.CompareAndSwap(false, true) {
+			claimed = append(claimed, w)
+		}
+	}
+	return claimed
 }
 
 func failAll(writes []*write, err error) {

@@ -21,11 +21,18 @@ func TestTakedownsAndBatchesGetPastAFullQueue(t *testing.T) {
 		}
 	}
 	creates := queued(&pb.Command{Kind: &pb.Command_CreateLink{CreateLink: &pb.CreateLink{}}})
-	if steps := queued(&pb.Command{Kind: &pb.Command_CreateLink{CreateLink: &pb.CreateLink{Prepaid: true}}}); steps == 0 {
+	if creates == 0 {
+		t.Error("no create got into an empty queue")
+	}
+	if queued(&pb.Command{Kind: &pb.Command_CreateLink{CreateLink: &pb.CreateLink{Prepaid: true}}}) == 0 {
 		t.Error("a batch found no room beside the creates")
 	}
-	takedowns := queued(&pb.Command{Actor: &pb.Actor{}, Kind: &pb.Command_ChangeLink{ChangeLink: &pb.ChangeLink{Code: "menu", Delete: true}}})
-	if first := c.writes.queue.Take(t.Context())[0]; creates == 0 || takedowns != maxUrgentWrites || !first.urgent {
-		t.Errorf("%d creates filled the queue, and then %d takedowns got in; one is first: %t", creates, takedowns, first.urgent)
+	deletion := &pb.ChangeLink{Code: "menu", Delete: true}
+	takedowns := queued(&pb.Command{Actor: &pb.Actor{}, Kind: &pb.Command_ChangeLink{ChangeLink: deletion}})
+	if takedowns != maxUrgentWrites {
+		t.Errorf("%d takedowns got into the full queue, want %d", takedowns, maxUrgentWrites)
+	}
+	if first := c.writes.queue.Take(t.Context())[0]; !first.urgent {
+		t.Error("no takedown is first in the queue")
 	}
 }

@@ -20,8 +20,8 @@ type raftFSM struct {
 	halted error
 }
 
-// applied is what the leader gets back for an entry.
-type applied struct {
+// applyResult is what the leader gets back for an entry.
+type applyResult struct {
 	term     uint64
 	outcomes []*pb.Outcome
 	err      error
@@ -40,16 +40,17 @@ func (f *raftFSM) ApplyBatch(logs []*raft.Log) []any {
 	}
 	var outcomes [][]*pb.Outcome
 	if f.halted == nil {
-		if outcomes, f.halted = f.engine.cluster.machine.Apply(entries); f.halted != nil {
+		outcomes, f.halted = f.engine.cluster.machine.Apply(entries)
+		if f.halted != nil {
 			f.reportHalt()
 		}
 	}
 	responses := make([]any, len(logs))
 	for i, log := range logs {
 		if f.halted != nil {
-			responses[i] = applied{err: f.halted}
+			responses[i] = applyResult{err: f.halted}
 		} else {
-			responses[i] = applied{term: log.Term, outcomes: outcomes[i]}
+			responses[i] = applyResult{term: log.Term, outcomes: outcomes[i]}
 		}
 	}
 	f.engine.transport.announceCommit()
@@ -59,7 +60,8 @@ func (f *raftFSM) ApplyBatch(logs []*raft.Log) []any {
 
 func (f *raftFSM) reportHalt() {
 	if halt, ok := errors.AsType[*fsm.HaltError](f.halted); ok && halt.Stack != "" {
-		f.engine.cluster.log.Error("cannot apply an entry", "index", halt.Index, "error", halt.Cause, "stack", halt.Stack)
+		f.engine.cluster.log.Error("cannot apply an entry",
+			"index", halt.Index, "error", halt.Cause, "stack", halt.Stack)
 	}
 	f.engine.fail(fmt.Errorf("it cannot apply the log: %w", f.halted))
 }
@@ -82,7 +84,8 @@ func (stateSync) Release() {}
 // Restore installs the copy that snapshotStore has received. Raft's main
 // goroutine waits for it, so the log is not in use meanwhile.
 func (f *raftFSM) Restore(io.ReadCloser) error {
-	e, received := f.engine, f.engine.snapshots.received.Swap(nil)
+	e := f.engine
+	received := e.snapshots.received.Swap(nil)
 	if received == nil {
 		return errors.New("no snapshot has been received")
 	}

@@ -81,8 +81,8 @@ func (l *raftLog) count(index, size uint64) {
 	}
 }
 
-// surplus returns the highest index that has at least keep bytes after it, or zero.
-func (l *raftLog) surplus(keep uint64) uint64 {
+// trimIndex returns the highest index that has at least keep bytes after it, or zero.
+func (l *raftLog) trimIndex(keep uint64) uint64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	needed := slices.IndexFunc(l.milestones, func(m milestone) bool { return l.written-m.written < keep })
@@ -129,7 +129,8 @@ func (l *raftLog) SetUint64(key []byte, value uint64) error {
 func (l *raftLog) bootstrap(founders []string) error {
 	config := raft.DefaultConfig()
 	config.LocalID = raft.ServerID(founders[0])
-	return raft.BootstrapCluster(config, l.BoltStore, l.BoltStore, raft.NewDiscardSnapshotStore(), nil, configurationOf(founders))
+	return raft.BootstrapCluster(config, l.BoltStore, l.BoltStore,
+		raft.NewDiscardSnapshotStore(), nil, configurationOf(founders))
 }
 
 // alignWith empties the log unless it continues the state, as the Raft paper
@@ -157,7 +158,9 @@ func (l *raftLog) alignWith(state *pb.Progress) (discardedUpTo uint64, err error
 func configurationOf(voters []string) raft.Configuration {
 	var configuration raft.Configuration
 	for _, id := range voters {
-		configuration.Servers = append(configuration.Servers, raft.Server{Suffrage: raft.Voter, ID: raft.ServerID(id), Address: raft.ServerAddress(id)})
+		configuration.Servers = append(configuration.Servers, raft.Server{
+			Suffrage: raft.Voter, ID: raft.ServerID(id), Address: raft.ServerAddress(id),
+		})
 	}
 	return configuration
 }

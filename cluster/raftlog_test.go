@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"errors"
 	"path/filepath"
 	"testing"
 
@@ -34,31 +33,35 @@ func TestTheLogIsKeptOnlyIfItContinuesTheState(t *testing.T) {
 		{&pb.Progress{Index: 21, Term: 2}, "emptied"},
 		{&pb.Progress{Index: 9, Term: 1}, "refused"},
 	} {
-		log, got := logOf(t, filepath.Join(t.TempDir(), "raft.db")), "kept"
+		log := logOf(t, filepath.Join(t.TempDir(), "raft.db"))
+		got := "kept"
 		discardedUpTo, err := log.alignWith(c.state)
 		if last, _ := log.LastIndex(); err != nil && last == 20 {
 			got = "refused"
 		} else if last == 0 && discardedUpTo == 20 {
 			got = "emptied"
 		}
-		if _ = log.Close(); got != c.want {
+		_ = log.Close()
+		if got != c.want {
 			t.Errorf("with the state at %v the log was %s, want %s", c.state, got, c.want)
 		}
 	}
 }
 
-func TestTheLogKnowsItsSurplusAlsoAfterARestart(t *testing.T) {
+func TestTheLogKnowsWhereToTrimAlsoAfterARestart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "raft.db")
 	log := logOf(t, path)
 	for range 2 {
-		if got := [2]uint64{log.surplus(24 << 10), log.surplus(1 << 20)}; got != [2]uint64{17, 0} {
-			t.Errorf("got %v, want to keep three entries and then all", got)
+		if got := log.trimIndex(24 << 10); got != 17 {
+			t.Errorf("to keep three entries it trims up to %d, want 17", got)
 		}
-		closeErr := log.Close()
+		if got := log.trimIndex(1 << 20); got != 0 {
+			t.Errorf("to keep all it trims up to %d, want 0", got)
+		}
+		succeed(t, log.Close())
 		var err error
-		if log, err = openRaftLog(path); errors.Join(closeErr, err) != nil {
-			t.Fatal(closeErr, err)
-		}
+		log, err = openRaftLog(path)
+		succeed(t, err)
 	}
 	_ = log.Close()
 }

@@ -18,7 +18,7 @@ import (
 // heartbeat nor a snapshot, and none at the receiving end.
 type raftStream struct {
 	*transport.Endpoint
-	patience time.Duration
+	timeout time.Duration
 }
 
 func (s raftStream) Accept() (net.Conn, error) {
@@ -26,17 +26,17 @@ func (s raftStream) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &progressConn{Conn: conn, patience: 3 * s.patience, accepted: true}, nil
+	return &progressConn{Conn: conn, timeout: 3 * s.timeout, accepted: true}, nil
 }
 
 func (s raftStream) Dial(node raft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), s.patience/2)
+	ctx, cancel := context.WithTimeout(context.Background(), s.timeout/2)
 	defer cancel()
 	conn, err := s.Endpoint.Dial(ctx, string(node))
 	if err != nil {
 		return nil, dialError{err}
 	}
-	return &progressConn{Conn: conn, patience: s.patience}, nil
+	return &progressConn{Conn: conn, timeout: s.timeout}, nil
 }
 
 // dialError tells a peer that cannot be reached from a pooled connection that has gone stale.
@@ -45,7 +45,7 @@ type dialError struct{ error }
 // progressConn is used by one goroutine at a time.
 type progressConn struct {
 	net.Conn
-	patience time.Duration
+	timeout  time.Duration
 	accepted bool
 	// unanswered is how many bytes were written since the last read.
 	unanswered int
@@ -53,8 +53,11 @@ type progressConn struct {
 
 // deadline grows with a large request, which the peer has to store before it answers.
 func (c *progressConn) deadline() time.Time {
-	const perByte, most = time.Second / (4 << 20), 5 * time.Minute
-	return time.Now().Add(c.patience + min(time.Duration(c.unanswered)*perByte, most))
+	const (
+		timePerByte  = time.Second / (4 << 20) // a disk that stores 4 MiB a second
+		maxExtension = 5 * time.Minute
+	)
+	return time.Now().Add(c.timeout + min(time.Duration(c.unanswered)*timePerByte, maxExtension))
 }
 
 func (c *progressConn) Read(p []byte) (int, error) {

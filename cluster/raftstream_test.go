@@ -58,7 +58,8 @@ func TestARaftConnectionTimesOutOnlyWithoutProgress(t *testing.T) {
 				defer hangUp.Stop()
 				go c.peer(far)
 				began := time.Now()
-				if err := c.use(&progressConn{Conn: near, patience: timeout, accepted: c.accepted}); !errors.Is(err, c.want) {
+				conn := &progressConn{Conn: near, timeout: timeout, accepted: c.accepted}
+				if err := c.use(conn); !errors.Is(err, c.want) {
 					t.Errorf("got %v, want %v", err, c.want)
 				}
 				if took := time.Since(began); took != c.after {

@@ -43,7 +43,10 @@ type follower struct {
 }
 
 func newRaftTransport(e *engine, logger hclog.Logger) *raftTransport {
-	stream := raftStream{e.cluster.port.Open(pb.Hello_CHANNEL_RAFT), max(2*time.Second, 6*e.cluster.config.ElectionTimeout)}
+	stream := raftStream{
+		Endpoint: e.cluster.port.Open(pb.Hello_CHANNEL_RAFT),
+		timeout:  max(2*time.Second, 6*e.cluster.config.ElectionTimeout),
+	}
 	return &raftTransport{
 		engine: e, followers: map[raft.ServerID]*follower{},
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
@@ -64,7 +67,8 @@ func (*raftTransport) SetHeartbeatHandler(func(raft.RPC)) {}
 func redial(call func() error) error {
 	err := call()
 	for range pooledConns {
-		if _, unreachable := errors.AsType[dialError](err); err == nil || unreachable || errors.Is(err, os.ErrDeadlineExceeded) {
+		_, unreachable := errors.AsType[dialError](err)
+		if err == nil || unreachable || errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		}
 		err = call()
@@ -72,26 +76,37 @@ func redial(call func() error) error {
 	return err
 }
 
-func (t *raftTransport) RequestPreVote(id raft.ServerID, to raft.ServerAddress, request *raft.RequestPreVoteRequest, reply *raft.RequestPreVoteResponse) error {
+func (t *raftTransport) RequestPreVote(
+	id raft.ServerID, to raft.ServerAddress, request *raft.RequestPreVoteRequest, reply *raft.RequestPreVoteResponse,
+) error {
 	return redial(func() error { return t.NetworkTransport.RequestPreVote(id, to, request, reply) })
 }
 
-func (t *raftTransport) RequestVote(id raft.ServerID, to raft.ServerAddress, request *raft.RequestVoteRequest, reply *raft.RequestVoteResponse) error {
+func (t *raftTransport) RequestVote(
+	id raft.ServerID, to raft.ServerAddress, request *raft.RequestVoteRequest, reply *raft.RequestVoteResponse,
+) error {
 	return redial(func() error { return t.NetworkTransport.RequestVote(id, to, request, reply) })
 }
 
-func (t *raftTransport) TimeoutNow(id raft.ServerID, to raft.ServerAddress, request *raft.TimeoutNowRequest, reply *raft.TimeoutNowResponse) error {
+func (t *raftTransport) TimeoutNow(
+	id raft.ServerID, to raft.ServerAddress, request *raft.TimeoutNowRequest, reply *raft.TimeoutNowResponse,
+) error {
 	return redial(func() error { return t.NetworkTransport.TimeoutNow(id, to, request, reply) })
 }
 
 // AppendEntries keeps trying an unreachable peer itself. After a few failures
 // the library would wait ten seconds between tries, even once the peer is back.
-func (t *raftTransport) AppendEntries(id raft.ServerID, to raft.ServerAddress, request *raft.AppendEntriesRequest, reply *raft.AppendEntriesResponse) error {
+func (t *raftTransport) AppendEntries(
+	id raft.ServerID, to raft.ServerAddress, request *raft.AppendEntriesRequest, reply *raft.AppendEntriesResponse,
+) error {
 	send := func() error { return t.NetworkTransport.AppendEntries(id, to, request, reply) }
 	if isHeartbeat := request.PrevLogEntry == 0 && len(request.Entries) == 0; isHeartbeat {
 		return redial(send)
 	}
-	matched := raft.AppendEntriesRequest{RPCHeader: request.RPCHeader, Term: request.Term, PrevLogEntry: request.PrevLogEntry, PrevLogTerm: request.PrevLogTerm}
+	matched := raft.AppendEntriesRequest{
+		RPCHeader: request.RPCHeader, Term: request.Term,
+		PrevLogEntry: request.PrevLogEntry, PrevLogTerm: request.PrevLogTerm,
+	}
 	if n := len(request.Entries); n > 0 {
 		matched.PrevLogEntry, matched.PrevLogTerm = request.Entries[n-1].Index, request.Entries[n-1].Term
 	}
@@ -126,8 +141,11 @@ func (t *raftTransport) update(id raft.ServerID, change func(*follower)) {
 // replicates reports whether this node is still the leader of a term, and the peer a member.
 func (t *raftTransport) replicates(id raft.ServerID, term uint64) bool {
 	r := t.raft.Load()
-	return r != nil && r.State() == raft.Leader && r.CurrentTerm() == term &&
-		slices.ContainsFunc(r.GetConfiguration().Configuration().Servers, func(s raft.Server) bool { return s.ID == id })
+	if r == nil || r.State() != raft.Leader || r.CurrentTerm() != term {
+		return false
+	}
+	servers := r.GetConfiguration().Configuration().Servers
+	return slices.ContainsFunc(servers, func(s raft.Server) bool { return s.ID == id })
 }
 
 // announceCommit tells followers of a new commit index. The library sends it
@@ -141,8 +159,8 @@ func (t *raftTransport) announceCommit() {
 	}
 }
 
-// news returns the append that would tell a follower more than it knows, if there is one.
-func (t *raftTransport) news(id raft.ServerID, f *follower) (raft.AppendEntriesRequest, bool) {
+// commitUpdate returns the append that would tell a follower more than it knows, if there is one.
+func (t *raftTransport) commitUpdate(id raft.ServerID, f *follower) (raft.AppendEntriesRequest, bool) {
 	r, request := t.raft.Load(), f.matched
 	if r == nil || f.appending {
 		return request, false
@@ -154,7 +172,7 @@ func (t *raftTransport) news(id raft.ServerID, f *follower) (raft.AppendEntriesR
 
 // announceTo needs t.mu.
 func (t *raftTransport) announceTo(id raft.ServerID, f *follower) {
-	if _, due := t.news(id, f); f.announcing || !due {
+	if _, due := t.commitUpdate(id, f); f.announcing || !due {
 		return
 	}
 	f.announcing = true
@@ -163,13 +181,15 @@ func (t *raftTransport) announceTo(id raft.ServerID, f *follower) {
 			time.Sleep(announceDelay)
 			var request raft.AppendEntriesRequest
 			t.update(id, func(f *follower) {
-				if request, due = t.news(id, f); due {
+				request, due = t.commitUpdate(id, f)
+				if due {
 					f.matched = request
 				}
 				f.announcing = due
 			})
 			if due {
-				_ = t.NetworkTransport.AppendEntries(id, raft.ServerAddress(id), &request, new(raft.AppendEntriesResponse)) // the timer makes up for a loss
+				// The library's timer makes up for a loss.
+				_ = t.NetworkTransport.AppendEntries(id, raft.ServerAddress(id), &request, new(raft.AppendEntriesResponse))
 			}
 		}
 	})

@@ -43,7 +43,8 @@ func ApplyWholeLog(dir *datadir.Dir, machine *fsm.Machine) (err error) {
 	last, err := log.LastIndex()
 	for index := machine.Applied() + 1; err == nil && index <= last; index++ {
 		var entry raft.Log
-		if err = log.GetLog(index, &entry); err == nil && (entry.Type == raft.LogCommand || entry.Type == raft.LogConfiguration) {
+		err = log.GetLog(index, &entry)
+		if err == nil && (entry.Type == raft.LogCommand || entry.Type == raft.LogConfiguration) {
 			_, err = machine.Apply([]fsm.Entry{entryOf(&entry)})
 		}
 	}

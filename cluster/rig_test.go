@@ -30,7 +30,7 @@ import (
 const testTimeout = 20 * time.Second
 
 // rig is one real Raft node, "a", among scripted peers on loopback. Its election timeout is so long that no timer
-// decides anything, and none of its standing work runs, so all that happens is the test's doing.
+// decides anything, and none of its background work runs, so all that happens is the test's doing.
 type rig struct {
 	*engine
 	t         *testing.T
@@ -57,7 +57,9 @@ func (s scriptedCalls) Invoke(ctx context.Context, _ string, request, reply any,
 	return err
 }
 
-func (scriptedCalls) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+func (scriptedCalls) NewStream(
+	context.Context, *grpc.StreamDesc, string, ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	panic("peers open no streams")
 }
 
@@ -125,9 +127,12 @@ func newRig(t *testing.T, voters ...string) *rig {
 	state, machine := emptyState(t)
 	log := slog.New(slog.NewTextHandler(&r.logged, nil))
 	c := &Cluster{
-		config: Config{Admission: admission.New(0), Dir: dir, Store: state, Machine: machine, ElectionTimeout: time.Minute, Now: time.Now, Log: log},
-		id:     "a", self: &pb.Member{Id: "a", Name: "a"}, machine: machine, log: log, lasting: log, port: r.listen("a"),
-		writes: newProposer(), asks: newAsker(), peers: peerClients{conns: map[string]clientConn{}},
+		config: Config{
+			Admission: admission.New(0), Dir: dir, Store: state, Machine: machine,
+			ElectionTimeout: time.Minute, Now: time.Now, Log: log,
+		},
+		id: "a", self: &pb.Member{Id: "a", Name: "a"}, machine: machine, log: log, throttledLog: log, port: r.listen("a"),
+		writes: newProposer(), reads: newReadIndexer(), peers: peerClients{conns: map[string]clientConn{}},
 	}
 	c.identity.Store(&datadir.Identity{NodeID: "a", ClusterID: "test", Founders: append([]string{"a"}, voters...)})
 	c.router.set("")
@@ -200,13 +205,15 @@ func (p *scriptedPeer) header() raft.RPCHeader {
 }
 
 // elect has "b" hand the lead to "a", which then commits its first entry.
-func (r *rig) elect() *reign {
+func (r *rig) elect() *leaderState {
 	b := r.peers["b"]
 	succeed(r.t, b.TimeoutNow("a", "a", &raft.TimeoutNowRequest{RPCHeader: b.header()}, new(raft.TimeoutNowResponse)))
 	receive(r.t, r.raft.LeaderCh(), "the election")
 	first, err := r.append(r.t.Context(), nil)
 	succeed(r.t, err)
-	return &reign{engine: r.engine, term: first.term, ctx: r.t.Context(), confirmations: batchqueue.NewQueue[chan bool](8, 8)}
+	return &leaderState{
+		engine: r.engine, term: first.term, ctx: r.t.Context(), confirmations: batchqueue.NewQueue[chan bool](8, 8),
+	}
 }
 
 func (r *rig) addNonvoter(id string) {

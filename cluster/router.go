@@ -90,7 +90,7 @@ func (c *Cluster) callLeader(ctx context.Context, call func(context.Context, pb.
 		if err != nil {
 			return err
 		}
-		attempt, cancel := within(ctx, to.valid)
+		attempt, cancel := withCancelFrom(ctx, to.valid)
 		err = call(attempt, c.peer(to.leader))
 		cancel()
 		if err == nil {
@@ -102,11 +102,11 @@ func (c *Cluster) callLeader(ctx context.Context, call func(context.Context, pb.
 	}
 }
 
-// unavailable explains a failure to reach the leader, by this node's own trouble if it has one.
+// unavailable explains a failure to reach the leader. If this node is degraded, it gives that reason.
 func (c *Cluster) unavailable(cause error, consequence string) error {
 	why := cause.Error()
-	if trouble := c.trouble.Load(); trouble != nil {
-		why = fmt.Sprintf("node %s is out of service: %s", c.self.Name, *trouble)
+	if degraded := c.degraded.Load(); degraded != nil {
+		why = fmt.Sprintf("node %s is out of service: %s", c.self.Name, *degraded)
 	}
 	err := link.Errorf(link.Unavailable, "%s; %s", why, consequence)
 	err.Cause = why

@@ -110,7 +110,9 @@ func (s *snapshotStore) discardReceived() {
 }
 
 // Create serves both a snapshot from the leader and the library's own, to which nothing is written.
-func (s *snapshotStore) Create(_ raft.SnapshotVersion, index, _ uint64, _ raft.Configuration, _ uint64, _ raft.Transport) (raft.SnapshotSink, error) {
+func (s *snapshotStore) Create(
+	_ raft.SnapshotVersion, index, _ uint64, _ raft.Configuration, _ uint64, _ raft.Transport,
+) (raft.SnapshotSink, error) {
 	return &snapshotSink{snapshots: s, index: index}, nil
 }
 
@@ -132,7 +134,8 @@ func (k *snapshotSink) Write(p []byte) (int, error) {
 		}
 		k.snapshots.discardReceived()
 		reader, writer := io.Pipe()
-		k.writer, k.finished = writer, make(chan error, 1)
+		k.writer = writer
+		k.finished = make(chan error, 1)
 		go func() {
 			received, err := c.config.Store.Receive(reader, c.config.MinFreeDisk)
 			k.snapshots.received.Store(received)
@@ -173,10 +176,10 @@ func (e *engine) trimLog() {
 
 func (e *engine) trimOnce() error {
 	config := e.cluster.config
-	if e.log.surplus(config.LogBytes+config.LogBytes/64) == 0 || e.snapshots.logIsHeld() {
+	if e.log.trimIndex(config.LogBytes+config.LogBytes/64) == 0 || e.snapshots.logIsHeld() {
 		return nil
 	}
-	upTo := e.log.surplus(max(config.LogBytes, config.Store.Size()/stateToLogRatio))
+	upTo := e.log.trimIndex(max(config.LogBytes, config.Store.Size()/stateToLogRatio))
 	last := e.raft.LastIndex()
 	if upTo == 0 || upTo >= last {
 		return nil

@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// surveyTimeout is how long a node has to answer before it counts as unreachable.
-	surveyTimeout = time.Second
+	// inspectTimeout is how long a node has to answer before it counts as unreachable.
+	inspectTimeout = time.Second
 	// lagAllowance is how long it has to reach a committed index before it counts as lagging.
 	lagAllowance = 700 * time.Millisecond
 	// clockTolerance is small beside the day and the year that sweeps count in.
 	clockTolerance = time.Minute
 )
 
-// inspection is one member as a survey found it.
+// inspection is one member as Inspect found it.
 type inspection struct {
 	id    string
 	voter bool
@@ -32,8 +32,8 @@ type inspection struct {
 	healthy bool
 }
 
-// survey asks every member at once whether it has reached an index.
-func (c *Cluster) survey(ctx context.Context, index uint64) []inspection {
+// inspectMembers asks every member at once whether it has reached an index.
+func (c *Cluster) inspectMembers(ctx context.Context, index uint64) []inspection {
 	servers := c.servers()
 	found := make([]inspection, len(servers))
 	var asking sync.WaitGroup
@@ -45,20 +45,22 @@ func (c *Cluster) survey(ctx context.Context, index uint64) []inspection {
 }
 
 func (c *Cluster) inspect(ctx context.Context, server raft.Server, index uint64) inspection {
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	found := inspection{id: string(server.ID), voter: server.Suffrage == raft.Voter}
-	if report, err := c.peer(found.id).Inspect(ctx, &pb.InspectRequest{AwaitIndex: index, AwaitMillis: lagAllowance.Milliseconds()}); err == nil {
+	request := &pb.InspectRequest{AwaitIndex: index, AwaitMillis: lagAllowance.Milliseconds()}
+	if report, err := c.peer(found.id).Inspect(ctx, request); err == nil {
 		following := report.Leader != "" || c.router.get().leader == ""
-		found.report, found.healthy = report, report.Trouble == "" && report.Applied >= index && following
+		found.report = report
+		found.healthy = report.Trouble == "" && report.Applied >= index && following
 	}
 	return found
 }
 
 func (c *Cluster) report(ctx context.Context, request *pb.InspectRequest) (*pb.Report, error) {
 	report := &pb.Report{Member: c.self, Applied: c.machine.Applied()}
-	if trouble := c.trouble.Load(); trouble != nil {
-		report.Trouble = *trouble
+	if degraded := c.degraded.Load(); degraded != nil {
+		report.Trouble = *degraded
 	} else {
 		bounded, cancel := context.WithTimeout(ctx, time.Duration(request.AwaitMillis)*time.Millisecond)
 		defer cancel()
@@ -69,12 +71,13 @@ func (c *Cluster) report(ctx context.Context, request *pb.InspectRequest) (*pb.R
 			return nil, err
 		}
 	}
-	report.Leader, report.Time = c.router.get().leader, c.config.Now().UnixMilli()
+	report.Leader = c.router.get().leader
+	report.Time = c.config.Now().UnixMilli()
 	return report, nil
 }
 
-// tally counts the voters, and those of them that are healthy, leaving out one node.
-func tally(members []inspection, except string) (voters, healthy int) {
+// countVoters counts the voters, and those of them that are healthy, leaving out one node.
+func countVoters(members []inspection, except string) (voters, healthy int) {
 	for _, member := range members {
 		if member.voter && member.id != except {
 			voters++
@@ -89,25 +92,34 @@ func tally(members []inspection, except string) (voters, healthy int) {
 // Status describes every member. It needs no leader.
 func (c *Cluster) Status(ctx context.Context) link.Cluster {
 	settings := c.machine.Settings()
-	status := link.Cluster{ID: c.clusterID(), FormatLevel: settings.GetFormatLevel(), AliasesFrozen: settings.GetAliasesFrozen(), Nodes: []link.Node{}}
-	index, leader := c.machine.Applied(), ""
+	status := link.Cluster{
+		ID: c.clusterID(), FormatLevel: settings.GetFormatLevel(), AliasesFrozen: settings.GetAliasesFrozen(),
+		Nodes: []link.Node{},
+	}
+	index := c.machine.Applied()
+	var leader string
 	if c.router.get().leader != "" {
-		bounded, cancel := context.WithTimeout(ctx, surveyTimeout)
+		bounded, cancel := context.WithTimeout(ctx, inspectTimeout)
 		if confirmed, err := c.readIndex(bounded); err == nil {
-			index, leader = confirmed, c.router.get().leader
+			index = confirmed
+			leader = c.router.get().leader
 		}
 		cancel()
 	}
-	members := c.survey(ctx, index)
+	members := c.inspectMembers(ctx, index)
 	for _, member := range members {
 		node := c.describe(member)
-		if node.Leader = member.id == leader; node.Leader {
+		node.Leader = member.id == leader
+		if node.Leader {
 			status.Leader = node.Name
 		}
 		status.Nodes = append(status.Nodes, node)
 	}
-	slices.SortFunc(status.Nodes, func(a, b link.Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-	if voters, healthy := tally(members, ""); leader != "" {
+	slices.SortFunc(status.Nodes, func(a, b link.Node) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+	if leader != "" {
+		voters, healthy := countVoters(members, "")
 		status.FailureTolerance = max(healthy-quorum(voters), 0)
 	}
 	return status
@@ -131,14 +143,18 @@ func (c *Cluster) describe(found inspection) link.Node {
 	}
 	switch processes := c.duplicates.of(found.id); {
 	case processes != nil:
-		node.Status, node.Problem = link.Lagging, describeDuplicate(processes)
+		node.Status = link.Lagging
+		node.Problem = describeDuplicate(processes)
 	case found.report == nil:
 		node.Status = link.Unreachable
-		node.Problem = fmt.Sprintf("it does not answer at %s; start it again, or if its data is lost, start an empty node with --replace %s", member.ClusterAddr, found.id)
+		node.Problem = fmt.Sprintf("it does not answer at %s; start it again, "+
+			"or if its data is lost, start an empty node with --replace %s", member.ClusterAddr, found.id)
 	case found.report.Trouble != "":
-		node.Status, node.Problem = link.Lagging, found.report.Trouble
+		node.Status = link.Lagging
+		node.Problem = found.report.Trouble
 	case !found.healthy:
-		node.Status, node.Problem = link.Lagging, "it is catching up; if that lasts, check its disk, its log and its network path to the leader"
+		node.Status = link.Lagging
+		node.Problem = "it is catching up; if that lasts, check its disk, its log and its network path to the leader"
 	}
 	return node
 }
@@ -146,7 +162,7 @@ func (c *Cluster) describe(found inspection) link.Node {
 // Confirm waits, for a second at most, until every member has applied an entry
 // and has it on disk. It returns the names of those that have not said so.
 func (c *Cluster) Confirm(ctx context.Context, index uint64) (unconfirmed []string) {
-	for _, member := range c.survey(context.WithoutCancel(ctx), index) {
+	for _, member := range c.inspectMembers(context.WithoutCancel(ctx), index) {
 		if member.report.GetApplied() < index || member.report.Trouble != "" {
 			unconfirmed = append(unconfirmed, c.nameOf(member.id))
 		}
@@ -156,17 +172,20 @@ func (c *Cluster) Confirm(ctx context.Context, index uint64) (unconfirmed []stri
 }
 
 // Leads reports whether this node is the leader, as far as it knows.
-func (c *Cluster) Leads() bool { return c.reign.Load() != nil }
+func (c *Cluster) Leads() bool { return c.leaderState.Load() != nil }
 
 // AgreedTime returns this node's time, if a majority answers and no member's clock is far from it.
 func (c *Cluster) AgreedTime(ctx context.Context) (time.Time, error) {
-	now, members := c.config.Now(), c.survey(ctx, 0)
+	now := c.config.Now()
+	members := c.inspectMembers(ctx, 0)
 	for _, member := range members {
-		if apart := now.Sub(time.UnixMilli(member.report.GetTime())).Abs(); member.report != nil && apart > clockTolerance {
-			return now, fmt.Errorf("the clock of %s is %s from the leader's; set the clocks", c.nameOf(member.id), apart.Round(time.Minute))
+		apart := now.Sub(time.UnixMilli(member.report.GetTime())).Abs()
+		if member.report != nil && apart > clockTolerance {
+			return now, fmt.Errorf("the clock of %s is %s from the leader's; set the clocks",
+				c.nameOf(member.id), apart.Round(time.Minute))
 		}
 	}
-	if voters, healthy := tally(members, ""); healthy < quorum(voters) {
+	if voters, healthy := countVoters(members, ""); healthy < quorum(voters) {
 		return now, errUnconfirmed
 	}
 	return now, nil

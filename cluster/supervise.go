@@ -17,18 +17,17 @@ const checkInterval = 250 * time.Millisecond
 // errRestart asks for a fresh Raft instance, to get out of a state that the library cannot leave.
 var errRestart = errors.New("restarting Raft")
 
-// supervise runs Raft whenever this node is fit to, and says why when it is not.
+// supervise runs Raft whenever this node is healthy. Otherwise the node is degraded, and says why.
 func (c *Cluster) supervise(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := c.form(); err != nil {
-			if c.setTrouble(err) {
+			if c.setDegraded(err) {
 				c.log.Info("not in a cluster yet: " + err.Error())
 			}
 			pause(ctx, joinInterval/2)
 			continue
 		}
-		// The margin keeps a node on the edge from leaving and joining in turn.
-		err := c.checkFitness(c.config.MinFreeDisk + c.config.MinFreeDisk/4)
+		err := c.checkHealth(c.freeDiskToRejoin())
 		if err == nil {
 			err = c.runEngine(ctx)
 		}
@@ -37,7 +36,7 @@ func (c *Cluster) supervise(ctx context.Context) {
 		case errors.Is(err, errRestart):
 			c.log.Warn(err.Error())
 		default:
-			c.reportTrouble(err)
+			c.reportDegraded(err)
 			if isFinal(err) {
 				return
 			}
@@ -46,36 +45,39 @@ func (c *Cluster) supervise(ctx context.Context) {
 	}
 }
 
+// freeDiskToRejoin has a margin, which keeps a node on the edge from leaving and joining in turn.
+func (c *Cluster) freeDiskToRejoin() uint64 { return c.config.MinFreeDisk + c.config.MinFreeDisk/4 }
+
 // isFinal reports whether another run of Raft would only stop at the same entry.
 func isFinal(err error) bool {
 	_, halted := errors.AsType[*fsm.HaltError](err)
 	return halted || errors.Is(err, fsm.ErrNewerFormat)
 }
 
-func (c *Cluster) reportTrouble(err error) {
+func (c *Cluster) reportDegraded(err error) {
 	if errors.Is(err, fsm.ErrNewerFormat) {
 		err = fmt.Errorf("%w; install the newer release", err)
 	}
-	if c.setTrouble(err) {
-		c.lasting.Error("this node redirects the links that it holds but takes no writes: " + err.Error())
+	if c.setDegraded(err) {
+		c.throttledLog.Error("this node redirects the links that it holds but takes no writes: " + err.Error())
 	}
 }
 
-// setTrouble reports whether the trouble is a new one.
-func (c *Cluster) setTrouble(err error) bool {
+// setDegraded reports whether the reason is a new one.
+func (c *Cluster) setDegraded(err error) bool {
 	text := err.Error()
-	previous := c.trouble.Swap(&text)
+	previous := c.degraded.Swap(&text)
 	return previous == nil || *previous != text
 }
 
-func (c *Cluster) checkFitness(floor uint64) error {
+func (c *Cluster) checkHealth(floor uint64) error {
 	if c.identity.Load().Removed {
 		return errRemoved
 	}
 	if err := c.machine.CheckLevel(); err != nil {
 		return err
 	}
-	stuck := c.config.Store.Trouble()
+	stuck := c.config.Store.DiskError()
 	if stuck != nil && !store.IsDiskFull(stuck) {
 		return fmt.Errorf("its disk is failing (%w); repair the disk and restart the node, or replace it", stuck)
 	}
@@ -84,7 +86,7 @@ func (c *Cluster) checkFitness(floor uint64) error {
 		return err
 	}
 	if free < floor || stuck != nil {
-		return fmt.Errorf("its disk is full; it rejoins by itself once %s is free", humanize.IBytes(c.config.MinFreeDisk+c.config.MinFreeDisk/4))
+		return fmt.Errorf("its disk is full; it rejoins by itself once %s is free", humanize.IBytes(c.freeDiskToRejoin()))
 	}
 	return nil
 }
@@ -100,7 +102,7 @@ func (c *Cluster) runEngine(ctx context.Context) error {
 	}
 	c.router.set("")
 	c.engine.Store(running)
-	c.trouble.Store(nil)
+	c.degraded.Store(nil)
 	running.startWorkers()
 
 	for err == nil && ctx.Err() == nil {
@@ -108,12 +110,12 @@ func (c *Cluster) runEngine(ctx context.Context) error {
 		case <-ctx.Done():
 		case err = <-running.failed:
 		case <-time.After(untilTick()):
-			err = c.checkFitness(c.config.MinFreeDisk)
+			err = c.checkHealth(c.config.MinFreeDisk)
 		}
 	}
 	if err != nil && !errors.Is(err, errRestart) {
-		c.reportTrouble(err)
-		c.abdicate()
+		c.reportDegraded(err)
+		c.stepDown()
 	}
 	c.engine.Store(nil)
 	stopped := running.stop()
@@ -124,7 +126,7 @@ func (c *Cluster) runEngine(ctx context.Context) error {
 		case <-stopped:
 			return err
 		case <-time.After(checkInterval):
-			if ctx.Err() != nil && c.checkFitness(1) != nil {
+			if ctx.Err() != nil && c.checkHealth(1) != nil {
 				return err
 			}
 		}

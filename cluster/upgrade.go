@@ -46,8 +46,8 @@ func notVerified(verification link.Verification) error {
 		"skiff cluster verify shows which to replace", verification.Index)
 }
 
-func (r *reign) finalizeUpgrade(ctx context.Context) error {
-	c := r.cluster
+func (l *leaderState) finalizeUpgrade(ctx context.Context) error {
+	c := l.cluster
 	level, err := c.commonLevel(ctx)
 	if err != nil {
 		return err
@@ -55,13 +55,13 @@ func (r *reign) finalizeUpgrade(ctx context.Context) error {
 	command := &pb.Command{Kind: &pb.Command_RaiseLevel{RaiseLevel: &pb.RaiseLevel{Level: level}}}
 	// The trail starts to name requesters with this very command.
 	command.Actor = pb.RequesterOf(ctx).GetActor()
-	return r.proposeAsRequested(ctx, command)
+	return l.proposeAsRequested(ctx, command)
 }
 
 // commonLevel returns the format level of the members' releases, or a conflict unless all have the same.
 func (c *Cluster) commonLevel(ctx context.Context) (uint32, error) {
 	oldest, newest := &pb.Member{MaxFormatLevel: math.MaxUint32}, &pb.Member{}
-	for _, member := range c.survey(ctx, 0) {
+	for _, member := range c.inspectMembers(ctx, 0) {
 		if member.report == nil {
 			return 0, link.Errorf(link.Conflict, "%s does not answer, so its release is unknown; start or remove it first",
 				c.nameOf(member.id))
@@ -85,7 +85,8 @@ func (c *Cluster) commonLevel(ctx context.Context) (uint32, error) {
 // release in sight. A founder that is out of sight may run any.
 func foundingLevel(founders []raft.Server, alive []*pb.Beacon) uint32 {
 	for _, founder := range founders {
-		if !slices.ContainsFunc(alive, func(beacon *pb.Beacon) bool { return beacon.Member.Id == string(founder.ID) }) {
+		isFounder := func(beacon *pb.Beacon) bool { return beacon.Member.Id == string(founder.ID) }
+		if !slices.ContainsFunc(alive, isFounder) {
 			return format.First
 		}
 	}

@@ -28,25 +28,35 @@ func (c *Cluster) Verify(ctx context.Context) (link.Verification, error) {
 	nodes := make([]link.NodeHash, len(servers))
 	var hashing sync.WaitGroup
 	for i, server := range servers {
-		hashing.Go(func() {
-			nodes[i] = link.NodeHash{ID: string(server.ID), Name: c.nameOf(string(server.ID)), Problem: "it does not answer"}
-			hash, err := c.peer(nodes[i].ID).Hash(ctx, &pb.HashRequest{Index: index})
-			if err == nil {
-				nodes[i].Hash, nodes[i].Records, nodes[i].Problem = hex.EncodeToString(hash.Sha256), hash.Records, ""
-			} else if status.Code(err) == codes.Aborted {
-				nodes[i].Problem = status.Convert(err).Message()
-			}
-		})
+		hashing.Go(func() { nodes[i] = c.hashOf(ctx, string(server.ID), index) })
 	}
 	hashing.Wait()
-	slices.SortFunc(nodes, func(a, b link.NodeHash) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(nodes, func(a, b link.NodeHash) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
 	differs := func(node link.NodeHash) bool { return node.Hash == "" || node.Hash != nodes[0].Hash }
 	return link.Verification{Index: index, Equal: !slices.ContainsFunc(nodes, differs), Nodes: nodes}, nil
 }
 
+// hashOf asks a member for the hash of its state at an index.
+func (c *Cluster) hashOf(ctx context.Context, id string, index uint64) link.NodeHash {
+	node := link.NodeHash{ID: id, Name: c.nameOf(id)}
+	hash, err := c.peer(id).Hash(ctx, &pb.HashRequest{Index: index})
+	switch {
+	case err == nil:
+		node.Hash = hex.EncodeToString(hash.Sha256)
+		node.Records = hash.Records
+	case status.Code(err) == codes.Aborted:
+		node.Problem = status.Convert(err).Message()
+	default:
+		node.Problem = "it does not answer"
+	}
+	return node
+}
+
 func (c *Cluster) hashAt(ctx context.Context, index uint64) (*pb.StateHash, error) {
-	if trouble := c.trouble.Load(); trouble != nil {
-		return nil, errors.New(*trouble)
+	if degraded := c.degraded.Load(); degraded != nil {
+		return nil, errors.New(*degraded)
 	}
 	bounded, cancel := context.WithTimeout(ctx, link.RequestTimeout)
 	defer cancel()

@@ -37,20 +37,22 @@ func (c *Cluster) Vitals(ctx context.Context) Vitals {
 		TendingFails: c.failures.persist(taskMembers), TrimmingFails: c.failures.persist(taskTrim),
 	}
 	if running := c.engine.Load(); running != nil {
-		vitals.Running, vitals.Term, vitals.Committed = true, running.raft.CurrentTerm(), running.raft.CommitIndex()
+		vitals.Running = true
+		vitals.Term = running.raft.CurrentTerm()
+		vitals.Committed = running.raft.CommitIndex()
 	}
 	if !c.Leads() {
 		return vitals
 	}
 	index := c.machine.Applied()
-	members := c.survey(ctx, index)
+	members := c.inspectMembers(ctx, index)
 	for _, member := range members {
 		vitals.Members = append(vitals.Members, MemberVitals{
 			ID: member.id, Name: c.nameOf(member.id), Reachable: member.report != nil, Healthy: member.healthy,
 			Lag: index - min(member.report.GetApplied(), index),
 		})
 	}
-	voters, healthy := tally(members, "")
+	voters, healthy := countVoters(members, "")
 	vitals.FailureTolerance = max(healthy-quorum(voters), 0)
 	return vitals
 }

@@ -21,12 +21,14 @@ func (a *applier) account(name string) *pb.Account {
 }
 
 func (a *applier) changeAccount(command *pb.ChangeAccount) *pb.Result {
-	account, event := a.account(command.Name), &pb.Event{Action: "account.change", Target: command.Name}
+	account := a.account(command.Name)
+	event := &pb.Event{Action: "account.change", Target: command.Name}
 	switch {
 	case command.Create && account != nil:
 		return refuse(link.Conflict, "the account %q exists; choose another name", command.Name)
 	case command.Create:
-		account, event.Action = &pb.Account{Name: command.Name, CreatedAt: a.progress.Time}, "account.create"
+		account = &pb.Account{Name: command.Name, CreatedAt: a.progress.Time}
+		event.Action = "account.create"
 	case account == nil:
 		return &pb.Result{Refusal: pb.RefusalOf(pb.NoSuchAccount(command.Name))}
 	}
@@ -38,7 +40,8 @@ func (a *applier) changeAccount(command *pb.ChangeAccount) *pb.Result {
 	assignQuota(&changes, "max_aliases", &account.MaxAliases, command.MaxAliases)
 	a.tx.PutAccount(account)
 
-	event.Detail, event.PurgeAll = changes.String(), account.Suspended != wasSuspended
+	event.Detail = changes.String()
+	event.PurgeAll = account.Suspended != wasSuspended
 	a.changedAll = a.changedAll || event.PurgeAll
 	a.audit(event)
 	a.changeSettings(func(settings *pb.Settings) {
@@ -102,7 +105,10 @@ func (a *applier) recoverAdmin(key *pb.Key) *pb.Result {
 	return a.createKey(key)
 }
 
-// spendToken keeps a receipt, which is swept a day after the token has expired.
+// spendToken ends a console session, or uses up a sign-in link. Both are signed
+// tokens, which are not stored while they are valid. So this is a revocation list:
+// a token with a receipt is refused. The receipt is swept a day after the token has
+// expired: that of a 30-day session goes on day 31, however early the session ended.
 func (a *applier) spendToken(command *pb.SpendToken) *pb.Result {
 	if a.tx.Receipt(command.Hash) != nil {
 		return &pb.Result{Replayed: true}

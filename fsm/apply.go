@@ -32,8 +32,8 @@ type applier struct {
 	accounts map[string]*pb.Account
 	// authorized holds the credentials that have been checked since the last command other than a create.
 	authorized map[credentialKey]bool
-	// session belongs to the proposal at hand, and importedClicks are the totals that it has brought so far.
-	session        *pb.Session
+	// clientSession belongs to the proposal at hand, and importedClicks are the totals that it has brought so far.
+	clientSession  *pb.Session
 	importedClicks []*pb.ClickPage
 	// actor asked for the command at hand.
 	actor *pb.Actor
@@ -88,14 +88,14 @@ func (m *Machine) transact(entries []Entry, outcomes [][]*pb.Outcome) (count int
 	if err != nil {
 		return count, err
 	}
-	if err := m.conclude(a); err != nil {
+	if err := m.markApplied(a); err != nil {
 		return 0, err
 	}
 	return count, nil
 }
 
-// conclude makes a committed transaction count as applied.
-func (m *Machine) conclude(a *applier) (err error) {
+// markApplied makes a committed transaction count as applied.
+func (m *Machine) markApplied(a *applier) (err error) {
 	defer a.haltOnPanic(&err)
 	if a.pin {
 		if err := m.pins.add(a.progress.Index, m.store); err != nil {
@@ -116,19 +116,24 @@ func (m *Machine) newApplier() *applier {
 }
 
 func (a *applier) applyEntry(entry Entry) []*pb.Outcome {
-	a.progress.Index, a.progress.Term = entry.Index, entry.Term
+	a.progress.Index = entry.Index
+	a.progress.Term = entry.Term
 	if entry.Membership {
-		a.progress.Membership, a.progress.MembershipIndex = entry.Data, entry.Index
+		a.progress.Membership = entry.Data
+		a.progress.MembershipIndex = entry.Index
 		return nil
 	}
 	var decoded pb.Entry
-	if a.halt = cmp.Or(decode(entry.Data, &decoded), format.CheckEntry(entry.Data)); a.halt != nil {
+	a.halt = cmp.Or(decode(entry.Data, &decoded), format.CheckEntry(entry.Data))
+	if a.halt != nil {
 		return nil
 	}
-	a.progress.Time, a.progress.LatestTime = decoded.Time, max(a.progress.LatestTime, decoded.Time)
+	a.progress.Time = decoded.Time
+	a.progress.LatestTime = max(a.progress.LatestTime, decoded.Time)
 	outcomes := make([]*pb.Outcome, len(decoded.Proposals))
 	for i, proposal := range decoded.Proposals {
-		if outcomes[i] = a.applyProposal(proposal); a.halt != nil {
+		outcomes[i] = a.applyProposal(proposal)
+		if a.halt != nil {
 			return nil
 		}
 	}
@@ -144,35 +149,54 @@ func decode(encoded []byte, into proto.Message) error {
 
 // applyProposal applies each request id at most once. A repeat gets the first
 // outcome for as long as its node may still be waiting for it.
+//
+// A pb.Session is a client session as in the Raft dissertation, with a node as
+// the client; it has nothing to do with a session of the console. A request id is
+// (node, boot, sequence), and each proposal also carries a floor: the lowest
+// sequence that its node still waits for. Say 41 and 42 are in flight when the
+// leader dies, and 41 was committed. The node repeats both. 41 gets its stored
+// outcome, and 42 is applied. Then 43 comes with the floor 43, and the two outcomes
+// are dropped. A late copy of 41, or of anything from an earlier boot, now gets an
+// empty outcome and has no effect.
 func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 	var proposal pb.Proposal
 	needed, unknown := format.NeededBy(encoded)
-	if a.halt = cmp.Or(decode(encoded, &proposal), unknown); a.halt != nil {
+	a.halt = cmp.Or(decode(encoded, &proposal), unknown)
+	if a.halt != nil {
 		return nil
 	}
 	session := a.tx.Session(proposal.Node)
 	if session == nil || proposal.Boot > session.Boot {
-		session = &pb.Session{Boot: proposal.Boot, ClickStream: session.GetClickStream(), ClickSequence: session.GetClickSequence()}
+		session = &pb.Session{
+			Boot: proposal.Boot, ClickStream: session.GetClickStream(), ClickSequence: session.GetClickSequence(),
+		}
 	}
 	if proposal.Boot < session.Boot || proposal.Sequence < session.Floor {
 		return &pb.Outcome{}
 	}
-	if i := slices.IndexFunc(session.Outcomes, func(o *pb.Outcome) bool { return o.Sequence == proposal.Sequence }); i >= 0 {
+	isRepeated := func(o *pb.Outcome) bool { return o.Sequence == proposal.Sequence }
+	if i := slices.IndexFunc(session.Outcomes, isRepeated); i >= 0 {
 		return session.Outcomes[i]
 	}
 
-	outcome := &pb.Outcome{Sequence: proposal.Sequence, Index: a.progress.Index, Results: make([]*pb.Result, len(proposal.Commands))}
-	a.session, a.importedClicks = session, nil
+	outcome := &pb.Outcome{
+		Sequence: proposal.Sequence, Index: a.progress.Index, Results: make([]*pb.Result, len(proposal.Commands)),
+	}
+	a.clientSession = session
+	a.importedClicks = nil
 	for i, command := range proposal.Commands {
-		if outcome.Results[i] = a.checkFormat(command, needed); outcome.Results[i] == nil {
-			outcome.Results[i] = a.applyCommand(command)
+		result := a.checkFormat(command, needed)
+		if result == nil {
+			result = a.applyCommand(command)
 		}
+		outcome.Results[i] = result
 	}
 	if a.importedClicks != nil {
 		a.addClicks(a.importedClicks)
 	}
 	session.Floor = max(session.Floor, proposal.Floor)
-	session.Outcomes = append(slices.DeleteFunc(session.Outcomes, func(o *pb.Outcome) bool { return o.Sequence < session.Floor }), outcome)
+	session.Outcomes = slices.DeleteFunc(session.Outcomes, func(o *pb.Outcome) bool { return o.Sequence < session.Floor })
+	session.Outcomes = append(session.Outcomes, outcome)
 	a.tx.PutSession(proposal.Node, session)
 	return outcome
 }

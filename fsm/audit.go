@@ -11,7 +11,9 @@ import (
 // audit adds to the trail. An event's wording is state, so it changes only with the format level.
 func (a *applier) audit(event *pb.Event) {
 	a.progress.LastEvent++
-	event.Id, event.Time, event.Actor = a.progress.LastEvent, a.progress.Time, a.actor
+	event.Id = a.progress.LastEvent
+	event.Time = a.progress.Time
+	event.Actor = a.actor
 	a.tx.PutEvent(event)
 	if a.settings.PurgeUrl == "" {
 		a.progress.LastPurged = event.Id
@@ -44,8 +46,9 @@ func assignTime(c *changes, name string, field, value *int64) {
 	if value == nil {
 		return
 	}
+	*field = *value
 	text := "never"
-	if *field = *value; *value != 0 {
+	if *value != 0 {
 		text = time.UnixMilli(*value).UTC().Format(time.RFC3339)
 	}
 	c.note(name, text)

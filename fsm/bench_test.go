@@ -14,7 +14,8 @@ import (
 // BenchmarkCreate is what each node pays for a link in a batch, with the default cache. The state grows with -benchtime.
 func BenchmarkCreate(b *testing.B) {
 	const batch = 500
-	r := &replica{t: b, Machine: must(New(must(store.Open(b.TempDir(), store.Options{CacheBytes: 128 << 20, Log: slog.New(slog.DiscardHandler)})), nil))}
+	options := store.Options{CacheBytes: 128 << 20, Log: slog.New(slog.DiscardHandler)}
+	r := &replica{t: b, Machine: must(New(must(store.Open(b.TempDir(), options)), nil))}
 	defer r.close()
 	r.run(initialize(&pb.Settings{FormatLevel: version.FormatLevel}))
 	codes := must(rangealloc.NewCodes(make([]byte, rangealloc.KeySize), rangealloc.Base62, 7))
@@ -24,9 +25,11 @@ func BenchmarkCreate(b *testing.B) {
 		code := codes.Code(i)
 		command := create(code, fmt.Sprintf("https://site%d.example/articles/%x/%s", i%5000, i*i*7919, code), false)
 		command.Credential = credential
-		if commands = append(commands, command); len(commands) == batch {
+		commands = append(commands, command)
+		if len(commands) == batch {
 			r.propose(r.once(commands...))
-			commands, r.log = commands[:0], nil
+			commands = commands[:0]
+			r.log = nil
 		}
 	}
 }

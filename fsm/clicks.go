@@ -16,8 +16,10 @@ const rankedLinks = 200
 
 // countClicks applies a batch once. A node sends its batches one at a time, and repeats each until it is answered.
 func (a *applier) countClicks(command *pb.CountClicks) *pb.Result {
-	if command.Stream != a.session.ClickStream || command.Sequence > a.session.ClickSequence {
-		a.session.ClickStream, a.session.ClickSequence = command.Stream, command.Sequence
+	session := a.clientSession
+	if command.Stream != session.ClickStream || command.Sequence > session.ClickSequence {
+		session.ClickStream = command.Stream
+		session.ClickSequence = command.Sequence
 		a.addClicks(command.Pages)
 	}
 	return &pb.Result{}
@@ -39,13 +41,16 @@ func (a *applier) addClicks(pages []*pb.ClickPage) {
 				return
 			}
 			if ranking == nil || owner != owners[0] {
-				if owner = owners[0]; rankings[owner] == nil {
+				owner = owners[0]
+				if rankings[owner] == nil {
 					rankings[owner] = a.tx.Ranking(owner)
 				}
 				ranking = rankings[owner]
 			}
 			owners = owners[1:]
-			if rank(ranking, page.Page*clickrows.PageLinks+uint64(slot), clickrows.ReadTotals(totals[slot]).Clicks) {
+			position := page.Page*clickrows.PageLinks + uint64(slot)
+			moved := rank(ranking, position, clickrows.ReadTotals(totals[slot]).Clicks)
+			if moved {
 				changed = append(changed, owner)
 			}
 		}
@@ -63,16 +68,20 @@ func rank(ranking *pb.Ranking, position, clicks uint64) bool {
 		return false
 	}
 	unrank(ranking, position)
-	place, _ := slices.BinarySearchFunc(ranking.Clicks, clicks-1, func(ranked, below uint64) int { return cmp.Compare(below, ranked) })
+	// The list falls, and a link goes behind those with as many clicks.
+	descending := func(ranked, below uint64) int { return cmp.Compare(below, ranked) }
+	place, _ := slices.BinarySearchFunc(ranking.Clicks, clicks-1, descending)
 	kept := min(len(ranking.Clicks)+1, rankedLinks)
-	ranking.Positions, ranking.Clicks = slices.Insert(ranking.Positions, place, position)[:kept], slices.Insert(ranking.Clicks, place, clicks)[:kept]
+	ranking.Positions = slices.Insert(ranking.Positions, place, position)[:kept]
+	ranking.Clicks = slices.Insert(ranking.Clicks, place, clicks)[:kept]
 	return true
 }
 
 func unrank(ranking *pb.Ranking, position uint64) bool {
 	place := slices.Index(ranking.Positions, position)
 	if place >= 0 {
-		ranking.Positions, ranking.Clicks = slices.Delete(ranking.Positions, place, place+1), slices.Delete(ranking.Clicks, place, place+1)
+		ranking.Positions = slices.Delete(ranking.Positions, place, place+1)
+		ranking.Clicks = slices.Delete(ranking.Clicks, place, place+1)
 	}
 	return place >= 0
 }

@@ -19,10 +19,16 @@ func (r *replica) clicks(stream, sequence, position, clicks uint64) *pb.Command 
 	page, slot := clickrows.Place(position)
 	var hour clickrows.HourBuilder
 	hour.AddMinute(0, clicks)
-	return &pb.Command{Kind: &pb.Command_CountClicks{CountClicks: &pb.CountClicks{Stream: stream, Sequence: sequence, Pages: []*pb.ClickPage{{
-		Page: page, Totals: clickrows.Row(nil).Append(slot, clickrows.Totals{Clicks: clicks}.Append(nil)), Owners: []uint32{clickrows.Owner(firstAccount)},
-		Hours: []*pb.ClickHour{{Hour: uint32(r.now.Unix() / 3600), Row: clickrows.Row(nil).Append(slot, hour.Finish(nil))}},
-	}}}}}
+	counts := &pb.ClickPage{
+		Page:   page,
+		Totals: clickrows.Row(nil).Append(slot, clickrows.Totals{Clicks: clicks}.Append(nil)),
+		Owners: []uint32{clickrows.Owner(firstAccount)},
+		Hours: []*pb.ClickHour{
+			{Hour: uint32(r.now.Unix() / 3600), Row: clickrows.Row(nil).Append(slot, hour.Finish(nil))},
+		},
+	}
+	batch := &pb.CountClicks{Stream: stream, Sequence: sequence, Pages: []*pb.ClickPage{counts}}
+	return &pb.Command{Kind: &pb.Command_CountClicks{CountClicks: batch}}
 }
 
 func viewed[T any](r *replica, read func(*store.View) T) (result T) {
@@ -52,9 +58,13 @@ func TestTheRankingHasTheMostClickedLinks(t *testing.T) {
 			totals[position] += rapid.Uint64Range(1, 20).Draw(t, "clicks")
 			rank(ranking, position, totals[position])
 		}
-		want := slices.SortedFunc(maps.Values(totals), func(a, b uint64) int { return cmp.Compare(b, a) })[:min(len(totals), rankedLinks)]
+		want := slices.SortedFunc(maps.Values(totals), func(a, b uint64) int { return cmp.Compare(b, a) })
+		want = want[:min(len(totals), rankedLinks)]
 		for i, position := range ranking.Positions {
-			if totals[position] != ranking.Clicks[i] || slices.Index(ranking.Positions, position) != i {
+			if slices.Index(ranking.Positions, position) != i {
+				t.Fatalf("link %d is ranked twice", position)
+			}
+			if totals[position] != ranking.Clicks[i] {
 				t.Fatalf("place %d has link %d with %d clicks, not %d", i, position, ranking.Clicks[i], totals[position])
 			}
 		}
@@ -66,9 +76,14 @@ func TestTheRankingHasTheMostClickedLinks(t *testing.T) {
 
 func TestADeletedLinkLeavesTheRanking(t *testing.T) {
 	r := newReplica(t)
-	r.propose(r.once(create("first", "https://a.test/", true), create("second", "https://a.test/", true), r.clicks(1, 1, 1, 9), r.clicks(1, 2, 2, 5)))
-	r.run(&pb.Command{Actor: &pb.Actor{Admin: true}, Kind: &pb.Command_ChangeLink{ChangeLink: &pb.ChangeLink{Code: "first", Delete: true}}})
-	if got := viewed(r, func(view *store.View) []uint64 { return view.Ranking(clickrows.Owner(firstAccount)).Positions }); !slices.Equal(got, []uint64{2}) {
+	r.propose(r.once(
+		create("first", "https://a.test/", true), create("second", "https://a.test/", true),
+		r.clicks(1, 1, 1, 9), r.clicks(1, 2, 2, 5),
+	))
+	deletion := &pb.ChangeLink{Code: "first", Delete: true}
+	r.run(&pb.Command{Actor: &pb.Actor{Admin: true}, Kind: &pb.Command_ChangeLink{ChangeLink: deletion}})
+	got := viewed(r, func(view *store.View) []uint64 { return view.Ranking(clickrows.Owner(firstAccount)).Positions })
+	if !slices.Equal(got, []uint64{2}) {
 		t.Errorf("the ranking is %v", got)
 	}
 }
@@ -84,11 +99,19 @@ func TestASweepRollsUpWholeDaysPastTheDetail(t *testing.T) {
 	}{{lastDetailed, 1, 0}, {lastDetailed.Add(time.Minute), 0, 1}} {
 		due := must(r.SweepIsDue(c.now))
 		r.run(&pb.Command{Kind: &pb.Command_Sweep{Sweep: &pb.Sweep{Now: c.now.UnixMilli()}}})
-		got := viewed(r, func(view *store.View) [2]int {
-			return [2]int{len(maps.Collect(view.ClickHours(1, 0, 1<<30))), len(maps.Collect(view.ClickDays(1, 0, 1<<30)))}
-		})
-		if got != [2]int{c.hours, c.days} || due != (c.days == 1) || must(r.SweepIsDue(c.now)) {
-			t.Errorf("at %s a sweep was due: %t, and left %v hours and days", c.now, due, got)
+		if want := c.days == 1; due != want {
+			t.Errorf("at %s a sweep was due: %t, want %t", c.now, due, want)
+		}
+		hours := viewed(r, func(view *store.View) int { return len(maps.Collect(view.ClickHours(1, 0, 1<<30))) })
+		if hours != c.hours {
+			t.Errorf("at %s the sweep left %d hours, want %d", c.now, hours, c.hours)
+		}
+		days := viewed(r, func(view *store.View) int { return len(maps.Collect(view.ClickDays(1, 0, 1<<30))) })
+		if days != c.days {
+			t.Errorf("at %s the sweep left %d days, want %d", c.now, days, c.days)
+		}
+		if must(r.SweepIsDue(c.now)) {
+			t.Errorf("at %s another sweep is due", c.now)
 		}
 	}
 }

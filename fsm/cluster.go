@@ -28,7 +28,9 @@ func (a *applier) initialize(command *pb.Initialize) *pb.Result {
 	a.settings = command.Settings
 	a.tx.PutSettings(a.settings)
 	a.tx.PutAccount(&pb.Account{Name: firstAccount, Admin: true, CreatedAt: a.progress.Time})
-	a.tx.PutKey(&pb.Key{Hash: command.AdminKeyHash, Account: firstAccount, Name: firstAccount, CreatedAt: a.progress.Time})
+	a.tx.PutKey(&pb.Key{
+		Hash: command.AdminKeyHash, Account: firstAccount, Name: firstAccount, CreatedAt: a.progress.Time,
+	})
 	return &pb.Result{}
 }
 

@@ -15,17 +15,19 @@ func (a *applier) createLink(command *pb.CreateLink) *pb.Result {
 	if !a.path.Set(created.GetCode()) {
 		return refuse(link.InvalidAlias, "no path could lead to this code")
 	}
-	if domain := a.settings.Domain(created.Domain); created.Domain != 0 && (domain == nil || domain.Unconfirmed) {
+	domain := a.settings.Domain(created.Domain)
+	if created.Domain != 0 && (domain == nil || domain.Unconfirmed) {
 		return refuse(link.Unavailable, "not every node knows the domain yet; nothing was written, try again")
 	}
 	if command.Import != nil {
 		return a.importLink(command)
 	}
-	if earlier := a.replay(command.IdempotencyHash, command.RequestHash); earlier != nil {
+	if earlier := a.earlierResult(command.IdempotencyHash, command.RequestHash); earlier != nil {
 		return earlier
 	}
 	a.defaultExpiry(created)
-	if refusal := cmp.Or(a.checkExpiry(created, created.ExpiresAt), checkOptions(created), a.checkBlocklist(created)); refusal != nil {
+	refusal := cmp.Or(a.checkExpiry(created, created.ExpiresAt), checkOptions(created), a.checkBlocklist(created))
+	if refusal != nil {
 		return refusal
 	}
 
@@ -45,15 +47,17 @@ func (a *applier) createLink(command *pb.CreateLink) *pb.Result {
 	}
 
 	a.add(created)
-	a.keepReceipt(command.IdempotencyHash, command.RequestHash,
-		&pb.Created{CreatedAt: created.CreatedAt, ExpiresAt: created.ExpiresAt, Code: created.Code, CreatedBy: created.CreatedBy})
+	a.keepReceipt(command.IdempotencyHash, command.RequestHash, &pb.Created{
+		CreatedAt: created.CreatedAt, ExpiresAt: created.ExpiresAt, Code: created.Code, CreatedBy: created.CreatedBy,
+	})
 	return &pb.Result{Created: &pb.Created{CreatedAt: created.CreatedAt, ExpiresAt: created.ExpiresAt}}
 }
 
 // add stores a new link, whose code a.path holds.
 func (a *applier) add(created *pb.Link) {
 	a.progress.LastPosition++
-	if created.Position = a.progress.LastPosition; !created.Deleted {
+	created.Position = a.progress.LastPosition
+	if !created.Deleted {
 		created.CreatedAt = cmp.Or(created.CreatedAt, a.progress.Time)
 	}
 	a.tx.PutLink(created)
@@ -67,12 +71,13 @@ func aliasTaken(alias string) *pb.Result {
 }
 
 func aliasesFrozen() *pb.Result {
-	return refuse(link.Unavailable, "new aliases and imports are frozen, since a restore or recovery may have lost codes that are in use; "+
+	return refuse(link.Unavailable, "new aliases and imports are frozen, "+
+		"since a restore or recovery may have lost codes that are in use; "+
 		"nothing was written; an admin can accept that with: skiff cluster unfreeze-aliases")
 }
 
 func (a *applier) beginBatch(command *pb.BeginBatch) *pb.Result {
-	if result := a.replay(command.IdempotencyHash, command.RequestHash); result != nil {
+	if result := a.earlierResult(command.IdempotencyHash, command.RequestHash); result != nil {
 		return result
 	}
 	if refusal := a.charge(a.actor.GetAccount(), max(command.Count, 0), false); refusal != nil {
@@ -82,8 +87,8 @@ func (a *applier) beginBatch(command *pb.BeginBatch) *pb.Result {
 	return &pb.Result{}
 }
 
-// replay returns the answer to a request whose idempotency key has been used, or else nil.
-func (a *applier) replay(keyHash, requestHash []byte) *pb.Result {
+// earlierResult returns the answer to a request whose idempotency key has been used, or else nil.
+func (a *applier) earlierResult(keyHash, requestHash []byte) *pb.Result {
 	if len(keyHash) == 0 {
 		return nil
 	}
@@ -91,7 +96,8 @@ func (a *applier) replay(keyHash, requestHash []byte) *pb.Result {
 	case receipt == nil:
 		return nil
 	case !bytes.Equal(receipt.RequestHash, requestHash):
-		return refuse(link.IdempotencyMismatch, "this Idempotency-Key was used for another request; use a new key for each new link")
+		return refuse(link.IdempotencyMismatch,
+			"this Idempotency-Key was used for another request; use a new key for each new link")
 	default:
 		return &pb.Result{Created: receipt.Created, Replayed: true}
 	}

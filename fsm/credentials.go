@@ -54,12 +54,13 @@ func (a *applier) checkCredential(command *pb.Command) *pb.Result {
 	if credential == nil {
 		return nil
 	}
-	if a.authorized[credentialKey{string(credential.KeyHash), string(credential.SessionId), credential.Admin}] {
+	key := credentialKey{string(credential.KeyHash), string(credential.SessionId), credential.Admin}
+	if a.authorized[key] {
 		return nil
 	}
 	if denial := authorize(&a.tx.View, credential); denial != nil {
 		return &pb.Result{Refusal: pb.RefusalOf(denial), Denied: true}
 	}
-	a.authorized[credentialKey{string(credential.KeyHash), string(credential.SessionId), credential.Admin}] = true
+	a.authorized[key] = true
 	return nil
 }

@@ -11,7 +11,8 @@ import (
 const maxDomains = 1000
 
 func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
-	domains, event := a.settings.AllDomains(), &pb.Event{Action: "domain.change", Target: command.Host}
+	domains := a.settings.AllDomains()
+	event := &pb.Event{Action: "domain.change", Target: command.Host}
 	id := slices.IndexFunc(domains, func(domain *pb.Domain) bool { return domain.Host() == command.Host })
 	switch {
 	case command.BaseUrl != nil && pb.HostOf(*command.BaseUrl) != command.Host || command.Create && command.BaseUrl == nil:
@@ -22,11 +23,13 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 	case id >= 0:
 		return refuse(link.Conflict, "the domain %s exists", command.Host)
 	case slices.Contains(a.settings.FormerHosts, command.Host):
-		return refuse(link.Conflict, "%s was once the default domain's host and still leads to its links, so it cannot have codes of its own", command.Host)
+		return refuse(link.Conflict, "%s was once the default domain's host and still leads to its links, "+
+			"so it cannot have codes of its own", command.Host)
 	case len(domains) >= maxDomains:
 		return refuse(link.Conflict, "the cluster has %d domains, which is the limit", len(domains))
 	default:
-		id, event.Action = len(domains), "domain.create"
+		id = len(domains)
+		event.Action = "domain.create"
 	}
 	var changes changes
 	a.changeSettings(func(settings *pb.Settings) {
@@ -43,7 +46,8 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 		assign(&changes, "not_found_url", notFound, command.NotFoundUrl)
 	})
 	// Until now the new host answered with the default domain's links.
-	event.Detail, event.PurgeAll = changes.String(), command.Create
+	event.PurgeAll = command.Create
+	event.Detail = changes.String()
 	a.audit(event)
 	return &pb.Result{Domain: a.settings.AllDomains()[id]}
 }

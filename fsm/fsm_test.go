@@ -70,7 +70,8 @@ func initialize(settings *pb.Settings) *pb.Command {
 }
 
 func (r *replica) open() {
-	r.Machine = must(New(must(store.Open(r.dir, store.Options{CacheBytes: 1 << 20, Log: slog.New(slog.DiscardHandler)})), nil))
+	options := store.Options{CacheBytes: 1 << 20, Log: slog.New(slog.DiscardHandler)}
+	r.Machine = must(New(must(store.Open(r.dir, options)), nil))
 }
 
 func (r *replica) close() {
@@ -85,7 +86,8 @@ func (r *replica) entry(proposals ...*pb.Proposal) Entry {
 	for _, proposal := range proposals {
 		entry.Proposals = append(entry.Proposals, must(proto.Marshal(proposal)))
 	}
-	r.log = append(r.log, Entry{Index: max(uint64(len(r.log)), r.Applied()) + 1, Term: 1, Data: must(proto.Marshal(entry))})
+	index := max(uint64(len(r.log)), r.Applied()) + 1
+	r.log = append(r.log, Entry{Index: index, Term: 1, Data: must(proto.Marshal(entry))})
 	return r.log[len(r.log)-1]
 }
 
@@ -136,8 +138,14 @@ func TestANewerFormatStopsTheMachine(t *testing.T) {
 	r := newReplica(t)
 	before := r.hash()
 	_, err := r.Apply([]Entry{r.entry(r.once(raise(version.FormatLevel+1), create("late", "https://a.test/", true)))})
-	if !errors.Is(err, ErrNewerFormat) || r.hash() != before || r.Applied() != 1 {
-		t.Errorf("got %v at index %d; want ErrNewerFormat and no change", err, r.Applied())
+	if !errors.Is(err, ErrNewerFormat) {
+		t.Errorf("got %v, want ErrNewerFormat", err)
+	}
+	if r.hash() != before {
+		t.Error("the state has changed")
+	}
+	if r.Applied() != 1 {
+		t.Errorf("it has applied up to %d, want 1", r.Applied())
 	}
 }
 
@@ -148,8 +156,11 @@ func TestTheHashIsThatOfItsOwnEntry(t *testing.T) {
 	must(r.Apply(r.log))
 	other := newEmptyReplica(t)
 	must(other.Apply(r.log[:2]))
-	if got := must(r.Hash(t.Context(), hashing.Index)); string(got.Sha256) != other.hash() || r.hash() == other.hash() {
-		t.Error("the hash must cover the entries up to its own, and no later one")
+	if got := must(r.Hash(t.Context(), hashing.Index)); string(got.Sha256) != other.hash() {
+		t.Error("the hash is not that of the entries up to its own")
+	}
+	if r.hash() == other.hash() {
+		t.Error("the later entry did not change the state")
 	}
 }
 
@@ -158,11 +169,15 @@ func TestTheLeaderSkipsOnlyWhatAFollowerMustHaveSeen(t *testing.T) {
 	r.run(create("menu", "https://a.test/", true))
 	var path link.Path
 	path.Set("MENU.")
-	if !r.MayHaveCreated(&path, 1) || r.MayHaveCreated(&path, 2) {
-		t.Error("the link is news to a follower at index 1, and not to one at index 2")
+	if !r.MayHaveCreated(&path, 1) {
+		t.Error("the link must be news to a follower at index 1")
+	}
+	if r.MayHaveCreated(&path, 2) {
+		t.Error("the link must not be news to a follower at index 2")
 	}
 	r.close()
-	if r.open(); !r.MayHaveCreated(&path, 1) {
+	r.open()
+	if !r.MayHaveCreated(&path, 1) {
 		t.Error("a restart must not make the link old news")
 	}
 }
@@ -177,7 +192,10 @@ func FuzzApply(f *testing.F) {
 	f.Add([]byte("not a proposal"), int64(-1<<62))
 	f.Fuzz(func(t *testing.T, proposal []byte, now int64) {
 		one, other := newReplica(t), newReplica(t)
-		entries := []Entry{{Index: 2, Data: must(proto.Marshal(&pb.Entry{Time: now, Proposals: [][]byte{proposal}}))}, {Index: 3, Data: proposal}}
+		entries := []Entry{
+			{Index: 2, Data: must(proto.Marshal(&pb.Entry{Time: now, Proposals: [][]byte{proposal}}))},
+			{Index: 3, Data: proposal},
+		}
 		for _, r := range []*replica{one, other} {
 			_, err := r.Apply(entries)
 			if halt, ok := errors.AsType[*HaltError](err); ok && halt.Stack != "" {
@@ -213,8 +231,14 @@ func TestATakenCodeIsFoundWhereverItIsKept(t *testing.T) {
 			r.close()
 			r.open()
 		}
-		if fresh, again, first := taken(batch), taken(batch), taken(0); fresh != size || again != 2*size || first != 2*size {
-			t.Fatalf("batch %d: %d, %d and %d codes were found taken", batch, fresh, again, first)
+		if got := taken(batch); got != size {
+			t.Fatalf("batch %d: %d codes were taken within one proposal, want %d", batch, got, size)
+		}
+		if got := taken(batch); got != 2*size {
+			t.Fatalf("batch %d: %d codes were taken in the next proposal, want %d", batch, got, 2*size)
+		}
+		if got := taken(0); got != 2*size {
+			t.Fatalf("batch %d: %d codes of the first batch were taken, want %d", batch, got, 2*size)
 		}
 	}
 }

@@ -19,12 +19,14 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	}
 	switch {
 	case earlier == nil:
-	case earlier.LongUrl == imported.LongUrl && earlier.Account == imported.Account && (!command.Alias || earlier.Code == imported.Code):
+	case isSameImport(earlier, command):
 		return &pb.Result{Created: &pb.Created{Code: earlier.Code}, Replayed: true}
 	case !command.Alias:
-		return refuse(link.Conflict, "this row was imported before, as a link that has been deleted or has another destination")
+		return refuse(link.Conflict,
+			"this row was imported before, as a link that has been deleted or has another destination")
 	default:
-		return refuse(link.AliasTaken, "the code %q already leads to another link, or to a deleted one; it was left as it is", imported.Code)
+		return refuse(link.AliasTaken, "the code %q already leads to another link, or to a deleted one; "+
+			"it was left as it is", imported.Code)
 	}
 	switch {
 	case !command.Alias && match.Link != nil:
@@ -39,7 +41,8 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	// A link that is in print keeps its life, whatever the cluster gives new ones.
 	expired := imported.ExpiresAt != 0 && imported.ExpiresAt <= a.progress.Time
 	if !command.Alias || !past.Trusted {
-		if a.defaultExpiry(imported); !expired {
+		a.defaultExpiry(imported)
+		if !expired {
 			if refusal := a.checkExpiry(imported, imported.ExpiresAt); refusal != nil {
 				return refusal
 			}
@@ -64,6 +67,13 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	return &pb.Result{Created: &pb.Created{Code: imported.Code}}
 }
 
+// isSameImport reports whether a stored link is the one that a command imports.
+func isSameImport(stored *pb.Link, command *pb.CreateLink) bool {
+	imported := command.Link
+	sameCode := !command.Alias || stored.Code == imported.Code
+	return sameCode && stored.LongUrl == imported.LongUrl && stored.Account == imported.Account
+}
+
 // importClicks gathers totals until the end of the proposal, so that neighbours share a write.
 func (a *applier) importClicks(imported *pb.Link, totals clickrows.Totals) {
 	number, slot := clickrows.Place(imported.Position)
@@ -71,14 +81,16 @@ func (a *applier) importClicks(imported *pb.Link, totals clickrows.Totals) {
 		a.importedClicks = append(a.importedClicks, &pb.ClickPage{Page: number})
 	}
 	page := a.importedClicks[len(a.importedClicks)-1]
-	page.Totals, page.Owners = clickrows.Row(page.Totals).Append(slot, totals.Append(nil)), append(page.Owners, clickrows.Owner(imported.Account))
+	page.Totals = clickrows.Row(page.Totals).Append(slot, totals.Append(nil))
+	page.Owners = append(page.Owners, clickrows.Owner(imported.Account))
 }
 
-// Rehearse returns what commands that create links would do to this node's state, and changes nothing.
+// Rehearse is a dry run. It returns what commands that create links would do to this node's state, and changes nothing.
 func (m *Machine) Rehearse(creates []*pb.CreateLink, now int64) (results []*pb.Result, err error) {
 	a := m.newApplier()
-	a.recent, a.progress.Time = nil, now
-	err = m.store.Rehearse(func(tx *store.Tx) {
+	a.recent = nil
+	a.progress.Time = now
+	err = m.store.DryRun(func(tx *store.Tx) {
 		a.tx = tx
 		for _, command := range creates {
 			results = append(results, a.createLink(command))

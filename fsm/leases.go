@@ -8,9 +8,16 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-// Each leased number uses up a little time, and time that has not passed yet
-// cannot be used. That gives a bound on how far the counter can have got since
-// any stored state, and a restored cluster starts above that bound.
+// Leases are limited by a token bucket, so that a restore never issues a code twice.
+//
+// A backup does not know which numbers were leased after it was taken. But each
+// number uses up 10 µs, time that has not passed cannot be used, and at most 10 s
+// can be saved up. So in the hour after a backup the old cluster can have leased at
+// most (3,600 + 10) × 100,000 = 361 million numbers. If the restored cluster's first
+// lease comes at the end of that hour, it skips that many: about 0.01% of the
+// 3.5 trillion codes of seven characters.
+//
+// The bucket is one time, Progress.LeasedUntilMicros, up to which time is used up.
 const (
 	// microsPerNumber allows 100,000 numbers a second.
 	microsPerNumber = 10
@@ -20,13 +27,14 @@ const (
 
 func (a *applier) leaseRange(count uint64) *pb.Result {
 	p := a.progress
-	now := p.Time * 1000
+	now := p.Time * microsPerMilli
 	if p.SkipLostNumbers {
 		if now < p.LeasedUntilMicros {
 			return refuse(link.Unavailable, "the leader's clock is behind the restored data, so set that clock")
 		}
 		p.NextNumber += uint64(now-p.LeasedUntilMicros) / microsPerNumber
-		p.LeasedUntilMicros, p.SkipLostNumbers = now, false
+		p.LeasedUntilMicros = now
+		p.SkipLostNumbers = false
 	}
 	// Going back to now keeps one leader's fast clock from stopping its successors.
 	p.LeasedUntilMicros = min(max(p.LeasedUntilMicros, now-burstMicros), now)
@@ -36,7 +44,7 @@ func (a *applier) leaseRange(count uint64) *pb.Result {
 	return &pb.Result{Lease: &pb.Lease{Start: p.NextNumber - count, End: p.NextNumber}}
 }
 
-// Rebirth describes the cluster that Reseed makes.
+// Rebirth describes a restore or a recovery: the new cluster that Reseed makes.
 type Rebirth struct {
 	ClusterID string
 	// Membership is the new cluster's first membership entry.
@@ -47,7 +55,7 @@ type Rebirth struct {
 
 // Reseed turns a state that may lack the latest writes of its cluster into the
 // first state of a new one. No Machine may be using the store.
-func Reseed(state *store.Store, rebirth Rebirth) error {
+func Reseed(state *store.Store, restore Rebirth) error {
 	err := state.Update(func(tx *store.Tx) error {
 		progress, settings := tx.Progress(), tx.Settings()
 		if settings == nil {
@@ -57,12 +65,16 @@ func Reseed(state *store.Store, rebirth Rebirth) error {
 			return err
 		}
 		if !progress.SkipLostNumbers {
-			progress.LeasedUntilMicros = rebirth.CurrentAt.UnixMilli()*1000 - burstMicros // rounded down, as entries' times are
+			// Rounded down to milliseconds, as the times of entries are.
+			progress.LeasedUntilMicros = restore.CurrentAt.UnixMilli()*microsPerMilli - burstMicros
 			progress.SkipLostNumbers = true
 		}
 		progress.Index++
-		progress.Term, progress.Membership, progress.MembershipIndex = 1, rebirth.Membership, progress.Index
-		settings.ClusterId, settings.AliasesFrozen = rebirth.ClusterID, true
+		progress.Term = 1
+		progress.Membership = restore.Membership
+		progress.MembershipIndex = progress.Index
+		settings.ClusterId = restore.ClusterID
+		settings.AliasesFrozen = true
 		tx.PutProgress(progress)
 		tx.PutSettings(settings)
 		tx.ForgetNodes()

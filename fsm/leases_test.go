@@ -20,8 +20,13 @@ func TestLeasesNeverOverlapWhateverTheClockDoes(t *testing.T) {
 			r.now = r.now.Add(time.Duration(rapid.Int64Range(-1e14, 1e14).Draw(t, "step")))
 			count := rapid.Uint64().Draw(t, "count")
 			got := r.run(lease(count)).Lease
-			if got.Start < end || got.End < got.Start || got.End-got.Start > count {
-				t.Fatalf("asked for %d after %d, and got %v", count, end, got)
+			switch {
+			case got.Start < end:
+				t.Fatalf("got %v, and numbers up to %d were leased before", got, end)
+			case got.End < got.Start:
+				t.Fatalf("the lease %v ends before it starts", got)
+			case got.End-got.Start > count:
+				t.Fatalf("asked for %d, and got %v", count, got)
 			}
 			end = got.End
 		}
@@ -60,7 +65,8 @@ func TestRestoredClustersSkipAllThatCouldHaveBeenLeased(t *testing.T) {
 			}
 			restored.close()
 			restored.open()
-			restored.now, live = live.now, restored
+			restored.now = live.now
+			live = restored
 		}
 	})
 }

@@ -30,7 +30,8 @@ func (m *Machine) Marks(view *store.View, stored *pb.Link) (marks link.Marks) {
 			marks |= mark
 		}
 	}
-	mark(link.MarkBlocked, suspended || stored.Moderation == pb.Moderation_MODERATION_BLOCKED || blockedBy(view, settings, stored) != "")
+	takenDown := stored.Moderation == pb.Moderation_MODERATION_BLOCKED
+	mark(link.MarkBlocked, suspended || takenDown || blockedBy(view, settings, stored) != "")
 	mark(link.MarkDisabled, stored.Disabled)
 	mark(link.MarkFlagged, stored.Moderation == pb.Moderation_MODERATION_FLAGGED)
 	mark(link.MarkExhausted, stored.Exhausted())
@@ -54,7 +55,7 @@ func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
 	}
 	if command.Delete {
 		a.auditLink("link.delete", stored, stored.LongUrl)
-		a.bury(stored)
+		a.tombstone(stored)
 		return &pb.Result{}
 	}
 	if command.ExpiresAt != nil {
@@ -105,30 +106,38 @@ func (a *applier) rewrite(stored *pb.Link) {
 	a.changed = append(a.changed, string(a.path.Skeleton()))
 }
 
-// bury leaves a tombstone, which keeps the link's paths taken for good.
-func (a *applier) bury(stored *pb.Link) {
+// tombstone replaces a link with a record that keeps its paths taken for good.
+func (a *applier) tombstone(stored *pb.Link) {
 	a.tx.Unlist(stored)
 	owner := clickrows.Owner(stored.Account)
-	if ranking := a.tx.Ranking(owner); unrank(ranking, stored.Position) {
+	ranking := a.tx.Ranking(owner)
+	wasRanked := unrank(ranking, stored.Position)
+	if wasRanked {
 		a.tx.PutRanking(owner, ranking)
 	}
-	a.rewrite(&pb.Link{Domain: stored.Domain, Code: stored.Code, Position: stored.Position, AnyCase: stored.AnyCase, Deleted: true})
+	a.rewrite(&pb.Link{
+		Domain: stored.Domain, Code: stored.Code, Position: stored.Position, AnyCase: stored.AnyCase, Deleted: true,
+	})
 }
 
 func (a *applier) changeTag(command *pb.ChangeTag) *pb.Result {
-	result, seen := &pb.Result{}, 0
+	result := &pb.Result{}
+	seen := 0
 	var changed []*pb.LinkName
 	for stored := range a.tx.Links(command.Account, command.Tag, command.Before) {
 		if stored.Disabled != command.Disabled {
-			stored.Disabled, changed = command.Disabled, append(changed, stored.Name())
+			stored.Disabled = command.Disabled
+			changed = append(changed, stored.Name())
 			a.rewrite(stored)
 		}
-		if seen++; seen == linksPerCommand {
+		seen++
+		if seen == linksPerCommand {
 			result.Next = stored.Position
 			break
 		}
 	}
-	if result.Changed = uint64(len(changed)); changed != nil {
+	result.Changed = uint64(len(changed))
+	if changed != nil {
 		detail := fmt.Sprintf("account=%s disabled=%t links=%d", command.Account, command.Disabled, len(changed))
 		a.audit(&pb.Event{Action: "tag.change", Target: command.Tag, Detail: detail, Links: changed})
 	}

@@ -101,7 +101,7 @@ func (m *model) create(command *pb.CreateLink, host string) string {
 	isAlike := func(l *pb.Link) bool {
 		return l.Domain == command.Link.Domain && bare(l.Code) == bare(command.Link.Code)
 	}
-	earlier, account := m.replay(command.IdempotencyHash, command.RequestHash), m.accounts[command.Link.Account]
+	earlier, account := m.earlierResult(command.IdempotencyHash, command.RequestHash), m.accounts[command.Link.Account]
 	switch {
 	case earlier != "":
 		return earlier
@@ -147,7 +147,7 @@ func (m *model) add(created *pb.Link) {
 	created.Position = uint64(len(m.links))
 }
 
-func (m *model) replay(key, request []byte) string {
+func (m *model) earlierResult(key, request []byte) string {
 	switch first, known := m.receipts[string(key)]; {
 	case !known:
 		return ""
@@ -165,9 +165,11 @@ func (m *model) keepReceipt(key, request []byte) {
 }
 
 func drawBeginBatch(t *rapid.T, m *model) (*pb.Command, func() string) {
-	c := &pb.BeginBatch{Count: 2, IdempotencyHash: idempotencyKeys.Draw(t, "key"), RequestHash: requestHashes.Draw(t, "request")}
+	c := &pb.BeginBatch{
+		Count: 2, IdempotencyHash: idempotencyKeys.Draw(t, "key"), RequestHash: requestHashes.Draw(t, "request"),
+	}
 	return &pb.Command{Kind: &pb.Command_BeginBatch{BeginBatch: c}}, func() string {
-		if earlier := m.replay(c.IdempotencyHash, c.RequestHash); earlier != "" {
+		if earlier := m.earlierResult(c.IdempotencyHash, c.RequestHash); earlier != "" {
 			return earlier
 		}
 		if account := m.accounts[m.actor.GetAccount()]; account == nil || account.Suspended {
@@ -185,7 +187,7 @@ func drawChangeLink(t *rapid.T, m *model) (*pb.Command, func() string) {
 		case l == nil, l.Account != m.actor.GetAccount() && !m.actor.GetAdmin():
 			return "not_found"
 		case c.Delete:
-			m.bury(l)
+			m.tombstone(l)
 			m.audit("link.delete")
 		case c.Disabled != nil:
 			l.Disabled = *c.Disabled
@@ -242,7 +244,7 @@ func drawSweep(_ *rapid.T, m *model) (*pb.Command, func() string) {
 		maps.DeleteFunc(m.receipts, func(_ string, kept receipt) bool { return kept.since < m.now-day })
 		for _, l := range m.links {
 			if l.ExpiresAt != 0 && l.ExpiresAt < m.now-365*day {
-				m.bury(l)
+				m.tombstone(l)
 			}
 		}
 		return "ok"

@@ -80,12 +80,14 @@ func (m *model) audit(action string) {
 	}
 }
 
-func (m *model) bury(l *pb.Link) {
-	m.links[l.Position-1] = &pb.Link{Domain: l.Domain, Code: l.Code, Position: l.Position, AnyCase: l.AnyCase, Deleted: true}
+func (m *model) tombstone(l *pb.Link) {
+	m.links[l.Position-1] = &pb.Link{
+		Domain: l.Domain, Code: l.Code, Position: l.Position, AnyCase: l.AnyCase, Deleted: true,
+	}
 }
 
-// judge returns the refusal that a credential meets, or "".
-func (m *model) judge(credential *pb.Credential) string {
+// authorize returns the refusal that a credential meets, or "".
+func (m *model) authorize(credential *pb.Credential) string {
 	account, known := m.keys[string(credential.KeyHash)]
 	_, signedOut := m.receipts[string(credential.SessionId)]
 	switch {

@@ -92,7 +92,7 @@ func (r *trial) drawCommand(t *rapid.T) (*pb.Command, string) {
 		if rapid.Bool().Draw(t, "in a session") {
 			command.Credential.SessionId = tokens.Draw(t, "session")
 		}
-		if refusal := m.judge(command.Credential); refusal != "" {
+		if refusal := m.authorize(command.Credential); refusal != "" {
 			return command, refusal
 		}
 	}

@@ -39,11 +39,12 @@ func (p *pins) add(index uint64, from *store.Store) error {
 	if len(p.kept) == maxPins {
 		p.removeAt(0).Close()
 	}
-	p.kept = append(p.kept, &pin{index, snapshot, time.AfterFunc(pinLifetime, func() {
+	expiry := time.AfterFunc(pinLifetime, func() {
 		if unused := p.take(index); unused != nil {
 			unused.Close()
 		}
-	})})
+	})
+	p.kept = append(p.kept, &pin{index, snapshot, expiry})
 	return nil
 }
 

@@ -7,7 +7,10 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-const microsPerMinute = int64(time.Minute / time.Microsecond)
+const (
+	microsPerMilli  = 1000
+	microsPerMinute = int64(time.Minute / time.Microsecond)
+)
 
 // charge takes creates from an account's token bucket, which holds a minute's
 // worth, and counts an alias. It changes nothing if it refuses.
@@ -17,13 +20,16 @@ func (a *applier) charge(name string, creates int64, alias bool) *pb.Result {
 	case account == nil || account.Suspended:
 		return refuse(link.Forbidden, "the account is suspended; ask an admin")
 	case alias && account.MaxAliases != nil && account.Aliases >= *account.MaxAliases:
-		return refuse(link.AliasQuota, "the account has made its %d aliases; use a generated code, or ask an admin for more", *account.MaxAliases)
+		return refuse(link.AliasQuota, "the account has made its %d aliases; "+
+			"use a generated code, or ask an admin for more", *account.MaxAliases)
 	}
 	limited := account.CreatesPerMinute != nil && creates > 0
 	if limited {
-		rate, now := *account.CreatesPerMinute, a.progress.Time*1000
+		rate := *account.CreatesPerMinute
+		now := a.progress.Time * microsPerMilli
 		if creates > rate {
-			return rateLimited(microsPerMinute, "the batch has %d links, and the account may create %d a minute; send smaller batches", creates, rate)
+			return rateLimited(microsPerMinute,
+				"the batch has %d links, and the account may create %d a minute; send smaller batches", creates, rate)
 		}
 		spent := min(max(account.SpentUntilMicros, now-microsPerMinute), now) + creates*microsPerMinute/rate
 		if spent > now {
@@ -42,6 +48,6 @@ func (a *applier) charge(name string, creates int64, alias bool) *pb.Result {
 
 func rateLimited(waitMicros int64, format string, args ...any) *pb.Result {
 	result := refuse(link.RateLimited, format, args...)
-	result.Refusal.RetryAfterMillis = (waitMicros + 999) / 1000
+	result.Refusal.RetryAfterMillis = (waitMicros + microsPerMilli - 1) / microsPerMilli
 	return result
 }

@@ -8,14 +8,16 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
+// recentSlots is several for each link that a memtable can hold.
+const recentSlots = 1 << 18
+
 // recentLinks remembers, by hash of skeleton, the last log index that created
 // a link. It is local to a node and no result depends on it.
 type recentLinks struct {
 	seed maphash.Seed
 	// floor is the index up to which nothing was noted.
 	floor atomic.Uint64
-	// last has several slots for each link that a memtable can hold.
-	last [1 << 18]atomic.Uint64
+	last  [recentSlots]atomic.Uint64
 }
 
 func newRecentLinks() *recentLinks { return &recentLinks{seed: maphash.MakeSeed()} }
@@ -42,7 +44,8 @@ func (r *recentLinks) mayHaveCreated(path *link.Path, after uint64) bool {
 // match finds the links that share a.path's skeleton. For a new code there are
 // usually none, which the recent links and the flushed ones together prove cheaply.
 func (a *applier) match(domain uint32) store.Match {
-	if a.recent != nil && !a.recent.mayHaveCreated(&a.path, a.tx.FlushedIndex()) && !a.tx.HasFlushed(domain, &a.path) {
+	mayBeInMemtable := a.recent == nil || a.recent.mayHaveCreated(&a.path, a.tx.FlushedIndex())
+	if !mayBeInMemtable && !a.tx.HasFlushed(domain, &a.path) {
 		return store.Match{}
 	}
 	return a.tx.Lookup(domain, &a.path)

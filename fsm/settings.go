@@ -36,7 +36,8 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	}
 	switch {
 	case next.MaxLifetime != 0 && next.DefaultLifetime > next.MaxLifetime:
-		return refuse(link.InvalidRequest, "default_lifetime_seconds would be above max_lifetime_seconds; change both together")
+		return refuse(link.InvalidRequest,
+			"default_lifetime_seconds would be above max_lifetime_seconds; change both together")
 	case next.PurgeUrl != "" && next.PurgeSecret == "":
 		return refuse(link.InvalidRequest, "purge_url needs a purge_secret to sign its calls; set both")
 	}
@@ -61,10 +62,14 @@ func (a *applier) changeBlocklist(command *pb.ChangeBlocklist) *pb.Result {
 	if count == 0 {
 		return &pb.Result{}
 	}
-	event := &pb.Event{Action: "blocklist.add", Target: strings.Join(changed[:min(count, auditedEntries)], " "), Detail: fmt.Sprint("entries=", count), PurgeAll: true}
+	event := &pb.Event{
+		Action: "blocklist.add", Target: strings.Join(changed[:min(count, auditedEntries)], " "),
+		Detail: fmt.Sprint("entries=", count), PurgeAll: true,
+	}
 	a.changeSettings(func(settings *pb.Settings) {
 		if command.Remove {
-			event.Action, event.PurgeAll = "blocklist.remove", false
+			event.Action = "blocklist.remove"
+			event.PurgeAll = false
 			settings.BlocklistEntries -= count
 		} else {
 			settings.BlocklistEntries += count

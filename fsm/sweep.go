@@ -18,7 +18,10 @@ const (
 func (m *Machine) SweepIsDue(at time.Time) (due bool, err error) {
 	now := at.UnixMilli()
 	err = m.store.Read(func(view *store.View) {
-		due = m.Progress().LatestTime > now+receiptLifetime || view.HasOldReceipts(now-receiptLifetime) || view.HasOldClicks(detailHorizon(m.Settings(), now))
+		clockRanAhead := m.Progress().LatestTime > now+receiptLifetime
+		due = clockRanAhead ||
+			view.HasOldReceipts(now-receiptLifetime) ||
+			view.HasOldClicks(detailHorizon(m.Settings(), now))
 		for range view.ExpiredLinks(now - expiredLifetime) {
 			due = true
 			break
@@ -33,8 +36,9 @@ func (a *applier) sweep(now int64) *pb.Result {
 	a.tx.RollUpClicks(detailHorizon(a.settings, now), 4*linksPerCommand)
 	swept := 0
 	for stored := range a.tx.ExpiredLinks(now - expiredLifetime) {
-		a.bury(stored)
-		if swept++; swept == linksPerCommand {
+		a.tombstone(stored)
+		swept++
+		if swept == linksPerCommand {
 			break
 		}
 	}

@@ -105,7 +105,7 @@ func (f *File) Load(into *store.Store) error {
 					}
 					tx.PutEntry(key, value)
 				}
-				return into.Trouble()
+				return into.DiskError()
 			})
 		}
 		return err

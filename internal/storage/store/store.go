@@ -251,8 +251,8 @@ func (s *Store) MakeWritable() error {
 	return errors.Join(err, fallbackErr)
 }
 
-// Trouble returns the disk error that writes are stuck on, or nil. Reads go on meanwhile.
-func (s *Store) Trouble() error { return s.fs.trouble() }
+// DiskError returns the disk error that writes are stuck on, or nil. Reads go on meanwhile.
+func (s *Store) DiskError() error { return s.fs.trouble() }
 
 // FreeSpace returns how many more bytes the store's disk will take.
 func (s *Store) FreeSpace() (uint64, error) { return datadir.FreeSpace(s.dir) }
@@ -290,7 +290,7 @@ func (s *Store) Close() error {
 		case <-closed:
 			return nil
 		case <-time.After(syncGap):
-			if err := s.Trouble(); err != nil {
+			if err := s.DiskError(); err != nil {
 				return err
 			}
 		}

@@ -121,7 +121,7 @@ func TestWritesWaitOutAFullDiskWhileReadsGoOn(t *testing.T) {
 		failing.Store(true)
 		synced := make(chan error, 1)
 		go func() { synced <- errors.Join(putLink(s, "during"), s.Sync()) }()
-		eventually(t, "the store reports its trouble", func() bool { return errors.Is(s.Trouble(), failure) })
+		eventually(t, "the store reports its trouble", func() bool { return errors.Is(s.DiskError(), failure) })
 		if !holds(t, s, "before") || len(synced) > 0 {
 			t.Errorf("%v: reads must go on, and the sync must not return", failure)
 		}

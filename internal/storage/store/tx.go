@@ -51,8 +51,8 @@ func (s *Store) Update(change func(*Tx) error) error {
 	return nil
 }
 
-// Rehearse runs change and discards its writes. It may run beside an Update.
-func (s *Store) Rehearse(change func(*Tx)) error {
+// DryRun runs change and discards its writes. It may run beside an Update.
+func (s *Store) DryRun(change func(*Tx)) error {
 	discard := errors.New("only a rehearsal")
 	err := s.Update(func(tx *Tx) error {
 		change(tx)

@@ -17,29 +17,35 @@ import (
 	"github.com/skifflinks/skiff/internal/test/fault"
 )
 
-// entriesInFlight lets the leader store one entry while followers store the one before.
-const entriesInFlight = 2
+const (
+	// entriesInFlight lets the leader store one entry while followers store the one before.
+	entriesInFlight = 2
+	// maxLeaderQueueWeight holds the full queues of eight nodes.
+	maxLeaderQueueWeight = 8 * maxQueuedWeight
+	// maxConfirmations is how many requests may wait for a poll of the voters. One poll serves them all.
+	maxConfirmations = 1 << 16
+)
 
 var (
 	errNotLeader = status.Error(codes.FailedPrecondition, "this node is not the leader")
 	errBusy      = status.Error(codes.ResourceExhausted, "the leader has too much waiting")
 )
 
-// reign is one term in which this node leads. It begins only when an entry of
+// leaderState lasts for one term in which this node leads. It begins only when an entry of
 // that term has been applied, and the node thus holds all that was committed before.
-type reign struct {
+type leaderState struct {
 	*engine
 	term uint64
-	// ctx ends with the reign.
+	// ctx ends when the node stops leading.
 	ctx           context.Context
-	commits       *batchqueue.Queue[*commit]
+	proposals     *batchqueue.Queue[*pendingProposal]
 	confirmations *batchqueue.Queue[chan bool]
 	// managing is held during each change of membership, leader or level.
 	managing sync.Mutex
 }
 
-// commit is one proposal on its way into the log.
-type commit struct {
+// pendingProposal is one proposal on its way into the log.
+type pendingProposal struct {
 	proposal []byte
 	done     chan struct{}
 	outcome  *pb.Outcome
@@ -70,62 +76,65 @@ func (e *engine) leadWhenElected() {
 
 func (e *engine) lead(ctx context.Context) {
 	first, err := e.append(ctx, nil)
-	for ; err != nil; first, err = e.append(ctx, nil) {
+	for err != nil {
 		if !pause(ctx, retryGap) {
 			return
 		}
+		first, err = e.append(ctx, nil)
 	}
-	r := &reign{
+	l := &leaderState{
 		engine: e, term: first.term, ctx: ctx,
-		commits:       batchqueue.NewQueue[*commit](maxQueuedWeight*8, maxBatchWeight),
-		confirmations: batchqueue.NewQueue[chan bool](1<<16, 1<<16),
+		proposals:     batchqueue.NewQueue[*pendingProposal](maxLeaderQueueWeight, maxBatchWeight),
+		confirmations: batchqueue.NewQueue[chan bool](maxConfirmations, maxConfirmations),
 	}
-	e.cluster.reign.Store(r)
-	defer e.cluster.reign.Store(nil)
-	var duties sync.WaitGroup
+	e.cluster.leaderState.Store(l)
+	defer e.cluster.leaderState.Store(nil)
+	var loops sync.WaitGroup
 	for range entriesInFlight {
-		duties.Go(r.packCommits)
+		loops.Go(l.appendProposals)
 	}
-	duties.Go(r.confirmLeadership)
-	duties.Go(r.tendMembers)
-	duties.Wait()
+	loops.Go(l.confirmLeadership)
+	loops.Go(l.reconcileMembers)
+	loops.Wait()
 }
 
 // append puts proposals into the log as one entry, and waits until it is applied here.
-func (e *engine) append(ctx context.Context, proposals [][]byte) (applied, error) {
+func (e *engine) append(ctx context.Context, proposals [][]byte) (applyResult, error) {
 	data, err := proto.Marshal(&pb.Entry{Time: e.cluster.config.Now().UnixMilli(), Proposals: proposals})
 	if err != nil {
-		return applied{}, err
+		return applyResult{}, err
 	}
 	apply := func() raft.ApplyFuture { return e.raft.Apply(data, 0) }
 	future, err := await(ctx, e, apply)
 	// A transfer ends within two election timeouts, unless the library has lost
 	// track of it and would refuse writes for good (hashicorp/raft#696).
-	patience := time.Now().Add(4 * e.cluster.config.ElectionTimeout)
-	for ; errors.Is(err, raft.ErrLeadershipTransferInProgress) && pause(ctx, retryGap); future, err = await(ctx, e, apply) {
-		if time.Now().After(patience) {
+	deadline := time.Now().Add(4 * e.cluster.config.ElectionTimeout)
+	for errors.Is(err, raft.ErrLeadershipTransferInProgress) && pause(ctx, retryGap) {
+		if time.Now().After(deadline) {
 			e.fail(fmt.Errorf("%w: a transfer of leadership never ended", errRestart))
 			break
 		}
+		future, err = await(ctx, e, apply)
 	}
 	if err != nil {
-		return applied{}, err
+		return applyResult{}, err
 	}
-	result, _ := future.Response().(applied)
+	result, _ := future.Response().(applyResult)
 	return result, result.err
 }
 
-// packCommits puts all proposals that are waiting into one entry, again and again.
-func (r *reign) packCommits() {
-	for commits := r.commits.Take(r.ctx); commits != nil; commits = r.commits.Take(r.ctx) {
-		proposals := make([][]byte, len(commits))
-		for i, waiting := range commits {
+// appendProposals puts all proposals that are waiting into one entry, again and again.
+func (l *leaderState) appendProposals() {
+	for batch := l.proposals.Take(l.ctx); batch != nil; batch = l.proposals.Take(l.ctx) {
+		proposals := make([][]byte, len(batch))
+		for i, waiting := range batch {
 			proposals[i] = waiting.proposal
 		}
-		result, err := r.append(r.ctx, proposals)
+		result, err := l.append(l.ctx, proposals)
 		fault.Reach(fault.AfterCommit)
-		for i, waiting := range commits {
-			if waiting.err = err; err == nil {
+		for i, waiting := range batch {
+			waiting.err = err
+			if err == nil {
 				waiting.outcome = result.outcomes[i]
 			}
 			close(waiting.done)
@@ -133,15 +142,15 @@ func (r *reign) packCommits() {
 	}
 }
 
-func (r *reign) commit(ctx context.Context, proposal []byte) (*pb.Outcome, error) {
-	waiting := &commit{proposal: proposal, done: make(chan struct{})}
-	if !r.commits.Push(waiting, len(proposal)) {
+func (l *leaderState) commit(ctx context.Context, proposal []byte) (*pb.Outcome, error) {
+	waiting := &pendingProposal{proposal: proposal, done: make(chan struct{})}
+	if !l.proposals.Push(waiting, len(proposal)) {
 		return nil, errBusy
 	}
 	select {
 	case <-waiting.done:
 		return waiting.outcome, waiting.err
-	case <-r.ctx.Done():
+	case <-l.ctx.Done():
 		return nil, raft.ErrLeadershipLost
 	case <-ctx.Done():
 		return nil, ctx.Err()

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
-
-	"github.com/skifflinks/skiff/internal/pb"
 )
 
 // The clock is synctest's, so the times are exact.
@@ -29,7 +27,7 @@ func TestEachMissHasItsOwnDeadline(t *testing.T) {
 		{"an election outlasts the first visitors", 3100 * ms, 50 * ms, []visit{
 			{0, 3000 * ms, "no leader"}, {10 * ms, 3010 * ms, "no leader"}, {2900 * ms, 3150 * ms, ""},
 		}},
-		{"a deadline passes while the question is on its way", 3100 * ms, 50 * ms, []visit{
+		{"a deadline passes while the request is on its way", 3100 * ms, 50 * ms, []visit{
 			{0, 3000 * ms, "no leader"}, {120 * ms, 3120 * ms, "did not answer"}, {2900 * ms, 3150 * ms, ""},
 		}},
 		{"the leader hangs", 3100 * ms, time.Hour, []visit{
@@ -40,11 +38,13 @@ func TestEachMissHasItsOwnDeadline(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				leader := scriptedCalls(func(ctx context.Context, _ any) (proto.Message, error) {
 					pause(ctx, c.roundTrip)
-					return &pb.Answer{Index: 1}, ctx.Err()
+					return &readIndexReply{Index: 1}, ctx.Err()
 				})
-				node := &Cluster{id: "a", asks: newAsker(), peers: peerClients{conns: map[string]clientConn{"b": leader}}}
+				node := &Cluster{
+					id: "a", reads: newReadIndexer(), peers: peerClients{conns: map[string]clientConn{"b": leader}},
+				}
 				node.router.set("")
-				go node.askLeader(t.Context())
+				go node.sendReads(t.Context())
 				time.AfterFunc(c.elected, func() { node.router.set("b") })
 
 				began := time.Now()
@@ -54,7 +54,10 @@ func TestEachMissHasItsOwnDeadline(t *testing.T) {
 						if ended := time.Since(began); ended != v.ends {
 							t.Errorf("the visit at %s ended at %s, want %s", v.asks, ended, v.ends)
 						}
-						if (err == nil) != (v.problem == "") || err != nil && !strings.Contains(err.Error(), v.problem) {
+						switch {
+						case v.problem == "" && err != nil:
+							t.Errorf("the visit at %s gave %v, want no error", v.asks, err)
+						case v.problem != "" && (err == nil || !strings.Contains(err.Error(), v.problem)):
 							t.Errorf("the visit at %s gave %v, want the error %q", v.asks, err, v.problem)
 						}
 					})
