@@ -39,7 +39,9 @@ func TestANodeThatCannotApplyAnEntrySaysWhyAndGoesOnRedirecting(t *testing.T) {
 		t.Run(why, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			withNode(t, dir, func(_ *node.Node, api *client.Client, _ string) {
+			withNode(t, dir, func(n *node.Node, api *client.Client, _ string) {
+				// A create can succeed before the node has recorded that it caught up, and only then will it redirect.
+				stopOn(t, testbed.Eventually(n.Ready))
 				stopOn(t, testbed.Eventually(func() error {
 					_, err := api.CreateLinkOnce(t.Context(), link.Draft{LongURL: "https://a.test/", Alias: "menu"}, "key")
 					return err
