@@ -32,6 +32,8 @@ type applier struct {
 	accounts map[string]*pb.Account
 	// authorized holds the credentials that have been checked since the last command other than a create.
 	authorized map[credentialKey]bool
+	// lastAuthorized is the latest of them, which the creates of a batch share.
+	lastAuthorized *pb.Credential
 	// clientSession belongs to the proposal at hand, and importedClicks are the totals that it has brought so far.
 	clientSession  *pb.Session
 	importedClicks []*pb.ClickPage
@@ -184,6 +186,7 @@ func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 	}
 	a.clientSession = session
 	a.importedClicks = nil
+	shareCredentials(proposal.Commands)
 	for i, command := range proposal.Commands {
 		result := a.checkFormat(command, needed)
 		if result == nil {

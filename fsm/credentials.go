@@ -48,19 +48,39 @@ type credentialKey struct {
 // once for a whole run of creates, since a create cannot take any rights away.
 func (a *applier) checkCredential(command *pb.Command) *pb.Result {
 	if command.GetCreateLink() == nil {
-		defer clear(a.authorized)
+		defer a.forgetAuthorized()
 	}
 	credential := command.Credential
-	if credential == nil {
+	if credential == nil || credential == a.lastAuthorized {
 		return nil
 	}
 	key := credentialKey{string(credential.KeyHash), string(credential.SessionId), credential.Admin}
-	if a.authorized[key] {
-		return nil
+	if !a.authorized[key] {
+		if denial := authorize(&a.tx.View, credential); denial != nil {
+			return &pb.Result{Refusal: pb.RefusalOf(denial), Denied: true}
+		}
+		a.authorized[key] = true
 	}
-	if denial := authorize(&a.tx.View, credential); denial != nil {
-		return &pb.Result{Refusal: pb.RefusalOf(denial), Denied: true}
-	}
-	a.authorized[key] = true
+	a.lastAuthorized = credential
 	return nil
+}
+
+func (a *applier) forgetAuthorized() {
+	clear(a.authorized)
+	a.lastAuthorized = nil
+}
+
+// shareCredentials gives each credential to the following commands that it stands for.
+func shareCredentials(commands []*pb.Command) {
+	var shared *pb.Credential
+	var left uint32
+	for _, command := range commands {
+		if command.Credential != nil {
+			shared = command.Credential
+			left = shared.Following
+		} else if left > 0 {
+			command.Credential = shared
+			left--
+		}
+	}
 }

@@ -50,3 +50,19 @@ func TestACredentialEndsInTheMiddleOfAProposal(t *testing.T) {
 		})
 	}
 }
+
+func TestACredentialStandsForTheCommandsThatItNames(t *testing.T) {
+	r := newReplica(t)
+	r.run(raise(2))
+	commands := []*pb.Command{
+		create("first", "https://a.test/", true), create("second", "https://a.test/", true),
+		create("third", "https://a.test/", true), create("others", "https://a.test/", true),
+	}
+	commands[0].Credential = &pb.Credential{KeyHash: []byte("revoked"), Following: 2}
+	results := r.propose(r.once(commands...)).Results
+	for i, want := range []string{"unauthenticated", "unauthenticated", "unauthenticated", "ok"} {
+		if got := describe(results[i]); got != want {
+			t.Errorf("command %d gave %s, want %s", i, got, want)
+		}
+	}
+}

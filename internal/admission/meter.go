@@ -137,12 +137,15 @@ func (c *Controller) Sorted(took time.Duration) { c.meter.sorting.add(took) }
 // Contended reports whether there has been other work lately, which may be keeping visitors from a core.
 func (c *Controller) Contended() bool { return c.meter.work.recent.Load() }
 
+// HasVisitors reports whether there have been any lately. Without them, work need not be cut into pieces.
+func (c *Controller) HasVisitors() bool { return c.meter.visitors.recent.Load() }
+
 var started = time.Now()
 
 // Yield lets waiting visitors go first. Work that computes for milliseconds calls it
 // often, since Go would let it run for ten or twenty. It costs next to nothing without visitors.
 func (c *Controller) Yield() {
-	if !c.meter.visitors.recent.Load() {
+	if !c.HasVisitors() {
 		return
 	}
 	now := int64(time.Since(started))

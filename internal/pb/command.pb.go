@@ -621,7 +621,9 @@ type Credential struct {
 	// Set if a session of the console stands for the key.
 	SessionId []byte `protobuf:"bytes,2,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The request was granted an admin's rights.
-	Admin         bool `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	Admin bool `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	// How many commands after its own the credential also stands for, so that a batch carries it once.
+	Following     uint32 `protobuf:"varint,4,opt,name=following,proto3" json:"following,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -675,6 +677,13 @@ func (x *Credential) GetAdmin() bool {
 		return x.Admin
 	}
 	return false
+}
+
+func (x *Credential) GetFollowing() uint32 {
+	if x != nil {
+		return x.Following
+	}
+	return 0
 }
 
 // Requester is who asks the leader for something that the leader then proposes.
@@ -2295,13 +2304,14 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\n" +
 	"credential\x18\x19 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
 	"credentialB\x06\n" +
-	"\x04kind\"n\n" +
+	"\x04kind\"\x92\x01\n" +
 	"\n" +
 	"Credential\x12\x1f\n" +
 	"\bkey_hash\x18\x01 \x01(\fB\x04\x88\xb5\x18\x02R\akeyHash\x12#\n" +
 	"\n" +
 	"session_id\x18\x02 \x01(\fB\x04\x88\xb5\x18\x02R\tsessionId\x12\x1a\n" +
-	"\x05admin\x18\x03 \x01(\bB\x04\x88\xb5\x18\x02R\x05admin\"\x80\x01\n" +
+	"\x05admin\x18\x03 \x01(\bB\x04\x88\xb5\x18\x02R\x05admin\x12\"\n" +
+	"\tfollowing\x18\x04 \x01(\rB\x04\x88\xb5\x18\x02R\tfollowing\"\x80\x01\n" +
 	"\tRequester\x121\n" +
 	"\x05actor\x18\x01 \x01(\v2\x15.skiff.internal.ActorB\x04\x88\xb5\x18\x02R\x05actor\x12@\n" +
 	"\n" +

@@ -50,10 +50,8 @@ func (s *Service) proposeAs(ctx context.Context, caller Caller, commands ...*pb.
 	}
 	// The barrier may have raised the level.
 	if format.CredentialsInLog.In(s.config.State.Settings()) {
-		credential := caller.credential()
-		for _, command := range commands {
-			command.Credential = credential
-		}
+		commands[0].Credential = caller.credential()
+		commands[0].Credential.Following = uint32(len(commands) - 1)
 	}
 	outcome, err := s.config.Cluster.Propose(ctx, commands...)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 // and lets visitors go first in between, since a thousand links take ten milliseconds. The list is a field of the body.
 func answerList[Body, Item any](c call, body *Body, field string, list *[]Item, err error) error {
 	items := *list
-	if err != nil || len(items) == 0 {
+	if err != nil || len(items) == 0 || !c.admission.HasVisitors() {
 		return answer(c, body, err)
 	}
 	*list = []Item{}
@@ -23,27 +23,26 @@ func answerList[Body, Item any](c call, body *Body, field string, list *[]Item, 
 		return err
 	}
 	opening := `"` + field + `":[`
-	before, after, found := bytes.Cut(bytes.Clone(c.http.Response.Body()), []byte(opening))
+	before, after, found := bytes.Cut(c.http.Response.Body(), []byte(opening))
 	if !found {
 		return fmt.Errorf("the answer has no list %q", field)
 	}
-	response := &c.http.Response
-	response.SetBody(before)
-	response.AppendBodyString(opening)
-	var encoded bytes.Buffer
-	encoder := newEncoder(&encoded)
+	var whole bytes.Buffer
+	whole.Write(before)
+	whole.WriteString(opening)
+	encoder := newEncoder(&whole)
 	for i := range items {
 		c.admission.Yield()
-		encoded.Reset()
 		if i > 0 {
-			encoded.WriteByte(',')
+			whole.WriteByte(',')
 		}
 		if err := encoder.Encode(&items[i]); err != nil {
 			return err
 		}
-		response.AppendBody(bytes.TrimSuffix(encoded.Bytes(), []byte("\n")))
+		whole.Truncate(whole.Len() - len("\n"))
 	}
-	response.AppendBody(after)
+	whole.Write(after)
+	c.http.Response.SetBodyRaw(whole.Bytes())
 	return nil
 }
 

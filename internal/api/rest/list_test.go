@@ -2,6 +2,7 @@ package rest
 
 import (
 	"testing"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -15,6 +16,7 @@ func TestAListIsEncodedInPiecesAsItIsWhole(t *testing.T) {
 		page := link.Page{Links: links, NextCursor: "next"}
 		whole := call{http: &fasthttp.RequestCtx{}}
 		pieces := call{http: &fasthttp.RequestCtx{}, admission: admission.New(0)}
+		pieces.admission.Visited(time.Second)
 		if err := answer(whole, page, nil); err != nil {
 			t.Fatal(err)
 		}

@@ -40,6 +40,7 @@ func (s *Server) listen() error {
 		s.listeners = append(s.listeners, &listener{handler: port.Handler, fd: fd})
 		// Connections inherit this, which saves each a system call.
 		noDelay := os.NewSyscallError("setsockopt", unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1))
+		deferAccept(fd)
 		if err := cmp.Or(noDelay, s.loops[0].poller.watchListener(fd, len(s.listeners)-1)); err != nil {
 			return fmt.Errorf("listen on %s: %w", port.Listener.Addr(), err)
 		}
@@ -72,39 +73,35 @@ func (s *Server) closeListeners() {
 	}
 }
 
-// accept takes a listener's new connections, and reports whether more may be waiting. No error is fatal.
-func (s *Server) accept(number int) (more bool) {
+// accept takes a listener's new connections. No error is fatal.
+func (s *Server) accept(number int) {
 	from := s.listeners[number]
 	from.mu.Lock()
 	defer from.mu.Unlock()
 	if from.fd < 0 {
-		return false
+		return
 	}
-	waiting, failed := waitingConns(from.fd), false
-	for range min(waiting, acceptBatch) {
+	for range min(waitingConns(from.fd), acceptBatch) {
 		if !s.makeRoom() {
 			s.pause(number)
-			return false
+			return
 		}
 		fd, address, errno := accept(from.fd)
 		switch errno {
 		case 0:
 			s.adopt(&conn{fd: fd, ip: address.Addr().As16(), port: address.Port(), handler: from.handler})
 		case syscall.EAGAIN:
-			return false
+			return
 		case syscall.EINTR, syscall.ECONNABORTED:
-			failed = true
 		default:
-			failed = true
 			s.noteFailure(os.NewSyscallError("accept", errno))
 			// Something else has taken the descriptors or the memory, and an idle connection can give some back.
 			if !s.evictOne() {
 				s.pause(number)
-				return false
+				return
 			}
 		}
 	}
-	return waiting >= acceptBatch || failed
 }
 
 // makeRoom reports whether there is a descriptor for one more connection.

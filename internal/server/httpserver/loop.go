@@ -8,7 +8,7 @@ import (
 const (
 	// eventBatch is how many connections a loop serves between two looks at the clock.
 	eventBatch = 64
-	// While other work competes, a busy loop goes on for sliceLength before it gives way, and
+	// A busy loop goes on for sliceLength before it gives way. While other work competes, it
 	// is back after recallDelay. Go looks at the network only when nothing else can run, but
 	// at its timers between any two goroutines, so the timer puts visitors ahead of all that wait.
 	sliceLength = 4 * time.Millisecond
@@ -75,11 +75,11 @@ func (l *loop) turn() (more bool, recall time.Duration) {
 	expectsVisitors := began-l.lastVisitor < visitorMemory
 	// Behind a flood, a first visitor would not be seen in time.
 	hasPriority := expectsVisitors && l.server.config.Meter.Contended() || l.backlog.isLong()
+	// Asking again is several times cheaper than waiting and being woken.
 	for {
 		l.events = l.poller.poll(l.events[:0])
 		more = len(l.events) > 0 && l.handleEvents()
-		goesOn := more || hasPriority && len(l.events) > 0
-		if !goesOn || l.now-began >= sliceLength {
+		if len(l.events) == 0 || l.now-began >= sliceLength {
 			break
 		}
 	}
@@ -97,7 +97,9 @@ func (l *loop) handleEvents() (more bool) {
 	others := 0
 	for _, happened := range l.events {
 		if happened.listener {
-			more = l.server.accept(happened.id) || more
+			l.server.accept(happened.id)
+			// The new connections have their requests, and the listener may have further ones.
+			more = true
 		} else if c := l.claim(happened); c == nil || !l.serve(c) {
 			others++
 		}

@@ -103,6 +103,8 @@ func (p *poller) watchWrites(fd int) error {
 	return p.control(fd, unix.EVFILT_WRITE, unix.EV_ADD|unix.EV_CLEAR)
 }
 
+func deferAccept(int) {}
+
 // waitingConns leaves it to accept to find the end.
 func waitingConns(int) int { return acceptBatch }
 

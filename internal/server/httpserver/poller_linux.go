@@ -111,6 +111,11 @@ func (p *poller) watchWrites(fd int) error {
 	return p.control(unix.EPOLL_CTL_MOD, fd, connEvents|unix.EPOLLOUT, fd)
 }
 
+// deferAccept has the kernel keep a connection until its request arrives, for a second at most. A visit then wakes the loop once less.
+func deferAccept(listener int) {
+	_ = unix.SetsockoptInt(listener, unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1) // it only saves time
+}
+
 // waitingConns returns the length of a listener's backlog. Asking is far cheaper than an accept in vain, which first makes a socket.
 func waitingConns(listener int) int {
 	var info unix.TCPInfo
