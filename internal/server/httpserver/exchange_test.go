@@ -101,7 +101,11 @@ func TestHEADGetsTheHeaderAlone(t *testing.T) {
 	c := start(t, false).dial()
 	for _, path := range []string{"/quick", "/slow", "/stream"} {
 		c.send("HEAD " + path + " HTTP/1.1\r\nHost: x\r\n\r\n")
-		_ = must(http.ReadResponse(c.answers, &http.Request{Method: http.MethodHead})).Body.Close()
+		head, err := http.ReadResponse(c.answers, &http.Request{Method: http.MethodHead})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = head.Body.Close()
 		c.visit()
 	}
 }

@@ -92,7 +92,7 @@ func (s *site) Serve(ctx *fasthttp.RequestCtx) {
 	case "/broken":
 		ctx.SetBodyStream(io.MultiReader(strings.NewReader(strings.Repeat("x", 2*bufferSize)), iotest.ErrReader(io.ErrClosedPipe)), -1)
 	case "/who":
-		fmt.Fprint(ctx, ctx.RemoteIP(), " ", ctx.IsTLS(), " ", string(ctx.Request.Header.Host()))
+		_, _ = fmt.Fprint(ctx, ctx.RemoteIP(), " ", ctx.IsTLS(), " ", string(ctx.Request.Header.Host()))
 	default:
 		ctx.SetBodyString(path)
 	}
