@@ -171,7 +171,7 @@ func TestLargeRequestsShareTheMemory(t *testing.T) {
 		if got, want := c.Stats().MemoryHeld, int64(2*(1000+link.MaxBulkBodyBytes)); got != want {
 			t.Errorf("answers on their way hold %d bytes, want %d", got, want)
 		}
-		for _, ticket := range []*Ticket{first, second, third} {
+		for _, ticket := range []*Ticket{second, third} {
 			_ = ticket.Close()
 		}
 		// What is larger than the whole budget runs alone.

@@ -9,7 +9,7 @@ import (
 	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
-// crowdRate brings 36,000 visitors in a flood, over twice the connections that a node holds.
+// crowdRate brings 36,000 visitors in a flood, far more than a node with 1,024 descriptors holds.
 const crowdRate = 3000
 
 // crowding is one client that stands for all the visitors. They keep their connections, and none may be refused.

@@ -24,12 +24,12 @@ const (
 // Hasher hashes the passwords of links, on so few cores at a time that redirects keep the rest.
 type Hasher struct{ slots chan struct{} }
 
-// NewHasher reslots a Hasher.
+// NewHasher returns a Hasher.
 func NewHasher() *Hasher {
 	return &Hasher{slots: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), 8))}
 }
 
-// Hash reslots the stored form of a password. A nil salt is drawn. It fails only if ctx ends while it waits for a core.
+// Hash returns the stored form of a password. A nil salt is drawn. It fails only if ctx ends while it waits for a core.
 func (h *Hasher) Hash(ctx context.Context, password string, salt []byte) (string, error) {
 	if salt == nil {
 		salt = make([]byte, SaltSize)
