@@ -32,13 +32,15 @@ func (b *bench) startWriters(n *testbed.Node, batch int, plan load.Plan) (*write
 	plan.Progress = &w.progress
 	work := b.links.Creates(load.Order{Key: testbed.AdminKey, Batch: batch, MayShed: true})
 	go func() {
-		// The writers would have machines of their own, so they yield to the redirects' generator. The thread ends with the goroutine.
+		// The writers would have machines of their own, so they yield to the redirects' generator.
 		runtime.LockOSThread()
 		err := reniceThread(b.niceness)
 		if err == nil {
 			_, err = load.Run(ctx, n.URL(), work, plan)
 		}
 		ended <- err
+		// A return would end the thread, and testbed.DieWithParent would then kill any node that it once started.
+		select {}
 	}()
 	for w.progress.Sent.Load() == 0 {
 		if len(ended) > 0 {
