@@ -139,8 +139,11 @@ func main() {
 }
 
 func run(o options, chosen []string) (err error) {
-	if o.someLinks < fewLinks || o.manyLinks < o.someLinks || min(o.rows, o.turns, o.spans) < 1 || min(o.duration, o.span, o.crowd) < time.Second {
-		return errors.New("this needs a thousand -links, no fewer -many-links, a row, a turn and a span, and a second for each turn, span and crowd")
+	tooFewLinks := o.someLinks < fewLinks || o.manyLinks < o.someLinks
+	tooShort := min(o.duration, o.span, o.crowd) < time.Second
+	if tooFewLinks || tooShort || min(o.rows, o.turns, o.spans) < 1 {
+		return errors.New("this needs a thousand -links, no fewer -many-links, a row, a turn and a span, " +
+			"and a second for each turn, span and crowd")
 	}
 	for _, program := range []string{"taskset", "prlimit"} {
 		if _, err := exec.LookPath(program); err != nil {
