@@ -77,7 +77,7 @@ linters:
             - &client github.com/skifflinks/skiff/client
             - &proto github.com/skifflinks/skiff/proto/
             - &rangealloc github.com/skifflinks/skiff/rangealloc
-            - github.com/skifflinks/skiff/redirect
+            - &redirect github.com/skifflinks/skiff/redirect
             - &link github.com/skifflinks/skiff/link
         cmd:
           <<: *layer
@@ -97,7 +97,10 @@ linters:
         service:
           <<: *layer
           files: ["**/internal/service/**", "!$test"]
-          allow: [*service, *search, *stats, *store, *format, *blocklist, *auth, *clickrows, *admission, *pb, *rangealloc, *link]
+          allow: [*service, *search, *stats, *store, *format, *blocklist, *auth, *clickrows, *admission, *pb, *rangealloc, *link,
+            &colors github.com/skifflinks/skiff/internal/colors,
+            &routing github.com/skifflinks/skiff/internal/visit/routing, # Exceptions: resolve decides as a redirect does.
+            github.com/skifflinks/skiff/internal/visit/visitor]
         search:
           <<: *layer
           files: ["**/internal/search/**", "!$test"]
@@ -117,7 +120,7 @@ linters:
         visit:
           <<: *layer
           files: ["**/internal/visit/**", "!$test"]
-          allow: [*visit, *store, *auth, *clickrows, *pb, *link]
+          allow: [*visit, *store, *format, *auth, *clickrows, *pb, *redirect, *link]
         analytics:
           <<: *layer
           files: ["**/internal/analytics/**", "!$test"]
@@ -151,11 +154,13 @@ linters:
           allow: [github.com/skifflinks/skiff/internal/transfer/textfile, *link]
         auth: {<<: *layer, files: ["**/internal/auth/**", "!$test"], allow: [*auth]}
         observe: {<<: *layer, files: ["**/internal/observe/**", "!$test"], allow: [*logging]}
+        qr: {<<: *layer, files: ["**/internal/service/qr/**", "!$test"], allow: [*colors, *link]}
+        redirect: {<<: *layer, files: ["**/redirect/*.go", "!$test"], allow: [*routing, *colors, *link]}
         leaves: # These import link at most, whichever subject they lie in.
           <<: *layer
-          files: ["**/{client,link,proto/skiff/v1,rangealloc,redirect}/*.go", "**/internal/{admission,pb,version}/**",
-            "**/internal/{analytics/clickrows,peer/batchqueue,server/socket,service/qr,test/fault}/**",
-            "**/internal/{transfer/textfile,visit/limiter,visit/visitor}/**", "!$test"]
+          files: ["**/{client,link,proto/skiff/v1,rangealloc}/*.go", "**/internal/{admission,pb,version}/**",
+            "**/internal/{analytics/clickrows,peer/batchqueue,server/socket,test/fault}/**",
+            "**/internal/{transfer/textfile,visit/limiter,visit/routing,visit/visitor}/**", "!$test"]
           allow: [*link]
         unplaced: # A package that no rule above covers imports nothing of Skiff until it is given a place.
           <<: *layer

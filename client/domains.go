@@ -30,3 +30,22 @@ func (c *Client) UpdateDomain(ctx context.Context, name string, patch link.Domai
 func (c *Client) DeleteDomain(ctx context.Context, name string) (link.Unconfirmed, error) {
 	return c.remove(ctx, "domains/"+url.PathEscape(name))
 }
+
+func filePath(domain, name string) string {
+	return "domains/" + url.PathEscape(domain) + "/files/" + url.PathEscape(name)
+}
+
+// PutDomainFile stores a file that a domain serves, and returns the domain. link.Domain says which names there are.
+func (c *Client) PutDomainFile(ctx context.Context, domain, name string, content []byte) (link.Domain, link.Unconfirmed, error) {
+	return change[link.Domain](ctx, c, request{method: http.MethodPut, path: filePath(domain, name), body: content})
+}
+
+// DomainFile returns a file of a domain.
+func (c *Client) DomainFile(ctx context.Context, domain, name string) ([]byte, error) {
+	return c.download(ctx, filePath(domain, name))
+}
+
+// DeleteDomainFile removes a file of a domain. After a lost answer it may report NotFound for its own success.
+func (c *Client) DeleteDomainFile(ctx context.Context, domain, name string) (link.Unconfirmed, error) {
+	return c.remove(ctx, filePath(domain, name))
+}

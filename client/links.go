@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/url"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/skifflinks/skiff/link"
@@ -35,17 +36,15 @@ func (c *Client) GetLink(ctx context.Context, code string) (link.Link, error) {
 func checkEncoding(drafts ...link.Draft) error {
 	for _, draft := range drafts {
 		if !utf8.ValidString(draft.Password) {
-			return errPasswordEncoding()
+			return link.Errorf(link.InvalidRequest, "the password is not UTF-8, so no visitor could type it; convert it")
 		}
-		if !utf8.ValidString(draft.LongURL) {
-			return link.Errorf(link.InvalidURL, "the URL %.80q is not UTF-8; convert it, or write the other bytes as %%XX", draft.LongURL)
+		for _, rule := range append([]link.Rule{{LongURL: draft.LongURL}}, draft.Rules...) {
+			if !utf8.ValidString(rule.LongURL) {
+				return link.Errorf(link.InvalidURL, "the URL %.80q is not UTF-8; convert it, or write the other bytes as %%XX", rule.LongURL)
+			}
 		}
 	}
 	return nil
-}
-
-func errPasswordEncoding() error {
-	return link.Errorf(link.InvalidRequest, "the password is not UTF-8, so no visitor could type it; convert it")
 }
 
 // CreateLinks makes a link of each draft that it can, up to link.MaxBatchLinks, and each at most once.
@@ -69,15 +68,10 @@ func (c *Client) ListLinks(ctx context.Context, query link.Query) (link.Page, er
 
 // UpdateLink changes a link, and returns it.
 func (c *Client) UpdateLink(ctx context.Context, code string, patch link.Patch) (link.Link, link.Unconfirmed, error) {
-	if !utf8.ValidString(patch.Password.Value) {
-		return link.Link{}, nil, errPasswordEncoding()
+	if err := checkEncoding(link.Draft{LongURL: patch.LongURL.Value, Rules: patch.Rules.Value, Password: patch.Password.Value}); err != nil {
+		return link.Link{}, nil, err
 	}
 	return change[link.Link](ctx, c, request{method: http.MethodPatch, path: c.inDomain(linkPath(code), url.Values{}), body: encode(patch)})
-}
-
-// DeleteLink removes a link for good. After a lost answer it may report NotFound for its own success.
-func (c *Client) DeleteLink(ctx context.Context, code string) (link.Unconfirmed, error) {
-	return c.remove(ctx, c.inDomain(linkPath(code), url.Values{}))
 }
 
 // UpdateTag turns all links with a tag off or on, and counts those that changed. The account "" is the caller's.
@@ -89,10 +83,30 @@ func (c *Client) UpdateTag(ctx context.Context, account, tag string, disabled bo
 
 // Resolve says where a short URL or a code leads. A short URL names its own domain.
 func (c *Client) Resolve(ctx context.Context, shortURL string) (link.Resolution, error) {
-	return fetch[link.Resolution](ctx, c, request{method: http.MethodGet, path: c.inDomain("resolve", url.Values{"url": {shortURL}})})
+	return c.ResolveFor(ctx, shortURL, link.Visitor{})
+}
+
+// ResolveFor is Resolve for a visitor, on whom it tries the link's rules.
+func (c *Client) ResolveFor(ctx context.Context, shortURL string, visitor link.Visitor) (link.Resolution, error) {
+	return fetch[link.Resolution](ctx, c, request{method: http.MethodGet, path: c.inDomain("resolve", url.Values{
+		"url": {shortURL}, "user_agent": {visitor.UserAgent}, "os": {visitor.OS}, "device": {visitor.Device},
+		"country": {visitor.Country}, "language": {visitor.Language}, "query": {visitor.Query}, "at": {visitor.At},
+	})})
 }
 
 // QRCode draws a link's short URL, as "png" or "svg".
 func (c *Client) QRCode(ctx context.Context, code, format string) (image []byte, err error) {
-	return c.download(ctx, c.inDomain(linkPath(code)+"/qr", url.Values{"format": {format}}))
+	return c.QRCodeWith(ctx, code, link.QROptions{Format: format})
+}
+
+// QRCodeWith is QRCode with a size, a margin, colours or a level of error correction.
+func (c *Client) QRCodeWith(ctx context.Context, code string, options link.QROptions) (image []byte, err error) {
+	values := url.Values{"format": {options.Format}, "color": {options.Color}, "background": {options.Background}, "level": {options.Level}}
+	if options.Size != 0 {
+		values.Set("size", strconv.Itoa(options.Size))
+	}
+	if options.Margin != nil {
+		values.Set("margin", strconv.Itoa(*options.Margin))
+	}
+	return c.download(ctx, c.inDomain(linkPath(code)+"/qr", values))
 }

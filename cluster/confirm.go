@@ -30,9 +30,9 @@ func (l *leaderState) serveReadIndex(ctx context.Context, request *readIndexRequ
 	err := c.config.Store.Read(func(view *store.View) {
 		for i, miss := range request.Misses {
 			if path.Set(miss.Path) && c.machine.MayHaveCreated(&path, request.Applied) {
-				if found := view.Lookup(miss.Domain, &path); found != nil {
+				if found, segments := c.machine.Route(view, miss.Domain, &path); found != nil {
 					marks := uint32(c.machine.Marks(view, found))
-					reply.Found = append(reply.Found, &pb.Found{Miss: uint32(i), Link: found, Marks: &marks})
+					reply.Found = append(reply.Found, &pb.Found{Miss: uint32(i), Link: found, Marks: &marks, Segments: uint32(segments)})
 				}
 			}
 		}

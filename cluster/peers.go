@@ -18,7 +18,7 @@ import (
 
 const (
 	// maxCallBytes fits the reply to a full ReadIndex request whose every link is as large as can be.
-	maxCallBytes = 64 << 20
+	maxCallBytes = 128 << 20
 	// callWindow is fixed, which spares each call the pings that would size it.
 	callWindow = 4 << 20
 )

@@ -279,6 +279,12 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 		return a.moveLinks(kind.MoveLinks)
 	case *pb.Command_RemoveDomain:
 		return a.removeDomain(kind.RemoveDomain)
+	case *pb.Command_RestoreLink:
+		return a.restoreLink(kind.RestoreLink)
+	case *pb.Command_ChangeFile:
+		return a.changeFile(kind.ChangeFile)
+	case *pb.Command_UseClickOnce:
+		return a.useClickOnce(kind.UseClickOnce)
 	case nil:
 		return refuse(link.InvalidRequest, "the command is empty")
 	default:

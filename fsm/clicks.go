@@ -88,7 +88,7 @@ func unrank(ranking *pb.Ranking, position uint64) bool {
 
 // useClick takes one of a limited link's clicks, or refuses with Conflict. Only then is the visitor sent on.
 func (a *applier) useClick(command *pb.LinkName) *pb.Result {
-	stored := a.tx.Link(command.Domain, command.Code)
+	stored := a.tx.Link(command.GetDomain(), command.GetCode())
 	if stored == nil || stored.Exhausted() {
 		return refuse(link.Conflict, "the link has no clicks left")
 	}
@@ -101,6 +101,22 @@ func (a *applier) useClick(command *pb.LinkName) *pb.Result {
 		a.noteEdit(stored)
 	}
 	return &pb.Result{}
+}
+
+// resendWindow, in milliseconds, outlasts a double click on a slow network.
+const resendWindow = 30_000
+
+// useClickOnce lets a form through again without a click. A browser drops the answer to the first when it sends the second.
+func (a *applier) useClickOnce(command *pb.UseClickOnce) *pb.Result {
+	earlier := a.tx.Receipt(command.Hash)
+	if earlier != nil && a.progress.Time-earlier.Created.GetCreatedAt() < resendWindow {
+		return &pb.Result{Replayed: true}
+	}
+	result := a.useClick(command.Link)
+	if result.Refusal == nil {
+		a.keepReceipt(command.Hash, nil, &pb.Created{CreatedAt: a.progress.Time})
+	}
+	return result
 }
 
 // detailHorizon returns the first hour whose detail is kept. It starts a day, so that days are rolled up whole.

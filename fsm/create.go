@@ -29,14 +29,21 @@ func (a *applier) createLink(command *pb.CreateLink) *pb.Result {
 	if earlier := a.earlierResult(command.IdempotencyHash, command.RequestHash); earlier != nil {
 		return earlier
 	}
+	if command.EditableByDefault {
+		created.Editable = a.settings.RulesOf(created.Domain).GetEditable() == string(link.EditableDefault)
+	}
 	if command.Reuse != nil {
 		if reused := a.reuseLink(command); reused != nil {
 			return reused
 		}
 	}
+	if command.Lifetime != 0 {
+		created.ExpiresAt = a.progress.Time + command.Lifetime*1000
+	}
 	a.defaultExpiry(created)
 	refusal := cmp.Or(
-		a.checkOwner(created), a.checkExpiry(created, created.ExpiresAt), checkOptions(created), a.checkBlocklist(created),
+		a.checkOwner(created), a.checkEditable(created), a.checkExpiry(created, created.ExpiresAt),
+		checkOptions(created), a.checkBlocklist(created), a.checkPlace(command),
 	)
 	if refusal != nil {
 		return refusal
@@ -62,9 +69,9 @@ func (a *applier) createLink(command *pb.CreateLink) *pb.Result {
 	}
 	a.keepReceipt(command.IdempotencyHash, command.RequestHash, &pb.Created{
 		CreatedAt: created.CreatedAt, ExpiresAt: created.ExpiresAt, Code: created.Code, CreatedBy: created.CreatedBy,
-		CreatedById: created.CreatedById,
+		CreatedById: created.CreatedById, Editable: created.Editable,
 	})
-	return &pb.Result{Created: &pb.Created{CreatedAt: created.CreatedAt, ExpiresAt: created.ExpiresAt}}
+	return &pb.Result{Created: &pb.Created{CreatedAt: created.CreatedAt, ExpiresAt: created.ExpiresAt, Editable: created.Editable}}
 }
 
 // add stores a new link, whose code a.path holds.
@@ -81,6 +88,17 @@ func (a *applier) add(created *pb.Link, isAlias bool) {
 		a.tx.PutLink(created)
 	}
 	a.recent.note(a.path.Skeleton(), isNumbered, a.progress.Index)
+	a.noteRouting(created)
+}
+
+// noteRouting marks the settings when a link is the first with rules, or the first to forward paths.
+func (a *applier) noteRouting(stored *pb.Link) {
+	if len(stored.Rules) > 0 && !a.settings.HasRules {
+		a.changeSettings(func(settings *pb.Settings) { settings.HasRules = true })
+	}
+	if stored.ForwardPath && !a.settings.ForwardsPaths {
+		a.changeSettings(func(settings *pb.Settings) { settings.ForwardsPaths = true })
+	}
 }
 
 func aliasTaken(alias string) *pb.Result {

@@ -18,12 +18,17 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 	if refusal := cmp.Or(a.checkHost(command, exists), a.checkRules(command)); refusal != nil {
 		return refusal
 	}
+	if command.Create {
+		number = uint32(len(a.settings.Domains) + 1)
+	}
+	if refusal := cmp.Or(a.checkHosts(number, command), a.checkBasePath(number, command.BaseUrl)); refusal != nil {
+		return refusal
+	}
 	event := &pb.Event{Action: "domain.change", Target: command.Host}
 	var changes changes
 	a.changeSettings(func(settings *pb.Settings) {
 		if command.Create {
 			settings.Domains = append(settings.Domains, &pb.Domain{Unconfirmed: true})
-			number = uint32(len(settings.Domains))
 			event.Action = "domain.create"
 		}
 		base, root, notFound, rules := &settings.BaseUrl, &settings.RootUrl, &settings.NotFoundUrl, &settings.Rules
@@ -36,7 +41,7 @@ func (a *applier) changeDomain(command *pb.ChangeDomain) *pb.Result {
 		*rules = changeRules(&changes, *rules, command)
 	})
 	// Until now a new host answered with the default domain's links, and a restricted one answered a CDN.
-	event.PurgeAll = command.Create || len(command.Networks.GetWords()) > 0
+	event.PurgeAll = command.Create || len(command.Hosts.GetWords()) > 0 || len(command.Networks.GetWords()) > 0
 	event.Detail = changes.String()
 	a.audit(event)
 	return &pb.Result{Domain: a.settings.AllDomains()[number]}
@@ -66,6 +71,47 @@ func (a *applier) checkHost(command *pb.ChangeDomain, exists bool) *pb.Result {
 	}
 }
 
+// checkHosts keeps each host to one domain, and with that domain for as long as its links may be in print.
+func (a *applier) checkHosts(number uint32, command *pb.ChangeDomain) *pb.Result {
+	wanted := command.Hosts.GetWords()
+	if slices.Contains(wanted, command.Host) {
+		return refuse(link.InvalidRequest, "%s is the domain's own name; leave it out of hosts", command.Host)
+	}
+	for other, domain := range a.settings.CurrentDomains() {
+		taken := domain.AllHosts()
+		if other == 0 {
+			taken = append(taken, a.settings.FormerHosts...)
+		}
+		for _, host := range taken {
+			isClaimed := slices.Contains(wanted, host) || command.Create && host == command.Host
+			if other != number && isClaimed {
+				return refuse(link.Conflict, "%s already leads to the links of %s", host, domain.Host())
+			}
+		}
+	}
+	if command.Hosts == nil || !a.mayHaveLinks(number) {
+		return nil
+	}
+	for _, host := range a.settings.RulesOf(number).GetHosts() {
+		if !slices.Contains(wanted, host) {
+			return refuse(link.Conflict, "%s has led to the domain's links, which may be in print under it; keep it in hosts", host)
+		}
+	}
+	return nil
+}
+
+// mayHaveLinks reports whether a domain has ever had a link, or a restore may have lost one. It takes every link
+// for the default domain's, whose numbered links leave no mark.
+func (a *applier) mayHaveLinks(number uint32) bool {
+	if int(number) > len(a.settings.Domains) {
+		return false
+	}
+	if number == 0 {
+		return a.progress.LastPosition > 0 || a.settings.AliasesFrozen
+	}
+	return a.settings.Domain(number).HasNumberedLinks || a.tx.HasNamedLinks(number) || a.settings.AliasesFrozen
+}
+
 func (a *applier) checkRules(command *pb.ChangeDomain) *pb.Result {
 	for _, name := range command.Accounts.GetWords() {
 		if a.account(name) == nil {
@@ -86,6 +132,14 @@ func changeRules(c *changes, rules *pb.DomainRules, command *pb.ChangeDomain) *p
 	assign(c, "default_lifetime_seconds", &rules.DefaultLifetime, command.DefaultLifetime)
 	assignWords(c, "reserved_words", &rules.ReservedWords, command.ReservedWords)
 	assignWords(c, "networks", &rules.Networks, command.Networks)
+	assign(c, "editable", &rules.Editable, command.Editable)
+	assign(c, "min_alias_length", &rules.MinAliasLength, command.MinAliasLength)
+	assignWords(c, "alias_characters", &rules.AliasCharacters, command.AliasCharacters)
+	assignWords(c, "schemes", &rules.Schemes, command.Schemes)
+	assign(c, "gone_url", &rules.GoneUrl, command.GoneUrl)
+	assignWords(c, "hosts", &rules.Hosts, command.Hosts)
+	assign(c, "brand_name", &rules.BrandName, command.BrandName)
+	assign(c, "brand_color", &rules.BrandColor, command.BrandColor)
 	if proto.Size(rules) == 0 {
 		return nil
 	}
@@ -110,6 +164,9 @@ func (a *applier) removeDomain(host string) *pb.Result {
 		if account.DefaultDomain == number {
 			return refuse(link.Conflict, "%s is the default domain of the account %s; change that first", host, account.Name)
 		}
+	}
+	for _, name := range a.settings.RulesOf(number).GetFiles() {
+		a.tx.DeleteFile(number, name)
 	}
 	a.audit(&pb.Event{Action: "domain.remove", Target: host})
 	return a.changeSettings(func(settings *pb.Settings) { settings.Domains[number-1] = &pb.Domain{Removed: true} })
@@ -142,12 +199,15 @@ func (a *applier) confirmDomain(number uint32) *pb.Result {
 // moveDefault checks that a change of the default domain's host gives no printed link to another domain.
 func moveDefault(from, to *pb.Settings) *pb.Result {
 	old, host := pb.HostOf(from.BaseUrl), pb.HostOf(to.BaseUrl)
-	isTaken := func(domain *pb.Domain) bool { return !domain.Removed && domain.Host() == host }
+	isTaken := func(domain *pb.Domain) bool { return !domain.Removed && slices.Contains(domain.AllHosts(), host) }
 	if slices.ContainsFunc(to.Domains, isTaken) {
 		return refuse(link.Conflict, "%s is a domain with codes of its own, so the default domain cannot move there", host)
 	}
 	if host != old && !slices.Contains(to.FormerHosts, old) {
 		to.FormerHosts = append(to.FormerHosts, old)
+	}
+	if to.Rules != nil {
+		to.Rules.Hosts = slices.DeleteFunc(to.Rules.Hosts, func(other string) bool { return other == host })
 	}
 	return nil
 }

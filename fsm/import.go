@@ -21,6 +21,11 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	case earlier == nil:
 	case isSameImport(earlier, command):
 		return &pb.Result{Created: &pb.Created{Code: earlier.Code}, Replayed: true}
+	case past.Updater != nil && isSameOwner(earlier, command) && !earlier.Deleted:
+		return a.updateImported(earlier, command)
+	case isSameOwner(earlier, command) && earlier.Editable:
+		return refuse(link.AliasTaken, "the code %q already leads to another destination; it was left as it is, "+
+			"but it is editable, so an import with update can change it", earlier.Code)
 	case !command.Alias:
 		return refuse(link.Conflict,
 			"this row was imported before, as a link that has been deleted or has another destination")
@@ -48,7 +53,8 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 			}
 		}
 	}
-	if refusal := cmp.Or(checkOptions(imported), a.checkBlocklist(imported)); refusal != nil {
+	refusal := cmp.Or(a.checkEditable(imported), checkOptions(imported), a.checkBlocklist(imported), a.checkPlace(command))
+	if refusal != nil {
 		return refusal
 	}
 	if !past.Trusted {
@@ -70,11 +76,36 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	return &pb.Result{Created: &pb.Created{Code: imported.Code}}
 }
 
-// isSameImport reports whether a stored link is the one that a command imports.
+// isSameImport reports whether a stored link is the one that a command imports. A record that has no rules, or does not
+// forward paths, may come from a file that cannot say so.
 func isSameImport(stored *pb.Link, command *pb.CreateLink) bool {
 	imported := command.Link
-	sameCode := !command.Alias || stored.Code == imported.Code
-	return sameCode && stored.LongUrl == imported.LongUrl && stored.Account == imported.Account
+	sameRules := len(imported.Rules) == 0 || pb.SameRules(stored.Rules, imported.Rules)
+	samePaths := !imported.ForwardPath || stored.ForwardPath
+	return isSameOwner(stored, command) && stored.LongUrl == imported.LongUrl && sameRules && samePaths
+}
+
+// isSameOwner reports whether a stored link has the code and the account that a command imports.
+func isSameOwner(stored *pb.Link, command *pb.CreateLink) bool {
+	sameCode := !command.Alias || stored.Code == command.Link.Code
+	return sameCode && stored.Account == command.Link.Account
+}
+
+// updateImported is an edit like any other, with its checks, its history and its purge.
+func (a *applier) updateImported(stored *pb.Link, command *pb.CreateLink) *pb.Result {
+	imported := command.Link
+	if imported.ForwardPath && !stored.ForwardPath {
+		return refuse(link.Conflict, "the link %q does not forward paths, and that never changes; it was left as it is", stored.Code)
+	}
+	edit := &pb.ChangeLink{Domain: stored.Domain, Code: stored.Code, LongUrl: &imported.LongUrl}
+	if len(imported.Rules) > 0 {
+		edit.Rules = &pb.Rules{Rules: imported.Rules}
+	}
+	a.actor = command.Import.Updater
+	if result := a.changeLink(edit); result.Refusal != nil {
+		return result
+	}
+	return &pb.Result{Created: &pb.Created{Code: stored.Code, Updated: true}}
 }
 
 // importClicks gathers totals until the end of the proposal, so that neighbours share a write.

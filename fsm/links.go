@@ -6,7 +6,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/format"
@@ -49,24 +48,40 @@ func blockedBy(view *store.View, settings *pb.Settings, stored *pb.Link) string 
 	if settings.GetBlocklistEntries() == 0 || stored.Deleted {
 		return ""
 	}
-	return view.BlockedBy(blocklist.Locate(stored.LongUrl))
+	for destination := range stored.Destinations {
+		if entry := view.BlockedBy(blocklist.Locate(destination)); entry != "" {
+			return entry
+		}
+	}
+	return ""
 }
 
-func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
-	stored := a.tx.Link(command.Domain, command.Code)
+// checkActor refuses a change to a link, which may be nil, that is not the actor's to change.
+func (a *applier) checkActor(stored *pb.Link, code string) *pb.Result {
 	if stored == nil || stored.Account != a.actor.GetAccount() && !a.actor.GetAdmin() {
-		return refuseWith(pb.NoSuchLink(command.Code))
+		return refuseWith(pb.NoSuchLink(code))
 	}
 	if only := a.actor.GetOnlyLinksOf(); only != "" && only != stored.CreatedById {
 		return refuse(link.Forbidden, "a contributor may change only the links that it made; ask an editor of the account")
 	}
+	return nil
+}
+
+func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
+	if command.Delete {
+		return a.deleteLink(command)
+	}
+	stored := a.tx.Link(command.Domain, command.Code)
+	if refusal := a.checkActor(stored, command.Code); refusal != nil {
+		return refusal
+	}
 	if command.Account != nil && a.account(*command.Account) == nil {
 		return refuseWith(pb.NoSuchAccount(*command.Account))
 	}
-	if command.Delete {
-		a.auditLink("link.delete", stored, stored.LongUrl, stored.Account)
-		a.tombstone(stored)
-		return &pb.Result{}
+	// This is the only place where a destination changes.
+	redirects := command.LongUrl != nil || command.Rules != nil
+	if redirects && !stored.Editable {
+		return refuseWith(pb.FixedLink())
 	}
 	if command.ExpiresAt != nil {
 		if refusal := a.checkExpiry(stored, *command.ExpiresAt); refusal != nil {
@@ -79,6 +94,13 @@ func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
 	if refusal := checkOptions(changed); refusal != nil {
 		return refusal
 	}
+	if redirects {
+		if refusal := a.checkBlocklist(changed); refusal != nil {
+			return refusal
+		}
+		a.noteRouting(changed)
+	}
+	a.revise(changed, revisionOf(stored, changed))
 	owners := []string{stored.Account}
 	moves := changed.Account != stored.Account
 	if moves {
@@ -98,6 +120,11 @@ func (a *applier) changeLink(command *pb.ChangeLink) *pb.Result {
 }
 
 func patch(stored *pb.Link, command *pb.ChangeLink) (changes changes) {
+	assign(&changes, "long_url", &stored.LongUrl, command.LongUrl)
+	if command.Rules != nil {
+		stored.Rules = command.Rules.Rules
+		changes.note("rules", fmt.Sprint(len(stored.Rules)))
+	}
 	assignTime(&changes, "expires_at", &stored.ExpiresAt, command.ExpiresAt)
 	assignTime(&changes, "starts_at", &stored.StartsAt, command.StartsAt)
 	assign(&changes, "disabled", &stored.Disabled, command.Disabled)
@@ -143,19 +170,6 @@ func (a *applier) forget(changed *pb.Link) {
 	a.changed = append(a.changed, string(a.path.Skeleton()))
 }
 
-// tombstone replaces a link with a record that keeps its paths taken for good.
-func (a *applier) tombstone(stored *pb.Link) {
-	owner := clickrows.Owner(stored.Account)
-	ranking := a.tx.Ranking(owner)
-	wasRanked := unrank(ranking, stored.Position)
-	if wasRanked {
-		a.tx.PutRanking(owner, ranking)
-	}
-	a.relist(stored, &pb.Link{
-		Domain: stored.Domain, Code: stored.Code, Position: stored.Position, AnyCase: stored.AnyCase, Deleted: true,
-	})
-}
-
 // nextLinks returns as much of a list as one command may change, and where the next goes on, or zero at the end.
 func (a *applier) nextLinks(account, tag string, before uint64) (links []*pb.Link, next uint64) {
 	for stored := range a.tx.Links(account, tag, before) {
@@ -172,7 +186,9 @@ func (a *applier) changeTag(command *pb.ChangeTag) *pb.Result {
 	var changed []*pb.LinkName
 	for _, stored := range links {
 		if stored.Disabled != command.Disabled {
+			before := proto.CloneOf(stored)
 			stored.Disabled = command.Disabled
+			a.revise(stored, revisionOf(before, stored))
 			changed = append(changed, stored.Name())
 			a.rewrite(stored)
 			a.noteEdit(stored)

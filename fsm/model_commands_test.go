@@ -32,7 +32,8 @@ var modelledCommands = map[protoreflect.Name]modelled{
 	"change_membership": atLevel2(drawChangeMembership), "change_group": atLevel2(drawChangeGroup),
 	"sign_on": atLevel2(drawSignOn), "confirm_person": atLevel2(drawConfirmPerson),
 	"mark_keys_used": atLevel2(drawMarkKeysUsed), "move_links": atLevel2(drawMoveLinks),
-	"remove_domain": atLevel2(drawRemoveDomain),
+	"remove_domain": atLevel2(drawRemoveDomain), "restore_link": atLevel2(drawRestoreLink),
+	"change_file": atLevel2(drawChangeFile), "use_click_once": atLevel2(drawUseClickOnce),
 }
 
 var (
@@ -91,6 +92,7 @@ func drawCreateLink(t *rapid.T, m *model) (*pb.Command, func() string) {
 	if rarely(t, "expires") {
 		c.Link.ExpiresAt = m.now + hour
 	}
+	c.Link.Editable = m.level >= 2 && rapid.Bool().Draw(t, "editable") && (m.allowsEditable || rarely(t, "although it may not"))
 	if c.Alias && rarely(t, "imported") {
 		c.Import = &pb.Import{Trusted: true, Clicks: 5}
 	} else if m.level >= 2 && rarely(t, "reuse") {
@@ -123,6 +125,8 @@ func (m *model) create(command *pb.CreateLink, host string) string {
 	case command.Reuse != nil && m.reuses(command, host):
 		m.keepReceipt(command.IdempotencyHash, command.RequestHash)
 		return "reused"
+	case m.refusesEditable(command.Link):
+		return "forbidden"
 	case m.blocked[host]:
 		return "blocked_domain"
 	case command.Alias && slices.ContainsFunc(m.links, isAlike):
@@ -150,7 +154,7 @@ func (m *model) reuses(command *pb.CreateLink, host string) bool {
 	meets := func(code string) bool {
 		l, asked := m.named(code), command.Link
 		return l != nil && l.LongUrl == asked.LongUrl && l.Account == asked.Account && l.AnyCase == asked.AnyCase &&
-			!l.Disabled && !m.blocked[host] && !m.accounts[l.Account].Suspended
+			!l.Editable && !l.Disabled && !m.blocked[host] && !m.accounts[l.Account].Suspended
 	}
 	switch draft := string(command.Reuse.Hash); {
 	case command.Alias:
@@ -174,6 +178,8 @@ func (m *model) importLink(command *pb.CreateLink, host string) string {
 		return "unavailable"
 	case m.accounts[command.Link.Account] == nil:
 		return "not_found"
+	case m.refusesEditable(command.Link):
+		return "forbidden"
 	case m.blocked[host]:
 		return "blocked_domain"
 	}
@@ -221,23 +227,6 @@ func drawBeginBatch(t *rapid.T, m *model) (*pb.Command, func() string) {
 	}
 }
 
-func drawChangeLink(t *rapid.T, m *model) (*pb.Command, func() string) {
-	c := &pb.ChangeLink{Code: drawCode(t, m), Delete: rarely(t, "delete"), Disabled: optionalFlags.Draw(t, "disabled")}
-	return &pb.Command{Kind: &pb.Command_ChangeLink{ChangeLink: c}}, func() string {
-		switch l := m.named(c.Code); {
-		case l == nil, l.Account != m.actor.GetAccount() && !m.actor.GetAdmin():
-			return "not_found"
-		case c.Delete:
-			m.tombstone(l)
-			m.audit("link.delete")
-		case c.Disabled != nil:
-			l.Disabled = *c.Disabled
-			m.audit("link.change")
-		}
-		return "ok"
-	}
-}
-
 func drawChangeTag(t *rapid.T, m *model) (*pb.Command, func() string) {
 	c := &pb.ChangeTag{Account: accountNames.Draw(t, "account"), Tag: "tag", Disabled: rapid.Bool().Draw(t, "disabled")}
 	return &pb.Command{Kind: &pb.Command_ChangeTag{ChangeTag: c}}, func() string {
@@ -245,6 +234,7 @@ func drawChangeTag(t *rapid.T, m *model) (*pb.Command, func() string) {
 		for _, l := range m.links {
 			if l.Account == c.Account && len(l.Tags) > 0 && l.Disabled != c.Disabled {
 				l.Disabled = c.Disabled
+				m.revise(l)
 				changed = true
 			}
 		}
@@ -289,7 +279,7 @@ func drawSweep(_ *rapid.T, m *model) (*pb.Command, func() string) {
 			}
 		}
 		for _, l := range m.links {
-			if l.ExpiresAt != 0 && l.ExpiresAt < m.now-365*day {
+			if l.ExpiresAt != 0 && l.ExpiresAt < m.now-365*day || l.Binned != nil && l.Binned.DeletedAt < m.now-30*day {
 				m.tombstone(l)
 			}
 		}
@@ -434,6 +424,9 @@ func drawMarkPurged(t *rapid.T, m *model) (*pb.Command, func() string) {
 }
 
 func drawChangeDomain(t *rapid.T, m *model) (*pb.Command, func() string) {
+	if m.level >= 2 && rarely(t, "the default domain") {
+		return drawAllowEditable(t, m)
+	}
 	host, root := hosts.Draw(t, "host"), fmt.Sprint("https://root.test/", len(m.actions))
 	c := &pb.ChangeDomain{Host: host, Create: !rarely(t, "change"), BaseUrl: new("https://" + host), RootUrl: &root}
 	return &pb.Command{Kind: &pb.Command_ChangeDomain{ChangeDomain: c}}, func() string {

@@ -37,6 +37,9 @@ type model struct {
 	removed       map[string]bool
 	purges        bool
 	aliasesFrozen bool
+	// allowsEditable and robots are of the default domain.
+	allowsEditable bool
+	robots         string
 	// auditDays is the retention, and eventTimes has the time of each action.
 	auditDays  int64
 	eventTimes []int64
@@ -119,6 +122,7 @@ type facts map[string]any
 func (f facts) addLink(l *pb.Link, clicks uint64) {
 	f[fmt.Sprint("link ", l.GetPosition())] = []any{
 		l.GetLongUrl(), l.GetAccount(), l.GetDeleted(), l.GetDisabled(), l.GetExpiresAt(), l.GetClicksUsed(), clicks,
+		l.GetEditable(), l.GetRevisions(), l.GetBinned().GetDeletedAt(),
 	}
 }
 
@@ -132,7 +136,7 @@ func (m *model) facts() facts {
 	f := facts{
 		"level": m.level, "audit trail": m.actions, "last purged": m.lastPurged, "next number": m.nextNumber,
 		"links": len(m.links), "blocklist": slices.Sorted(maps.Keys(m.blocked)), "members": m.removed,
-		"purges": m.purges, "aliases frozen": m.aliasesFrozen, "audit days": m.auditDays,
+		"purges": m.purges, "aliases frozen": m.aliasesFrozen, "audit days": m.auditDays, "robots": m.robots,
 	}
 	f.addDomains(m.domains)
 	for _, l := range m.links {
@@ -167,15 +171,11 @@ func (r *replica) facts(m *model) facts {
 			"next number": progress.NextNumber, "links": progress.LastPosition,
 			"blocklist": slices.Collect(view.Blocklist("")), "members": removed,
 			"purges": settings.PurgeUrl != "", "aliases frozen": settings.AliasesFrozen,
-			"audit days": settings.AuditRetentionDays,
+			"audit days": settings.AuditRetentionDays, "robots": string(view.File(0, "robots.txt").GetContent()),
 		}
 		f.addDomains(settings.Domains)
 		for _, l := range m.links {
-			stored := view.Link(l.Domain, l.Code)
-			if stored == nil {
-				stored = &pb.Link{Position: l.Position, Deleted: true}
-			}
-			f.addLink(stored, view.ClickTotals(l.Position).Clicks)
+			f.addLink(view.Record(l.Domain, l.Code), view.ClickTotals(l.Position).Clicks)
 		}
 		for _, account := range view.Accounts() {
 			f["account "+account.Name] = []any{account.Admin, account.Suspended, account.Aliases}

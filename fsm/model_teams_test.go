@@ -254,6 +254,7 @@ func drawMoveLinks(t *rapid.T, m *model) (*pb.Command, func() string) {
 		for _, l := range m.links {
 			if l.Account == c.From && c.From != c.To && (c.Tag == "" || len(l.Tags) > 0) {
 				l.Account = c.To
+				m.revise(l)
 				moved = true
 			}
 		}

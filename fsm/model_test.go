@@ -61,6 +61,7 @@ func TestTheMachineFollowsTheModel(t *testing.T) {
 			"apply a batch":                r.applyBatch,
 			"apply another batch":          r.applyBatch,
 			"change people":                r.changePeople,
+			"edit, delete and restore":     r.editLinks,
 			"finalize the upgrade":         r.finalize,
 			"deliver a proposal again":     r.deliverAgain,
 			"restart and replay the log":   r.restart,
@@ -113,6 +114,14 @@ func (r *trial) changePeople(t *rapid.T) {
 		t.Skip()
 	}
 	r.applyBatchOf(t, rapid.SampledFrom([]protoreflect.Name{"change_membership", "sign_on", "confirm_person", "change_group"}))
+}
+
+// editLinks does the same for the commands that give a link a past.
+func (r *trial) editLinks(t *rapid.T) {
+	if r.model.level < 2 {
+		t.Skip()
+	}
+	r.applyBatchOf(t, rapid.SampledFrom([]protoreflect.Name{"change_link", "restore_link", "change_domain", "create_link", "sweep"}))
 }
 
 // applyBatchOf applies a few entries at once, of a few proposals each, of a few commands each.

@@ -28,6 +28,7 @@ func (a *applier) moveLinks(command *pb.MoveLinks) *pb.Result {
 	for _, stored := range moved {
 		changed := proto.CloneOf(stored)
 		changed.Account = command.To
+		a.revise(changed, revisionOf(stored, changed))
 		a.relist(stored, changed)
 		names = append(names, stored.Name())
 	}

@@ -45,6 +45,20 @@ func (r *recentLinks) forgetUpTo(index uint64) { r.floor.Store(index) }
 // a link that the path leads to. It reads no disk, which is what lets a leader
 // answer a flood of unknown codes.
 func (m *Machine) MayHaveCreated(path *link.Path, after uint64) bool {
+	if m.mayHaveCreatedAt(path, after) {
+		return true
+	}
+	if m.Settings().GetForwardsPaths() {
+		for _, head := range headsOf(path) {
+			if m.mayHaveCreatedAt(head, after) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (m *Machine) mayHaveCreatedAt(path *link.Path, after uint64) bool {
 	if m.recent.mayHaveCreated(path, after) {
 		return true
 	}

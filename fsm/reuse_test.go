@@ -20,11 +20,15 @@ func TestALinkIsReusedOnlyWithTheSameOptions(t *testing.T) {
 		"password":      func(l *pb.Link) { l.PasswordHash = "hash" },
 		"account":       func(l *pb.Link) { l.Account = "red" },
 		"domain":        func(l *pb.Link) { l.Domain = 1 },
+		"kind":          func(l *pb.Link) { l.Editable = true },
+		"rules":         func(l *pb.Link) { l.Rules = []*pb.Rule{{Os: []string{"ios"}}} },
+		"forward path":  func(l *pb.Link) { l.ForwardPath = true },
 		"alias":         func(l *pb.Link) { l.AnyCase = true },
 	} {
 		plain, changed := &pb.Link{LongUrl: "https://a.test/"}, &pb.Link{LongUrl: "https://a.test/"}
 		change(changed)
-		if hasOptionsOf(plain, changed, nil) || hasOptionsOf(changed, plain, nil) || !hasOptionsOf(changed, changed, nil) {
+		meets := func(asked, stored *pb.Link) bool { return hasOptionsOf(&pb.CreateLink{Link: asked}, stored, nil) }
+		if meets(plain, changed) || meets(changed, plain) || !meets(changed, changed) {
 			t.Errorf("the %s is not told apart", name)
 		}
 	}

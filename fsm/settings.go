@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -39,7 +40,7 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	case next.PurgeUrl != "" && next.PurgeSecret == "":
 		return refuse(link.InvalidRequest, "purge_url needs a purge_secret to sign its calls; set both")
 	}
-	if refusal := moveDefault(a.settings, next); refusal != nil {
+	if refusal := cmp.Or(moveDefault(a.settings, next), a.checkBasePath(0, command.BaseUrl)); refusal != nil {
 		return refusal
 	}
 	shortened := next.EdgeTtl < a.settings.EdgeTtl

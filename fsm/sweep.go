@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"iter"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -22,11 +23,9 @@ func (m *Machine) SweepIsDue(at time.Time) (due bool, err error) {
 		due = clockRanAhead ||
 			view.HasOldReceipts(now-receiptLifetime) ||
 			view.HasOldClicks(detailHorizon(m.Settings(), now)) ||
-			oldestEventIsDue(view, m.Settings(), m.Progress(), now)
-		for range view.ExpiredLinks(now - expiredLifetime) {
-			due = true
-			break
-		}
+			oldestEventIsDue(view, m.Settings(), m.Progress(), now) ||
+			hasAny(view.ExpiredLinks(now-expiredLifetime)) ||
+			hasAny(view.BinnedBefore(now-pb.BinLifetime))
 	})
 	return due, err
 }
@@ -36,13 +35,25 @@ func (a *applier) sweep(now int64) *pb.Result {
 	a.tx.DeleteOldReceipts(now-receiptLifetime, 16*linksPerCommand)
 	a.tx.RollUpClicks(detailHorizon(a.settings, now), 4*linksPerCommand)
 	a.sweepEvents(now)
+	a.purgeSome(a.tx.ExpiredLinks(now - expiredLifetime))
+	a.purgeSome(a.tx.BinnedBefore(now - pb.BinLifetime))
+	return &pb.Result{}
+}
+
+// purgeSome counts a revision as a link, since each is a write.
+func (a *applier) purgeSome(records iter.Seq[*pb.Link]) {
 	swept := 0
-	for stored := range a.tx.ExpiredLinks(now - expiredLifetime) {
-		a.tombstone(stored)
-		swept++
-		if swept == linksPerCommand {
-			break
+	for record := range records {
+		swept += 1 + a.purge(record)
+		if swept >= linksPerCommand {
+			return
 		}
 	}
-	return &pb.Result{}
+}
+
+func hasAny(records iter.Seq[*pb.Link]) bool {
+	for range records {
+		return true
+	}
+	return false
 }

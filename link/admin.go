@@ -86,37 +86,6 @@ type SettingsPatch struct {
 	AuditRetentionDays Change[int32] `json:"audit_retention_days,omitzero"`
 }
 
-// Domain is a host with codes of its own. Once it has had a link it stays, since that may be in print.
-type Domain struct {
-	// Name is the host, with its port if it has one, and is what calls give as their domain.
-	Name    string `json:"name"`
-	BaseURL string `json:"base_url"`
-	Default bool   `json:"default"`
-	// RootURL and NotFoundURL are where / and unknown codes lead, or "".
-	RootURL     string `json:"root_url"`
-	NotFoundURL string `json:"not_found_url"`
-	// Accounts may create links on it. If there are none, every account may.
-	Accounts List `json:"accounts"`
-	// DefaultLifetimeSeconds is for new links without an expiry. With zero it is the cluster's.
-	DefaultLifetimeSeconds int32 `json:"default_lifetime_seconds"`
-	// ReservedWords cannot be aliases on it, beside the cluster's.
-	ReservedWords List `json:"reserved_words"`
-	// Networks are where its links may be followed from. If there are none, that is anywhere.
-	Networks List `json:"networks"`
-}
-
-// DomainPatch makes a domain or changes one. A change of BaseURL must keep the host.
-type DomainPatch struct {
-	BaseURL     Change[string] `json:"base_url,omitzero"`
-	RootURL     Change[string] `json:"root_url,omitzero"`
-	NotFoundURL Change[string] `json:"not_found_url,omitzero"`
-	// The rest need format level 2. A list replaces the one before.
-	Accounts               Change[List]  `json:"accounts,omitzero"`
-	DefaultLifetimeSeconds Change[int32] `json:"default_lifetime_seconds,omitzero"`
-	ReservedWords          Change[List]  `json:"reserved_words,omitzero"`
-	Networks               Change[List]  `json:"networks,omitzero"`
-}
-
 // BlocklistPage is part of the blocklist, in order.
 type BlocklistPage struct {
 	Entries    []string `json:"entries"`

@@ -1,8 +1,11 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // The word lists are in the form that silhouette gives.
@@ -60,37 +63,129 @@ func silhouette(word string) string {
 	}, word)
 }
 
-// CheckAlias refuses an alias that breaks the rules, or that reads like one of
+// AliasRules are what a cluster and a domain allow. The zero value is the default.
+type AliasRules struct {
+	// Reserved are the operator's words.
+	Reserved []string
+	// MinLength is in characters. Zero stands for MinAliasLength.
+	MinLength int
+	// Unicode allows the letters and digits of every script.
+	Dots, Slashes, Unicode bool
+}
+
+// CheckAlias refuses an alias that breaks the default rules, or that reads like one of
 // the operator's reserved words. It does not know whether the alias is taken.
 func CheckAlias(alias string, reserved []string) error {
-	if len(alias) <= MaxAliasLength && strings.Trim(alias, "0123456789-_") != "" {
-		shape := silhouette(alias)
-		readsLike := func(word string) bool { return silhouette(word) == shape }
-		if slices.Contains(reservedWords, shape) || slices.ContainsFunc(reserved, readsLike) {
-			return Errorf(ReservedAlias, "the alias %q is a reserved word or looks like one; choose another", alias)
-		}
-		if slices.Contains(rudeWords, shape) || slices.Contains(offensiveWords, shape) || hasOffensiveWord(alias) {
-			return Errorf(ReservedAlias, "the alias %q reads as an offensive word; choose another", alias)
+	return AliasRules{Reserved: reserved}.Check(alias)
+}
+
+// Check is CheckAlias under these rules.
+func (rules AliasRules) Check(alias string) error {
+	length := utf8.RuneCountInString(alias)
+	if length <= MaxAliasLength {
+		if err := rules.checkWords(alias); err != nil {
+			return err
 		}
 	}
 	for _, r := range alias {
-		if !isAlphanumeric(r) && r != '-' && r != '_' {
-			return Errorf(InvalidAlias, "an alias cannot contain %q; use A-Z, a-z, 0-9, _ and -", r)
+		if !rules.allows(r) {
+			return Errorf(InvalidAlias, "an alias cannot contain %q; use %s", r, rules.characters())
 		}
 	}
-	if len(alias) < MinAliasLength || len(alias) > MaxAliasLength {
-		return Errorf(InvalidAlias, "the alias has %d characters; use %d to %d", len(alias), MinAliasLength, MaxAliasLength)
+	if least := cmp.Or(rules.MinLength, MinAliasLength); length < least || length > MaxAliasLength {
+		return Errorf(InvalidAlias, "the alias has %d characters; use %d to %d", length, least, MaxAliasLength)
+	}
+	if strings.ContainsFunc(alias, func(r rune) bool { return r == '.' || r == '/' || r > unicode.MaxASCII }) {
+		return checkRichAlias(alias)
 	}
 	return nil
 }
 
-func hasOffensiveWord(alias string) bool {
-	for word := range strings.FieldsFuncSeq(alias, func(r rune) bool { return r == '-' || r == '_' }) {
-		if slices.Contains(offensiveWords, silhouette(word)) {
-			return true
+// checkWords takes the first segment for the alias, so that admin/login is as reserved as admin.
+func (rules AliasRules) checkWords(alias string) error {
+	head := alias
+	if rules.Slashes {
+		head, _, _ = strings.Cut(alias, "/")
+	}
+	if strings.Trim(alias, "0123456789-_") == "" {
+		return nil
+	}
+	shape := silhouette(head)
+	readsLike := func(word string) bool { return silhouette(word) == shape }
+	if slices.Contains(reservedWords, shape) || slices.ContainsFunc(rules.Reserved, readsLike) {
+		return Errorf(ReservedAlias, "the alias %q is a reserved word or looks like one; choose another", alias)
+	}
+	if slices.Contains(rudeWords, shape) || slices.Contains(offensiveWords, shape) || hasOffensiveWord(alias) {
+		return Errorf(ReservedAlias, "the alias %q reads as an offensive word; choose another", alias)
+	}
+	return nil
+}
+
+func (rules AliasRules) allows(r rune) bool {
+	switch {
+	case r == '.':
+		return rules.Dots
+	case r == '/':
+		return rules.Slashes
+	case r > unicode.MaxASCII:
+		return rules.Unicode && unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !isBlank(r)
+	default:
+		return isAlphanumeric(r) || r == '-' || r == '_'
+	}
+}
+
+// isBlank reports whether r is a letter or a mark that shows as nothing.
+func isBlank(r rune) bool {
+	return isInvisible(r) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+func (rules AliasRules) characters() string {
+	characters := "A-Z, a-z, 0-9, "
+	if rules.Unicode {
+		characters = "letters, digits, "
+	}
+	if rules.Dots {
+		characters += "dots, "
+	}
+	if rules.Slashes {
+		characters += "slashes, "
+	}
+	return characters + "_ and -"
+}
+
+// checkRichAlias is for one with dots, slashes or other scripts.
+func checkRichAlias(alias string) error {
+	for segment := range strings.SplitSeq(alias, "/") {
+		if segment == "" || strings.Trim(segment, ".") != segment {
+			return Errorf(InvalidAlias, "the alias %q has a dot or a slash that does not stand between other characters", alias)
 		}
 	}
-	return false
+	for _, word := range wordsOf(alias) {
+		if mixesLookalikes(word) {
+			return Errorf(InvalidAlias,
+				"the word %q mixes Latin, Greek or Cyrillic letters, which look alike, so nobody could type it; use one script", word)
+		}
+	}
+	// An alias matches in any letter case, so each spelling must be a visitor's.
+	return CheckCode(strings.ToLower(alias))
+}
+
+func mixesLookalikes(word string) bool {
+	scripts := 0
+	for _, script := range []*unicode.RangeTable{unicode.Latin, unicode.Greek, unicode.Cyrillic} {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(script, r) }) {
+			scripts++
+		}
+	}
+	return scripts > 1
+}
+
+func wordsOf(alias string) []string {
+	return strings.FieldsFunc(alias, func(r rune) bool { return strings.ContainsRune("-_./", r) })
+}
+
+func hasOffensiveWord(alias string) bool {
+	return slices.ContainsFunc(wordsOf(alias), func(word string) bool { return slices.Contains(offensiveWords, silhouette(word)) })
 }
 
 // Presentable reports whether a generated code is fit to hand out. Skipping a

@@ -27,3 +27,21 @@ func TestPresentable(t *testing.T) {
 		}
 	}
 }
+
+func TestADomainCanAllowMoreInAliases(t *testing.T) {
+	rules := AliasRules{MinLength: 1, Dots: true, Slashes: true, Unicode: true, Reserved: []string{"shop"}}
+	for want, aliases := range map[Reason][]string{
+		"": {"h", "7", "v1.2", "team/hr", "меню", "菜单", "हिन्दी", "café", "menu-меню", strings.Repeat("é", MaxAliasLength)},
+		InvalidAlias: {
+			".env", "end.", "/a", "a/", "a//b", "a/../b", "a b", "🎉", "p\u0430ypal", "a\u200bb", "a\u3164", "a\ufe0f", "a%2Fb", "\xff",
+			strings.Repeat("é", MaxAliasLength+1),
+		},
+		ReservedAlias: {"admin/login", "Sh0p/x", "V1/links", "-/x", "Robots.txt", "favicon.ico", "oh/shit.x"},
+	} {
+		for _, alias := range aliases {
+			if got := ReasonOf(rules.Check(alias)); got != want {
+				t.Errorf("%q gave %q, want %q", alias, got, want)
+			}
+		}
+	}
+}

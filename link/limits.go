@@ -8,12 +8,20 @@ const (
 	MaxURLBytes = 8192
 	// MaxLocationBytes bounds a destination with a visitor's query. With the other headers it fits a proxy's 16 KiB.
 	MaxLocationBytes = 15 << 10
-	// MinAliasLength keeps the shortest names from going to whoever comes first.
+	// MaxRules lets each country of a continent's market have its own.
+	MaxRules = 32
+	// MaxRulesBytes is for all the destinations and values of a link's rules, which are copied for each visitor.
+	MaxRulesBytes = 32 << 10
+	// MaxConditionBytes fits any one parameter of a campaign.
+	MaxConditionBytes = 250
+	// MinAliasLength keeps the shortest names from going to whoever comes first, unless a domain sets its own.
 	MinAliasLength = 4
 	// MaxAliasLength keeps an alias short enough to type from print.
 	MaxAliasLength = 32
 	// MaxCodeLength, in characters, is the longest code that other shorteners issue.
 	MaxCodeLength = 255
+	// MaxForwardingSegments bounds the search for a link that forwards a path. It must not pass what the format allows.
+	MaxForwardingSegments = 8
 	// MaxTitleLength, in characters, fits any page title and keeps a record small.
 	MaxTitleLength = 512
 	// MaxTags bounds the index entries that one link costs.
@@ -56,6 +64,12 @@ const (
 	// MaxDomainListItems bounds each of a domain's lists, which are part of the settings. Every visitor of a domain is
 	// held against its networks.
 	MaxDomainListItems = 100
+	// MaxDomainFileBytes is the most that Apple reads of an association file.
+	MaxDomainFileBytes = 128 << 10
+	// MaxQRPixels prints a third of a metre wide at 300 dots an inch.
+	MaxQRPixels = 4096
+	// MaxQRMargin, in modules, is four times what the standard asks.
+	MaxQRMargin = 16
 	// MaxGroups bounds the settings too, and the work of finding a person's role.
 	MaxGroups = 1000
 	// MaxGroupLength, in characters, fits a directory's distinguished name.

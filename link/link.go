@@ -34,6 +34,10 @@ type Link struct {
 	// ClicksTotal and Clicks24h count people, and not bots.
 	ClicksTotal int64 `json:"clicks_total"`
 	Clicks24h   int64 `json:"clicks_24h"`
+	// Editable says that LongURL and Rules can be changed. It never changes itself, and neither does ForwardPath.
+	Editable    bool   `json:"editable"`
+	Rules       []Rule `json:"rules"`
+	ForwardPath bool   `json:"forward_path"`
 }
 
 // Draft asks for a new link. Only LongURL is required, and a zero value means
@@ -57,10 +61,20 @@ type Draft struct {
 	MaxClicks int32 `json:"max_clicks,omitempty"`
 	// Reuse asks for the account's working link with this destination and the same options, if there is one.
 	Reuse bool `json:"reuse,omitempty"`
+	// Editable asks for a link whose destinations can be changed, or with false for a fixed one. With nil the domain decides.
+	Editable *bool  `json:"editable,omitempty"`
+	Rules    []Rule `json:"rules,omitempty"`
+	// ForwardPath adds what follows the code and a slash to the destination's path.
+	ForwardPath bool `json:"forward_path,omitempty"`
+	// ExpiresIn is in seconds from the link's creation, in place of ExpiresAt.
+	ExpiresIn int32 `json:"expires_in,omitempty"`
 }
 
-// Patch changes a link. Nothing can change its destination.
+// Patch changes a link.
 type Patch struct {
+	// LongURL and Rules are only for a link that was created editable.
+	LongURL Change[string] `json:"long_url,omitzero"`
+	Rules   Change[[]Rule] `json:"rules,omitzero"`
 	// ExpiresAt is an RFC 3339 time, or "" for never.
 	ExpiresAt    Change[string]   `json:"expires_at,omitzero"`
 	Disabled     Change[bool]     `json:"disabled,omitzero"`
@@ -78,9 +92,10 @@ type Patch struct {
 
 // Query selects a page of an account's links.
 type Query struct {
-	// Account is for admins; by default it is the caller's.
+	// Account is for admins, and may be AllAccounts; by default it is the caller's.
 	Account string
-	Tag     string
+	// Tag matches in any letter case.
+	Tag string
 	// Text is words that are all looked for, in code, short URL, title, tags and destination.
 	// Their order, letter case, accents and escapes make no difference.
 	Text string
@@ -122,6 +137,24 @@ type Resolution struct {
 	// LongURL is "" for a link with a password or a click limit.
 	LongURL string `json:"long_url"`
 	Status  Status `json:"status"`
+	// Rule is the one that gives LongURL, counted from 1, or zero for the link's own destination.
+	Rule     int  `json:"rule,omitempty"`
+	Editable bool `json:"editable,omitempty"`
+	// ForwardedPath is what followed the code in the URL, and is now at the end of LongURL's path.
+	ForwardedPath string `json:"forwarded_path,omitempty"`
+}
+
+// Visitor is someone for whom a link's rules are tried. Its fields take one value each of those of When, or "" for unknown.
+type Visitor struct {
+	// UserAgent gives OS and Device where those are "".
+	UserAgent           string
+	OS, Device, Country string
+	// Language may also be a whole Accept-Language header.
+	Language string
+	// Query takes the place of the short URL's own.
+	Query string
+	// At is an RFC 3339 time, or "" for now.
+	At string
 }
 
 // Status says what a visitor of a link meets.

@@ -36,7 +36,20 @@ type Record struct {
 	ClicksTotal    int64 `json:"clicks_total,omitempty"`
 	BotClicksTotal int64 `json:"bot_clicks_total,omitempty"`
 	// ImportID identifies a record that has no code: for good, the same id, account and domain give the same link.
-	ImportID string `json:"import_id,omitempty"`
+	ImportID    string `json:"import_id,omitempty"`
+	Editable    bool   `json:"editable,omitempty"`
+	ForwardPath bool   `json:"forward_path,omitempty"`
+	Rules       []Rule `json:"rules,omitempty"`
+	// HasRedirectRules goes with Rules. A release that knows no rules then imports the link disabled, or not at all.
+	HasRedirectRules bool `json:"has_redirect_rules,omitempty"`
+}
+
+// ImportOptions say how records are imported.
+type ImportOptions struct {
+	// DryRun answers, but stores nothing.
+	DryRun bool `json:"dry_run"`
+	// Update gives an editable link that exists the record's destination, and its rules if it has any.
+	Update bool `json:"update,omitempty"`
 }
 
 // ImportResult says what became of one record.
@@ -56,6 +69,8 @@ type ImportOutcome string
 const (
 	ImportCreated ImportOutcome = "created"
 	ImportExists  ImportOutcome = "exists"
+	// ImportUpdated comes only with ImportOptions.Update.
+	ImportUpdated ImportOutcome = "updated"
 )
 
 // RecordPage is part of an export, oldest first. Only the last has no NextCursor; a page may be empty.
@@ -64,5 +79,6 @@ type RecordPage struct {
 	NextCursor string   `json:"next_cursor,omitempty"`
 }
 
-// AllAccounts is the account with which an admin exports the links of every account, and the deleted codes.
+// AllAccounts is the account with which an admin lists, ranks or exports the links of every account. Such an export
+// also has the deleted codes.
 const AllAccounts = "*"

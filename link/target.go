@@ -17,6 +17,13 @@ type Target struct {
 	Marks          Marks
 	// Preview is set when the path asked to see the destination and not to go there.
 	Preview bool
+	// Editable says that the destinations may change.
+	Editable bool
+	// CodeSegments is zero unless the path goes on after the code, and is to be forwarded. It then says how many of
+	// the path's segments are the code.
+	CodeSegments uint8
+	// Rules are empty, or in the form that the Resolver's side compiled. They may share Location's memory.
+	Rules []byte
 }
 
 // Marks are the reasons, other than time, why a link does not simply redirect.

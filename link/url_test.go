@@ -99,7 +99,13 @@ func TestParseBaseURL(t *testing.T) {
 	if base, err := ParseBaseURL("Sk.Example/"); err != nil || base.URL != "https://sk.example" {
 		t.Errorf("got %v, %v", base, err)
 	}
-	for _, input := range []string{"https://sk.example/s", "https://sk.example/?a", "https://sk.example#a", "https://sk.example//"} {
+	if base, err := ParseBaseURL("www.example.com/go/s/"); err != nil || base.URL != "https://www.example.com/go/s" {
+		t.Errorf("got %v, %v", base, err)
+	}
+	for _, input := range []string{
+		"https://sk.example/?a", "https://sk.example#a", "https://sk.example//", "https://sk.example/a b", "https://sk.example/preview",
+		"https://sk.example/api", "https://sk.example/.well-known", "go.example,com", "*.go.example", "https://go..example", "https://.example",
+	} {
 		if base, err := ParseBaseURL(input); err == nil {
 			t.Errorf("%q was accepted as %q", input, base.URL)
 		}

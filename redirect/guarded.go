@@ -1,6 +1,9 @@
 package redirect
 
 import (
+	"crypto/rand"
+	"errors"
+
 	"github.com/valyala/fasthttp"
 
 	"github.com/skifflinks/skiff/link"
@@ -15,47 +18,79 @@ type Gate interface {
 	Admit(ctx *fasthttp.RequestCtx, path *link.Path, password string) error
 }
 
+// FormField is the hidden field that tells one showing of a form from every other.
+const FormField = "form"
+
+// ErrResent is what a Gate returns in place of nil for a form that it has just admitted, as after a double click.
+// The visitor is let through again, and is not counted again.
+var ErrResent = errors.New("the form was sent twice")
+
 // serveGuarded shows the destination only to a visitor whom the gate has admitted. All others get a form.
 func (h *Handler) serveGuarded(ctx *fasthttp.RequestCtx, v *visit) {
 	target, gate := &v.target, h.config.Gate
-	locked, flagged := target.Marks&link.MarkPassword != 0, target.Marks&link.MarkFlagged != 0
 	if !ctx.IsPost() {
 		crawler := gate.IsCrawler(ctx)
 		if crawler && !target.Preview {
 			h.count(ctx, v)
 		}
-		if crawler || locked || flagged || target.Preview || !ctx.IsGet() {
-			h.pages.form(fasthttp.StatusOK, locked, flagged, "").send(ctx)
+		if crawler || target.Marks&(link.MarkPassword|link.MarkFlagged) != 0 || target.Preview || !ctx.IsGet() {
+			h.sendForm(ctx, v, fasthttp.StatusOK, "")
 			return
 		}
 	}
 	err := gate.Admit(ctx, &v.path, string(ctx.PostArgs().Peek("password")))
-	switch link.ReasonOf(err) {
-	case "":
-		h.letThrough(ctx, v, locked, flagged)
-	case link.Forbidden:
-		h.pages.form(fasthttp.StatusForbidden, true, flagged, "That password is not right.").send(ctx)
-	case link.RateLimited:
+	if err == nil && v.site.Counting {
+		h.config.Counter.Count(ctx, target)
+	}
+	switch reason := link.ReasonOf(err); {
+	case err == nil || errors.Is(err, ErrResent):
+		h.letThrough(ctx, v)
+	case reason == link.Forbidden:
+		h.sendForm(ctx, v, fasthttp.StatusForbidden, "That password is not right.")
+	case reason == link.RateLimited:
 		askToWait(ctx, link.Public(err).RetryAfter)
-		h.pages.form(fasthttp.StatusTooManyRequests, true, flagged, "Too many wrong passwords were tried. Wait a minute, and try again.").send(ctx)
-	case link.Conflict:
-		h.pages.exhausted.send(ctx)
+		h.sendForm(ctx, v, fasthttp.StatusTooManyRequests, "Too many wrong passwords were tried. Wait a minute, and try again.")
+	case reason == link.Conflict:
+		sendInstead(ctx, v.domain.GoneURL, h.pagesOf(v.domain).exhausted)
 	default:
-		h.sendUnavailable(ctx)
+		h.pagesOf(v.domain).sendUnavailable(ctx)
 	}
 }
 
-func (h *Handler) letThrough(ctx *fasthttp.RequestCtx, v *visit, locked, flagged bool) {
-	if v.site.Counting {
-		h.config.Counter.Count(ctx, &v.target)
+// sendForm stands before a destination that it must not show. A problem is always one with a password.
+func (h *Handler) sendForm(ctx *fasthttp.RequestCtx, v *visit, status int, problem string) {
+	text := continueText
+	if v.target.Marks&link.MarkPassword != 0 || problem != "" {
+		text = passwordText
 	}
-	if flagged {
-		h.pages.warning(v.location(ctx)).send(ctx)
+	if v.target.Marks&link.MarkFlagged != 0 {
+		text.Tone = "warning"
+		text.Text += " The link has been flagged as suspicious."
+	}
+	if v.target.Marks&link.MarkLimited != 0 {
+		text.FormID = rand.Text()
+	}
+	if v.target.Preview {
+		text.Kind = kindText(v.target.Editable)
+	}
+	text.Problem = problem
+	h.pagesOf(v.domain).render(status, text).send(ctx)
+	if ctx.IsPost() {
+		// A browser does not post again on Back. If it may not store this page, it has only an error to show.
+		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "private, no-cache")
+	}
+}
+
+func (h *Handler) letThrough(ctx *fasthttp.RequestCtx, v *visit) {
+	if v.target.Marks&link.MarkFlagged != 0 {
+		h.sendDestination(ctx, v)
 		return
 	}
 	status := int(v.target.RedirectStatus)
+	form := ctx.PostArgs()
+	isOwnForm := v.target.Marks&link.MarkPassword != 0 || len(ctx.PostBody()) == 0 || form.Has("password") || form.Has(FormField)
 	// After a form, a 307 would post the password to the destination.
-	if ctx.IsPost() && (locked || status == fasthttp.StatusFound || len(ctx.PostBody()) == 0 || ctx.PostArgs().Has("password")) {
+	if ctx.IsPost() && (isOwnForm || status == fasthttp.StatusFound) {
 		status = fasthttp.StatusSeeOther
 	}
 	sendUncached(ctx, status, v.location(ctx))

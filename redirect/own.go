@@ -2,21 +2,16 @@ package redirect
 
 import (
 	"bytes"
-	"cmp"
 
 	"github.com/valyala/fasthttp"
 )
 
-// serveOwn answers the product's own routes, and reports whether the path was one.
-func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, path []byte) bool {
+// LogoPath is where a domain serves its link.LogoFile, beneath its base URL.
+const LogoPath = "-/logo"
+
+// serveHealth answers the routes that need no settings, and reports whether the path was one.
+func (h *Handler) serveHealth(ctx *fasthttp.RequestCtx, path []byte) bool {
 	switch string(path) {
-	case "":
-		h.serveRoot(ctx)
-	case "robots.txt":
-		sendText(ctx, fasthttp.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /preview/\nDisallow: /v1/\nDisallow: /api/v1/\n")
-	case "favicon.ico":
-		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "public, max-age=86400")
-		ctx.SetStatusCode(fasthttp.StatusNoContent)
 	case "-/healthy":
 		sendText(ctx, fasthttp.StatusOK, "healthy\n")
 	case "-/ready":
@@ -26,28 +21,67 @@ func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, path []byte) bool {
 			sendText(ctx, fasthttp.StatusOK, "ready\n")
 		}
 	default:
-		if !bytes.HasPrefix(path, []byte("-/")) {
-			return false
-		}
-		h.pages.notFound.send(ctx)
+		return false
 	}
 	return true
 }
 
-func (h *Handler) serveRoot(ctx *fasthttp.RequestCtx) {
-	site := h.config.Site()
-	if site == nil {
-		h.sendUnavailable(ctx)
-		return
-	}
-	domain := site.domainOf(ctx.Host())
-	switch to := cmp.Or(site.Domains[domain].RootURL, h.config.Home); {
-	case !h.admits(ctx, site, domain):
+// serveOutsider answers a visitor who must learn nothing of the domain, or whose domain the node cannot tell.
+func (h *Handler) serveOutsider(ctx *fasthttp.RequestCtx, path []byte, refuse fasthttp.RequestHandler) {
+	switch {
+	case serveDefaultFile(ctx, path):
+	case bytes.HasPrefix(path, []byte("-/")):
 		h.pages.notFound.send(ctx)
-	case to != "":
-		sendUncached(ctx, fasthttp.StatusFound, []byte(to))
 	default:
-		h.pages.home.send(ctx)
+		refuse(ctx)
+	}
+}
+
+// serveOwn answers the product's other routes, and reports whether the path was one.
+func (h *Handler) serveOwn(ctx *fasthttp.RequestCtx, v *visit, path []byte) bool {
+	switch {
+	case len(path) == 0:
+		sendInstead(ctx, v.domain.rootURL(h.config.Home), h.pagesOf(v.domain).home)
+	case bytes.HasPrefix(path, []byte("-/")):
+		h.pagesOf(v.domain).notFound.send(ctx)
+	default:
+		return serveDefaultFile(ctx, path)
+	}
+	return true
+}
+
+// serveDefaultFile answers for the files that a domain need not have, and reports whether the path was one.
+func serveDefaultFile(ctx *fasthttp.RequestCtx, path []byte) bool {
+	switch string(path) {
+	case "robots.txt":
+		sendText(ctx, fasthttp.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /preview/\nDisallow: /v1/\nDisallow: /api/v1/\n")
+	case "favicon.ico":
+		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "public, max-age=86400")
+		ctx.SetStatusCode(fasthttp.StatusNoContent)
+	default:
+		return false
+	}
+	return true
+}
+
+func (h *Handler) serveFile(ctx *fasthttp.RequestCtx, v *visit, name string) {
+	content, contentType, err := h.config.File(v.path.Domain, name)
+	header := &ctx.Response.Header
+	switch {
+	case err != nil:
+		h.pagesOf(v.domain).sendUnavailable(ctx)
+	case content == nil:
+		h.pagesOf(v.domain).notFound.send(ctx)
+	case !ctx.IsGet() && !ctx.IsHead():
+		header.Set(fasthttp.HeaderAllow, "GET, HEAD")
+		h.pagesOf(v.domain).wrongMethod.send(ctx)
+	default:
+		header.SetContentType(contentType)
+		header.Set(fasthttp.HeaderCacheControl, "private, max-age=300")
+		// The console may be on this origin, and an SVG can hold script.
+		header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox")
+		header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+		ctx.Response.SetBodyRaw(content)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"html/template"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -16,76 +17,113 @@ var pageSource string
 // uncached is for an answer that must not be shared. Some CDNs ignore no-store alone.
 const uncached = "private, no-store"
 
-// pages are rendered once, since a flood of unknown codes must be cheap.
+// pages are rendered once for each brand, since a flood of unknown codes must be cheap.
 type pages struct {
-	layout                                                                                        *template.Template
-	home, notFound, expired, exhausted, gone, blocked, limited, unavailable, wrongMethod, tooLong page
+	layout *template.Template
+	brand  *Brand
+
+	home, notFound, expired, exhausted, gone, blocked    page
+	limited, unavailable, wrongMethod, tooLong, tooEarly page
 }
 
 type page struct {
-	status int
-	html   []byte
+	status  int
+	html    []byte
+	hasLogo bool
 }
 
 type content struct {
-	Title, Text, Destination string
+	Title, Text string
+	Destination template.URL
+	// Choices are all the destinations of a link with rules, and Kind says whether they can change.
+	Choices []choice
+	Kind    string
 	// Tone is "" or "warning", and Form is "", "password" or "continue".
 	Tone, Form string
-	// Problem is shown beside the form.
-	Problem string
+	// Problem is shown beside the form, and FormID is sent with it.
+	Problem, FormID string
+
+	// render fills in the rest.
+	Brand       *Brand
+	OnBrandText string
 }
 
-func renderPages() pages {
-	p := pages{layout: template.Must(template.New("page").Parse(pageSource))}
-	p.home = p.render(fasthttp.StatusOK, content{Title: "Short links", Text: "This site serves short links. Add a link's code to the address to follow it."})
-	p.notFound = p.render(fasthttp.StatusNotFound, content{Title: "Link not found", Text: "No link has this address. Check it for typing errors; capital letters can matter."})
-	p.expired = p.render(fasthttp.StatusGone, content{Title: "This link has expired", Text: "It was made to work for a limited time. Ask whoever sent it for a new one."})
-	p.exhausted = p.render(fasthttp.StatusGone, content{Title: "This link has been used up", Text: "It was made to work a limited number of times. Ask whoever sent it for a new one."})
-	p.gone = p.render(fasthttp.StatusGone, content{Title: "This link is no longer available", Text: "It has been switched off or removed. Ask whoever sent it for a new one."})
-	p.blocked = p.render(fasthttp.StatusGone, content{Title: "This link has been blocked", Text: "The operator of this service has taken it down."})
-	p.limited = p.render(fasthttp.StatusTooManyRequests, content{Title: "Too many unknown links", Text: "Many links that do not exist were tried from your network. Wait a moment and reload the page."})
-	p.unavailable = p.render(fasthttp.StatusServiceUnavailable, content{Title: "Try again in a moment", Text: "This link cannot be looked up right now. Reload the page in a few seconds."})
-	p.wrongMethod = p.render(fasthttp.StatusMethodNotAllowed, content{Title: "Method not allowed", Text: "This link can only be followed with GET."})
-	p.tooLong = p.render(fasthttp.StatusRequestURITooLong, content{Title: "This address is too long", Text: "Remove what follows the question mark, and try again."})
+type choice struct {
+	When        string
+	Destination template.URL
+}
+
+// checked marks a stored destination as fit for a page. The template itself would allow few schemes.
+func checked(destination string) template.URL {
+	return template.URL(destination) //nolint:gosec // No scheme that runs script is ever stored.
+}
+
+// The pages that are rendered for each visit start from these.
+var (
+	previewText = content{Title: "Where this link leads", Text: "The short link takes you to this address:"}
+	warningText = content{
+		Title: "This link may be unsafe", Tone: "warning",
+		Text: "It has been flagged as suspicious. Do not enter passwords or payment details there. If you trust this address, follow it:",
+	}
+	continueText = content{Title: "Open this link?", Text: "It works a limited number of times, and going on uses one of them.", Form: "continue"}
+	passwordText = content{Title: "This link needs a password", Text: "Enter the password that came with it.", Form: "password"}
+)
+
+func kindText(editable bool) string {
+	if editable {
+		return "This link is editable: its owner can change where it leads."
+	}
+	return "This link is fixed: nobody can change where it leads."
+}
+
+func renderPages(layout *template.Template, brand *Brand) *pages {
+	p := &pages{layout: layout, brand: brand}
+	plain := func(status int, title, text string) page { return p.render(status, content{Title: title, Text: text}) }
+	const askAgain = " Ask whoever sent it for a new one."
+	p.home = plain(fasthttp.StatusOK, "Short links", "This site serves short links. Add a link's code to the address to follow it.")
+	// A link that has yet to start gets this too, and must not be told from one that does not exist.
+	p.notFound = plain(fasthttp.StatusNotFound, "Link not found",
+		"No link works at this address right now. It may not have opened yet, or the address may be incomplete; capital letters can matter.")
+	p.expired = plain(fasthttp.StatusGone, "This link has expired", "It was made to work for a limited time."+askAgain)
+	p.exhausted = plain(fasthttp.StatusGone, "This link has been used up", "It was made to work a limited number of times."+askAgain)
+	p.gone = plain(fasthttp.StatusGone, "This link is no longer available", "It has been switched off or removed."+askAgain)
+	p.blocked = plain(fasthttp.StatusGone, "This link has been blocked", "The operator of this service has taken it down.")
+	p.limited = plain(fasthttp.StatusTooManyRequests, "Too many unknown links",
+		"Many links that do not exist were tried from your network. Wait a moment and reload the page.")
+	p.unavailable = plain(fasthttp.StatusServiceUnavailable, "Try again in a moment",
+		"This link cannot be looked up right now. Reload the page in a few seconds.")
+	p.wrongMethod = plain(fasthttp.StatusMethodNotAllowed, "Method not allowed", "This link can only be followed with GET.")
+	p.tooLong = plain(fasthttp.StatusRequestURITooLong, "This address is too long", "Remove what follows the link's code, and try again.")
+	// A browser drops a prefetch that fails. A 503 would also do, but a load balancer takes that for a failing node.
+	p.tooEarly = plain(http.StatusTooEarly, "This link is not loaded in advance", "Reload the page to follow it.")
 	return p
 }
 
-func (p *pages) preview(destination []byte) page {
-	return p.render(fasthttp.StatusOK, content{Title: "Where this link leads", Text: "The short link goes to this address:", Destination: string(destination)})
-}
-
-func (p *pages) warning(destination []byte) page {
-	return p.render(fasthttp.StatusOK, content{
-		Title: "This link may be unsafe", Tone: "warning", Destination: string(destination),
-		Text: "It has been flagged as suspicious. Do not enter passwords or payment details there. If you trust this address, follow it:",
-	})
-}
-
-// form stands before a destination that it must not show.
-func (p *pages) form(status int, password, flagged bool, problem string) page {
-	text := content{Title: "Open this link?", Text: "It works a limited number of times, and going on uses one of them.", Form: "continue", Problem: problem}
-	if password {
-		text.Title, text.Text, text.Form = "This link needs a password", "Enter the password that came with it.", "password"
-	}
-	if flagged {
-		text.Tone, text.Text = "warning", text.Text+" The link has been flagged as suspicious."
-	}
-	return p.render(status, text)
-}
-
 func (p *pages) render(status int, text content) page {
+	text.Brand = p.brand
+	text.OnBrandText = p.brand.textColor()
 	var html bytes.Buffer
 	if err := p.layout.Execute(&html, text); err != nil {
 		panic(err) // the layout is fixed, and the pages rendered at start have run it
 	}
-	return page{status, html.Bytes()}
+	return page{status, html.Bytes(), p.brand.Logo != ""}
+}
+
+func (p *pages) sendUnavailable(ctx *fasthttp.RequestCtx) {
+	askToWait(ctx, 0)
+	p.unavailable.send(ctx)
 }
 
 func (p page) send(ctx *fasthttp.RequestCtx) {
+	const strictPolicy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+	policy := strictPolicy
+	if p.hasLogo {
+		policy = strictPolicy + "; img-src 'self'"
+	}
 	ctx.SetStatusCode(p.status)
 	ctx.SetContentType("text/html; charset=utf-8")
 	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, uncached)
-	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
+	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, policy)
 	ctx.Response.SetBodyRaw(p.html)
 }
 

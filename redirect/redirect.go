@@ -4,6 +4,7 @@ package redirect
 
 import (
 	"bytes"
+	"html/template"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/skifflinks/skiff/internal/visit/routing"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -52,6 +54,14 @@ type Config struct {
 	Gate    Gate
 	// Visitor returns the address of a request's visitor. It is needed if a Site has Networks.
 	Visitor func(*fasthttp.RequestCtx) netip.Addr
+	// Platform names a request's system and device as link.When does, and Country gives its country in capitals.
+	// What is unknown is zero. Both are needed if a link has rules.
+	Platform func(*fasthttp.RequestCtx) (os, device string)
+	Country  func(*fasthttp.RequestCtx) [2]byte
+	// IsBlocked reports whether the blocklist has a destination. It is needed if a link forwards paths.
+	IsBlocked func(destination string) (bool, error)
+	// File returns a file of a domain, with nil content if there is none. It is needed if a Domain has Files.
+	File func(domain uint32, name string) (content []byte, contentType string, err error)
 	// EdgeTTL returns for how many seconds a CDN may hold a redirect.
 	EdgeTTL func() int64
 	// Site returns the current settings, which nobody changes afterwards, or nil if the node cannot tell what they are.
@@ -67,42 +77,23 @@ type Config struct {
 // Handler serves every path that is not the API's.
 type Handler struct {
 	config Config
-	pages  pages
+	// pages are those of a domain without a brand.
+	pages  *pages
 	visits sync.Pool
 }
 
 // visit is the memory that one request needs, kept for the next.
 type visit struct {
 	site   *Site
+	domain *Domain
+	// raw is the path as it came, from the code on.
+	raw    []byte
 	path   link.Path
 	target link.Target
-	header []byte
-}
-
-// location returns where the visitor is to go. It is valid until v.header is used again.
-func (v *visit) location(ctx *fasthttp.RequestCtx) []byte {
-	if v.target.Marks&link.MarkForwardQuery == 0 || len(ctx.URI().QueryString()) == 0 {
-		return v.target.Location
-	}
-	v.header = appendMerged(v.header[:0], v.target.Location, ctx.URI().QueryString())
-	return v.header
-}
-
-// isSlow reports whether following a link takes more than a moment: it has a guard, or two long queries to merge.
-func (v *visit) isSlow(ctx *fasthttp.RequestCtx) bool {
-	const longMerge = 1 << 18
-	forwards := v.target.Marks&link.MarkForwardQuery != 0
-	return v.target.Marks.Guarded() || forwards && len(v.target.Location)*len(ctx.URI().QueryString()) > longMerge
-}
-
-// isTooLong reports whether the visitor's query takes the destination past what proxies pass on.
-func (v *visit) isTooLong(ctx *fasthttp.RequestCtx) bool {
-	if v.target.Marks&link.MarkForwardQuery == 0 {
-		return false
-	}
-	const escapedByte = len("%FF")
-	most := len(v.target.Location) + len("?&") + escapedByte*len(ctx.URI().QueryString())
-	return most > link.MaxLocationBytes && len(v.location(ctx)) > link.MaxLocationBytes
+	facts  routing.Visit
+	// destination is the target's location, a rule's, or joined.
+	destination    []byte
+	joined, header []byte
 }
 
 // New returns a Handler.
@@ -112,7 +103,7 @@ func New(config Config) *Handler {
 		config.Site = func() *Site { return plain }
 	}
 	return &Handler{
-		config: config, pages: renderPages(),
+		config: config, pages: renderPages(template.Must(template.New("page").Parse(pageSource)), &Brand{}),
 		visits: sync.Pool{New: func() any { return new(visit) }},
 	}
 }
@@ -127,26 +118,39 @@ func (h *Handler) TryServe(ctx *fasthttp.RequestCtx) bool { return h.serve(ctx, 
 func (h *Handler) serve(ctx *fasthttp.RequestCtx, mayWait bool) (answered bool) {
 	// The decoded path has had its slashes merged and its dots resolved, and codes may hold both.
 	raw := bytes.TrimPrefix(ctx.URI().PathOriginal(), []byte("/"))
-	if h.serveOwn(ctx, raw) {
+	if h.serveHealth(ctx, raw) {
 		return true
 	}
-	raw, preview := bytes.CutPrefix(raw, []byte("preview/"))
 	v, _ := h.visits.Get().(*visit)
 	defer h.visits.Put(v)
 	if v.site = h.config.Site(); v.site == nil {
-		h.sendUnavailable(ctx)
+		h.serveOutsider(ctx, raw, h.pages.sendUnavailable)
 		return true
 	}
 	v.path.Domain = v.site.domainOf(ctx.Host())
+	v.domain = &v.site.Domains[v.path.Domain]
 	if !h.admits(ctx, v.site, v.path.Domain) {
-		h.pages.notFound.send(ctx)
+		h.serveOutsider(ctx, raw, h.pages.notFound.send)
 		return true
 	}
-	if !v.path.SetEscaped(raw) {
+	raw = routing.CutBase(raw, v.domain.BasePath)
+	if file := v.domain.fileAt(raw); file != "" {
+		if mayWait {
+			h.serveFile(ctx, v, file)
+		}
+		return mayWait
+	}
+	if h.serveOwn(ctx, v, raw) {
+		return true
+	}
+	var preview bool
+	v.raw, preview = bytes.CutPrefix(raw, []byte("preview/"))
+	if !routing.SetPath(&v.path, v.raw) {
 		h.sendNotFound(ctx, v)
 		return true
 	}
 	cached := h.config.Resolver.Cached(&v.path, &v.target)
+	v.target.Preview = v.target.Preview || preview
 	if !mayWait && (!cached || v.isSlow(ctx)) {
 		return false
 	}
@@ -174,13 +178,13 @@ func (h *Handler) look(ctx *fasthttp.RequestCtx, v *visit) bool {
 	if limiter != nil {
 		if wait := limiter.Wait(ctx); wait > 0 {
 			askToWait(ctx, wait)
-			h.pages.limited.send(ctx)
+			h.pagesOf(v.domain).limited.send(ctx)
 			return false
 		}
 	}
 	found, err := h.config.Resolver.Resolve(&v.path, &v.target)
 	if err != nil {
-		h.sendUnavailable(ctx)
+		h.pagesOf(v.domain).sendUnavailable(ctx)
 		return false
 	}
 	if !found {
@@ -191,46 +195,73 @@ func (h *Handler) look(ctx *fasthttp.RequestCtx, v *visit) bool {
 	return found
 }
 
-func (h *Handler) sendUnavailable(ctx *fasthttp.RequestCtx) {
-	askToWait(ctx, 0)
-	h.pages.unavailable.send(ctx)
+func (h *Handler) sendNotFound(ctx *fasthttp.RequestCtx, v *visit) {
+	sendInstead(ctx, v.domain.NotFoundURL, h.pagesOf(v.domain).notFound)
 }
 
-func (h *Handler) sendNotFound(ctx *fasthttp.RequestCtx, v *visit) {
-	if to := v.site.Domains[v.path.Domain].NotFoundURL; to != "" {
-		sendUncached(ctx, fasthttp.StatusFound, []byte(to))
+// sendInstead redirects to a URL that the domain has in place of a page, or with "" sends the page.
+func sendInstead(ctx *fasthttp.RequestCtx, url string, page page) {
+	if url != "" {
+		sendUncached(ctx, fasthttp.StatusFound, []byte(url))
 	} else {
-		h.pages.notFound.send(ctx)
+		page.send(ctx)
 	}
 }
 
 func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, v *visit) {
-	target, code := &v.target, int(v.target.RedirectStatus)
-	keepsMethod := code == fasthttp.StatusTemporaryRedirect || code == fasthttp.StatusPermanentRedirect
-	switch status := target.Status(h.config.Now); {
-	case target.Marks&link.MarkDeleted != 0 || status == link.StatusDisabled:
-		h.pages.gone.send(ctx)
+	status := v.target.Status(h.config.Now)
+	// The form that used the last click may come again.
+	mayBeResent := status == link.StatusExhausted && ctx.IsPost() && ctx.PostArgs().Has(FormField)
+	switch {
+	case v.target.Marks&link.MarkDeleted != 0:
+		h.pagesOf(v.domain).gone.send(ctx)
 	case status == link.StatusBlocked:
-		h.pages.blocked.send(ctx)
+		h.pagesOf(v.domain).blocked.send(ctx)
+	case status == link.StatusDisabled:
+		sendInstead(ctx, v.domain.GoneURL, h.pagesOf(v.domain).gone)
 	case status == link.StatusExpired:
-		h.pages.expired.send(ctx)
-	case status == link.StatusExhausted:
-		h.pages.exhausted.send(ctx)
-	case status == link.StatusScheduled:
+		sendInstead(ctx, v.domain.GoneURL, h.pagesOf(v.domain).expired)
+	case status == link.StatusExhausted && !mayBeResent:
+		sendInstead(ctx, v.domain.GoneURL, h.pagesOf(v.domain).exhausted)
+	case status == link.StatusScheduled || !h.direct(ctx, v):
 		h.sendNotFound(ctx, v)
 	case v.isTooLong(ctx):
-		h.pages.tooLong.send(ctx)
+		h.pagesOf(v.domain).tooLong.send(ctx)
+	case v.target.CodeSegments == 0 || h.screen(ctx, v):
+		h.serveWorking(ctx, v)
+	}
+}
+
+// screen reports whether a forwarded path may be followed, or else answers the request. The link's own destination
+// has passed the blocklist, but that may have an entry beneath it.
+func (h *Handler) screen(ctx *fasthttp.RequestCtx, v *visit) bool {
+	isBlocked, err := h.config.IsBlocked(string(v.destination))
+	if err != nil {
+		h.pagesOf(v.domain).sendUnavailable(ctx)
+	} else if isBlocked {
+		h.pagesOf(v.domain).blocked.send(ctx)
+	}
+	return err == nil && !isBlocked
+}
+
+func (h *Handler) serveWorking(ctx *fasthttp.RequestCtx, v *visit) {
+	target, code := &v.target, int(v.target.RedirectStatus)
+	keepsMethod := code == fasthttp.StatusTemporaryRedirect || code == fasthttp.StatusPermanentRedirect
+	mustSeeClick := v.site.Counting || target.Marks.Guarded()
+	switch {
+	case mustSeeClick && !target.Preview && isPrefetch(ctx):
+		h.pagesOf(v.domain).tooEarly.send(ctx)
 	case target.Marks.Guarded():
 		h.serveGuarded(ctx, v)
 	case !ctx.IsGet() && !ctx.IsHead() && !keepsMethod:
 		ctx.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
-		h.pages.wrongMethod.send(ctx)
-	case status == link.StatusFlagged:
-		if h.pages.warning(v.location(ctx)).send(ctx); !target.Preview {
+		h.pagesOf(v.domain).wrongMethod.send(ctx)
+	case target.Marks&link.MarkFlagged != 0:
+		if h.sendDestination(ctx, v); !target.Preview {
 			h.count(ctx, v)
 		}
 	case target.Preview:
-		h.pages.preview(v.location(ctx)).send(ctx)
+		h.sendDestination(ctx, v)
 	default:
 		// ctx.Redirect would parse the destination and write it differently.
 		ctx.SetStatusCode(code)
@@ -238,6 +269,26 @@ func (h *Handler) serveLink(ctx *fasthttp.RequestCtx, v *visit) {
 		h.allowCaching(&ctx.Response.Header, v)
 		h.count(ctx, v)
 	}
+}
+
+// isPrefetch reports whether a browser asks ahead of a click. If it got the redirect, it would not ask again when
+// the click comes, and that would never be counted.
+func isPrefetch(ctx *fasthttp.RequestCtx) bool {
+	return bytes.HasPrefix(ctx.Request.Header.PeekCanonical([]byte("Sec-Purpose")), []byte("prefetch"))
+}
+
+// sendDestination shows where a link leads: as a preview, or as a warning if it is flagged.
+func (h *Handler) sendDestination(ctx *fasthttp.RequestCtx, v *visit) {
+	text := previewText
+	if v.target.Marks&link.MarkFlagged != 0 {
+		text = warningText
+	}
+	text.Destination = checked(string(v.location(ctx)))
+	if v.target.Preview {
+		text.Choices = v.choices()
+		text.Kind = kindText(v.target.Editable)
+	}
+	h.pagesOf(v.domain).render(fasthttp.StatusOK, text).send(ctx)
 }
 
 func (h *Handler) count(ctx *fasthttp.RequestCtx, v *visit) {
@@ -248,6 +299,10 @@ func (h *Handler) count(ctx *fasthttp.RequestCtx, v *visit) {
 
 // allowCaching says who may keep a redirect, and never for longer than the link lasts.
 func (h *Handler) allowCaching(header *fasthttp.ResponseHeader, v *visit) {
+	if len(v.target.Rules) > 0 {
+		header.SetCanonical([]byte(fasthttp.HeaderCacheControl), []byte(uncached))
+		return
+	}
 	var browser int64
 	if link.IsPermanent(int(v.target.RedirectStatus)) {
 		browser = int64(permanentLifetime / time.Second)
@@ -255,6 +310,9 @@ func (h *Handler) allowCaching(header *fasthttp.ResponseHeader, v *visit) {
 	edge := h.config.EdgeTTL()
 	if v.target.Marks&link.MarkForwardQuery != 0 {
 		edge = 0 // a CDN that leaves the query out of its key would give one visitor's to the next
+	}
+	if v.target.CodeSegments != 0 {
+		edge = 0 // no purge could name every path beneath the code
 	}
 	if _, isRestricted := v.site.Networks[v.path.Domain]; isRestricted {
 		edge = 0

@@ -3,6 +3,8 @@ package redirect
 import (
 	"bytes"
 	"net/netip"
+
+	"github.com/skifflinks/skiff/link"
 )
 
 // Site is the cluster's settings, as far as visitors meet them.
@@ -16,8 +18,43 @@ type Site struct {
 	Networks map[uint32][]netip.Prefix
 }
 
-// Domain says where / and unknown codes lead. With "" they show a page.
-type Domain struct{ RootURL, NotFoundURL string }
+// Domain is what the visitors of one meet. Its zero value is a plain one.
+type Domain struct {
+	// RootURL, NotFoundURL and GoneURL are where /, unknown codes and links that have stopped lead. With "" they show a page.
+	RootURL, NotFoundURL, GoneURL string
+	// BasePath may stand before every path. It has no slash at either end.
+	BasePath string
+	Brand    *Brand
+	Files    *Files
+}
+
+// Files are the names of those that a domain serves.
+type Files struct{ Names []string }
+
+// fileAt returns the name of the domain's file with a path, or "".
+func (d *Domain) fileAt(path []byte) string {
+	if d.Files == nil {
+		return ""
+	}
+	for _, name := range d.Files.Names {
+		at := name
+		if name == link.LogoFile {
+			at = LogoPath
+		}
+		if string(path) == at {
+			return name
+		}
+	}
+	return ""
+}
+
+// rootURL does not lead to Skiff's own home from under a base path, where the rest of the host is another site.
+func (d *Domain) rootURL(home string) string {
+	if d.RootURL != "" || d.BasePath != "" {
+		return d.RootURL
+	}
+	return home
+}
 
 // domainOf gives the default domain for a host that is not registered.
 func (s *Site) domainOf(host []byte) uint32 {

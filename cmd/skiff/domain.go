@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,7 @@ type domainList struct {
 }
 
 func newDomainCommand() *cobra.Command {
-	return group("domain", "Manage short domains", newDomainAddCommand(), newDomainUpdateCommand(),
+	return group("domain", "Manage short domains", newDomainAddCommand(), newDomainUpdateCommand(), newDomainGetCommand(), newDomainFileCommand(),
 		changing(&cobra.Command{
 			Use: "remove NAME", Aliases: []string{"delete"}, Short: "Remove a domain that never had a link", Args: cobra.ExactArgs(1),
 		}, func(p *printer, _ done) { p.row("Removed.") }, func(in invocation) (done, link.Unconfirmed, error) {
@@ -43,9 +44,10 @@ func newDomainAddCommand() *cobra.Command {
 
 func newDomainUpdateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "update NAME", Short: "Change who may use a domain, and where its / and its unknown codes lead", Args: cobra.ExactArgs(1),
+		Use: "update NAME", Short: "Change who may use a domain, what its links may be, and what its visitors see", Args: cobra.ExactArgs(1),
 		Example: "  skiff domain update go.example --not-found-url https://www.example.com/search\n" +
-			"  skiff domain update go.corp.example --accounts it,hr --networks 10.0.0.0/8",
+			"  skiff domain update go.corp.example --accounts it,hr --networks 10.0.0.0/8\n" +
+			"  skiff domain update go.corp.example --editable default --min-alias-length 1 --alias-characters dots,slashes",
 	}
 	redirects := addDomainFlags(command)
 	baseURL := command.Flags().String("base-url", "", "front of each short URL; it must keep the host")
@@ -69,6 +71,14 @@ func addDomainFlags(command *cobra.Command) func() link.DomainPatch {
 	accounts := list("accounts", "who may create links on it, or '' for everyone")
 	words := list("reserved-words", "words that cannot be aliases on it")
 	networks := list("networks", "from where its links may be followed, or '' for anywhere")
+	hosts := list("hosts", "other hosts that lead to its links")
+	characters := list("alias-characters", "what aliases may also have, of dots, slashes and unicode")
+	schemes := list("schemes", "what destinations may have beside http and https, such as tel,mailto")
+	gone := flags.String("gone-url", "", "where expired, disabled and used-up links lead, or none")
+	editable := flags.String("editable", "", "whether new links may have a destination that can be changed: never, allowed or default")
+	aliasLength := flags.Int32("min-alias-length", link.MinAliasLength, "the shortest alias, down to 1")
+	brandName := flags.String("brand-name", "", "a name for visitors' pages, or ''")
+	brandColor := flags.String("brand-color", "", "a colour for visitors' pages, as rrggbb, or none")
 	var lifetime secondsValue
 	flags.Var(&lifetime, "default-lifetime", "for new links without an expiry, such as 90d; 0 is the cluster's")
 	return func() link.DomainPatch {
@@ -76,18 +86,54 @@ func addDomainFlags(command *cobra.Command) func() link.DomainPatch {
 			RootURL: given(flags, "root-url", blank(*root, "none")), NotFoundURL: given(flags, "not-found-url", blank(*notFound, "none")),
 			Accounts: accounts(), ReservedWords: words(), Networks: networks(),
 			DefaultLifetimeSeconds: given(flags, "default-lifetime", int32(lifetime)),
+			Hosts:                  hosts(), AliasCharacters: characters(), Schemes: schemes(), GoneURL: given(flags, "gone-url", blank(*gone, "none")),
+			Editable: given(flags, "editable", link.Editable(*editable)), MinAliasLength: given(flags, "min-alias-length", *aliasLength),
+			BrandName: given(flags, "brand-name", *brandName), BrandColor: given(flags, "brand-color", blank(*brandColor, "none")),
 		}
 	}
 }
 
+func newDomainGetCommand() *cobra.Command {
+	command := &cobra.Command{Use: "get NAME", Short: "Show all of a domain's settings", Args: cobra.ExactArgs(1)}
+	return reading(command, printDomainSettings, func(in invocation) (link.Domain, error) {
+		name := in.args[0]
+		if base, err := link.ParseBaseURL(name); err == nil {
+			name = base.Host
+		}
+		return in.domainOf(name)
+	})
+}
+
+func printDomainSettings(p *printer, domain link.Domain) {
+	p.row("Base URL", domain.BaseURL)
+	p.row("Default", either(domain.Default, "yes", "no"))
+	p.row("Other hosts", joined(domain.Hosts, "-"))
+	p.row("Root URL", cmp.Or(domain.RootURL, "-"))
+	p.row("Not-found URL", cmp.Or(domain.NotFoundURL, "-"))
+	p.row("Gone URL", cmp.Or(domain.GoneURL, "-"))
+	p.row("Accounts", joined(domain.Accounts, "all"))
+	p.row("Networks", joined(domain.Networks, "all"))
+	p.row("Editable links", string(domain.Editable))
+	p.row("Default lifetime", cmp.Or(new(secondsValue(domain.DefaultLifetimeSeconds)).String(), "-"))
+	p.row("Shortest alias", fmt.Sprint(domain.MinAliasLength))
+	p.row("Also in aliases", joined(domain.AliasCharacters, "-"))
+	p.row("Reserved words", joined(domain.ReservedWords, "-"))
+	p.row("Other schemes", joined(domain.Schemes, "-"))
+	p.row("Brand name", cmp.Or(domain.BrandName, "-"))
+	p.row("Brand color", cmp.Or(domain.BrandColor, "-"))
+	p.row("Files", joined(domain.Files, "-"))
+}
+
+func joined(list link.List, none string) string { return cmp.Or(strings.Join(list.Items(), ","), none) }
+
 func printDomain(p *printer, domain link.Domain) { printDomains(p, domainList{[]link.Domain{domain}}) }
 
 func printDomains(p *printer, list domainList) {
-	joined := func(list link.List, none string) string { return cmp.Or(strings.Join(list.Items(), ","), none) }
-	p.row("NAME", "DEFAULT", "BASE URL", "ROOT URL", "NOT-FOUND URL", "ACCOUNTS", "NETWORKS", "LIFETIME", "RESERVED WORDS")
+	p.row("NAME", "DEFAULT", "BASE URL", "ROOT URL", "NOT-FOUND URL", "ACCOUNTS", "NETWORKS", "LIFETIME", "RESERVED WORDS", "EDITABLE")
 	for _, domain := range list.Domains {
 		p.row(domain.Name, either(domain.Default, "yes", "no"), domain.BaseURL, cmp.Or(domain.RootURL, "-"), cmp.Or(domain.NotFoundURL, "-"),
 			joined(domain.Accounts, "all"), joined(domain.Networks, "all"),
-			cmp.Or(new(secondsValue(domain.DefaultLifetimeSeconds)).String(), "-"), clip(joined(domain.ReservedWords, ""), 40))
+			cmp.Or(new(secondsValue(domain.DefaultLifetimeSeconds)).String(), "-"), clip(joined(domain.ReservedWords, ""), 40),
+			string(domain.Editable))
 	}
 }

@@ -33,7 +33,8 @@ func newImportCommand() *cobra.Command {
 
 FILE is an export of Bitly, Shlink, YOURLS, Kutt, Dub, Sink, Chhoto, golink or
 Skiff; a CSV or TSV file with a long_url column and perhaps an alias column; or
-a list of URLs. Codes are kept, and no link is ever overwritten or renamed.
+a list of URLs. Codes are kept, and no link is renamed. None is changed either,
+unless it is editable and --update is given.
 
 Rows that fail are listed with their lines, the rest are imported, and the exit
 status is 1. Running the same import again makes only what is missing.`,
@@ -49,6 +50,9 @@ status is 1. Running the same import again makes only what is missing.`,
 	flags.StringArrayVar(&request.Tags, "tag", nil, "a tag to add to every link; may be repeated")
 	flags.StringVar(&request.DateOrder, "date-order", "", "dmy or mdy, for dates such as 03/04/2027")
 	flags.BoolVar(&request.AnyCase, "any-case", false, "make the codes match in any letter case")
+	flags.BoolVar(&request.Editable, "editable", false, "make the new links editable, where the domain allows that")
+	flags.BoolVar(&request.ForwardPath, "forward-path", false, "make the new links add what follows their code to the destination's path")
+	flags.BoolVar(&request.Update, "update", false, "give an editable link that exists its row's destination and rules")
 	flags.StringVar(&request.output, "output", "", "write the rows to this `FILE`, each with its short URL; - is standard output")
 	flags.StringVar(&request.report, "report", "", "write every problem to this `FILE`, as CSV; - is standard output")
 	command.PreRunE = func(command *cobra.Command, args []string) error {
@@ -96,6 +100,7 @@ func (r *importRequest) run(command *cobra.Command, cluster *client.Client) erro
 		return sheets.add(outcome)
 	})
 	meter.finish()
+	warnOf(command, report.Unconfirmed)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
@@ -129,6 +134,9 @@ func (r *importRequest) printReport(p *printer, report importer.Report) {
 	created := fmt.Sprint(report.Created, " created")
 	if report.Disabled > 0 {
 		created += fmt.Sprintf(" (%d of them disabled)", report.Disabled)
+	}
+	if r.Update {
+		created += fmt.Sprintf(", %d updated", report.Updated)
 	}
 	p.linef("Read %s (%s): %s, %d already there, %d failed.", count(report.Rows, "row"), report.Format, created, report.Existing, report.Failed)
 	if report.DryRun {

@@ -19,6 +19,7 @@ func newLinkCommand() *cobra.Command {
 	return group("link", "List, change and take down links, and see their clicks",
 		create, newLinkListCommand(), newLinkUpdateCommand(), newSwitchCommand("disable", true), newSwitchCommand("enable", false),
 		newLinkGetCommand(), newLinkResolveCommand(), newLinkDeleteCommand(), newLinkMoveCommand(),
+		newLinkHistoryCommand(), newLinkBinCommand(), newLinkRestoreCommand(),
 		newQRCommand(), newLinkStatsCommand(), newLinkTopCommand())
 }
 
@@ -33,31 +34,6 @@ func newLinkGetCommand() *cobra.Command {
 	})
 }
 
-func newLinkResolveCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "resolve SHORT_URL", Short: "Say where a short URL or a code leads", Args: cobra.ExactArgs(1), Example: "  skiff link resolve https://sk.example/menu",
-	}
-	domain := command.Flags().String("domain", "", "the domain of a code, if not the default one")
-	return reading(command, func(p *printer, found link.Resolution) {
-		p.row(found.Code, string(found.Status), cmp.Or(found.LongURL, "(behind a password or a click limit)"))
-	}, func(in invocation) (link.Resolution, error) { return in.In(*domain).Resolve(in.ctx, in.args[0]) })
-}
-
-func newLinkDeleteCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "delete CODE", Short: "Remove a link for good; its code can never be used again", Args: cobra.ExactArgs(1), Example: "  skiff link delete menu",
-	}
-	return changing(onLink(command), func(p *printer, _ done) { p.row("Deleted. Visitors get 410, and the code stays taken.") },
-		func(in invocation) (done, link.Unconfirmed, error) {
-			domain, code, err := in.link()
-			if err != nil {
-				return done{}, nil, err
-			}
-			unconfirmed, err := domain.DeleteLink(in.ctx, code)
-			return done{1}, unconfirmed, err
-		})
-}
-
 func expiryText(l link.Link) string {
 	if l.ExpiresAt == nil {
 		return "never"
@@ -68,6 +44,9 @@ func expiryText(l link.Link) string {
 func printLink(p *printer, l link.Link) {
 	p.row("Short URL", l.ShortURL)
 	p.row("Destination", l.LongURL)
+	for i, rule := range l.Rules {
+		p.row(fmt.Sprint("Rule ", i+1), rule.When.String()+" → "+rule.LongURL)
+	}
 	p.row("Status", string(l.Status))
 	p.row("Title", cmp.Or(l.Title, "-"))
 	p.row("Tags", cmp.Or(strings.Join(l.Tags, ", "), "-"))
@@ -82,6 +61,12 @@ func printLink(p *printer, l link.Link) {
 
 func optionsText(l link.Link) string {
 	var options []string
+	if l.Editable {
+		options = append(options, "editable")
+	}
+	if len(l.Rules) > 0 {
+		options = append(options, count(len(l.Rules), "rule"))
+	}
 	if l.HasPassword {
 		options = append(options, "password")
 	}
@@ -90,6 +75,9 @@ func optionsText(l link.Link) string {
 	}
 	if l.ForwardQuery {
 		options = append(options, "forwards query")
+	}
+	if l.ForwardPath {
+		options = append(options, "forwards path")
 	}
 	return strings.Join(options, ", ")
 }
@@ -104,7 +92,7 @@ func newLinkListCommand() *cobra.Command {
 	command.Flags().StringVarP(&query.Text, "search", "q", "", "only links with these words in code, short URL, title, tags or destination")
 	command.Flags().StringVar(&query.LongURL, "long-url", "", "only links with exactly this destination")
 	command.Flags().StringVar(&query.CreatedBy, "created-by", "", "only links that the person or key of this name or id made")
-	command.Flags().StringVar(&query.Account, "account", "", "another account's links, for admins")
+	command.Flags().StringVar(&query.Account, "account", "", "another account's links, or with * those of all, for admins")
 	command.Flags().StringVar(&query.Domain, "domain", "", "only links on this domain")
 	command.Flags().StringVar((*string)(&query.Status), "status", "", "only links that are active, flagged, scheduled, exhausted, expired, disabled or blocked")
 	addPagingFlags(command, &query.Paging, 50)

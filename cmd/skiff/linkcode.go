@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,18 +30,45 @@ func (in invocation) link() (*client.Client, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	if domain != "" && !strings.EqualFold(domain, shortURL.Host) {
-		return nil, "", fmt.Errorf("--domain is %s, but the short URL is on %s; give one of the two", domain, shortURL.Host)
-	}
-	found, err := in.Resolve(in.ctx, shortURL.URL)
+	on, err := in.domainOf(shortURL.Host)
 	if err != nil {
 		return nil, "", err
 	}
-	// Any host resolves, as the default domain. Another shortener's URL must not delete the link that has the same code here.
-	if found.Domain != shortURL.Host {
-		return nil, "", fmt.Errorf("%s is not a domain of this cluster; see skiff domain list, or give only the code", shortURL.Host)
+	if domain != "" && !strings.EqualFold(domain, shortURL.Host) && !strings.EqualFold(domain, on.Name) {
+		return nil, "", fmt.Errorf("--domain is %s, but the short URL is on %s; give one of the two", domain, shortURL.Host)
 	}
-	return in.In(found.Domain), found.Code, nil
+	found, err := in.Resolve(in.ctx, shortURL.URL)
+	switch {
+	case link.ReasonOf(err) == link.NotFound:
+		// It may be in the bin. If not, the call itself says so.
+		return in.In(on.Name), codeIn(shortURL.URL, on.BaseURL), nil
+	case found.ForwardedPath != "":
+		return nil, "", fmt.Errorf("that is a path beneath the link %q, which has many; give its code if you mean them all", found.Code)
+	default:
+		return in.In(on.Name), found.Code, err
+	}
+}
+
+// domainOf refuses a host that is not registered. Visitors of one get the default domain, but another shortener's URL
+// must not delete the link that has the same code here.
+func (in invocation) domainOf(host string) (link.Domain, error) {
+	domains, err := in.ListDomains(in.ctx)
+	for _, domain := range domains {
+		if domain.Name == host || slices.Contains(domain.Hosts.Items(), host) {
+			return domain, nil
+		}
+	}
+	return link.Domain{}, cmp.Or(err, fmt.Errorf("%s is not a domain of this cluster; see skiff domain list, or give only the code", host))
+}
+
+// codeIn returns the decoded path of a short URL, without that of its base URL.
+func codeIn(shortURL, baseURL string) string {
+	short, shortErr := url.Parse(shortURL)
+	base, baseErr := url.Parse(baseURL)
+	if shortErr != nil || baseErr != nil {
+		return shortURL
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(short.Path, base.Path+"/"), "/")
 }
 
 // updateLink changes the link that the first argument names.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skifflinks/skiff/client"
+	"github.com/skifflinks/skiff/link"
 )
 
 type savedImage struct {
@@ -19,9 +20,15 @@ func newQRCommand() *cobra.Command {
 	command := onLink(&cobra.Command{
 		Use: "qr CODE FILE", Short: "Save a link's QR code as a .png or .svg file", Args: cobra.ExactArgs(2),
 		Long:    "Save a link's QR code as a .png or .svg file, or with - write it to standard output.",
-		Example: "  skiff link qr menu menu.svg\n  skiff link qr menu - | lpr",
+		Example: "  skiff link qr menu menu.svg\n  skiff link qr menu - | lpr\n  skiff link qr menu poster.png --size 2000 --color 0a7480 --level H",
 	})
 	format := command.Flags().String("format", "", "png or svg (default: by the file's extension, or else png)")
+	var options link.QROptions
+	command.Flags().IntVar(&options.Size, "size", 0, "width and height in pixels (default: 16 for each module of a PNG)")
+	margin := command.Flags().Int("margin", 4, "the blank border, in modules")
+	command.Flags().StringVar(&options.Color, "color", "", "of the modules, as rrggbb (default black)")
+	command.Flags().StringVar(&options.Background, "background", "", "as rrggbb, or transparent (default white)")
+	command.Flags().StringVar(&options.Level, "level", "", "of error correction: L, M, Q or H (default Q)")
 	command.PreRunE = func(command *cobra.Command, args []string) error {
 		*format = strings.ToLower(cmp.Or(*format, strings.TrimPrefix(filepath.Ext(args[1]), ".")))
 		switch {
@@ -38,7 +45,11 @@ func newQRCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		image, err := domain.QRCode(command.Context(), code, *format)
+		options.Format = *format
+		if command.Flags().Changed("margin") {
+			options.Margin = margin
+		}
+		image, err := domain.QRCodeWith(command.Context(), code, options)
 		if err != nil {
 			return err
 		}

@@ -12,9 +12,15 @@ import (
 
 func newLinkUpdateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "update CODE", Short: "Change a link's expiry, title, tags, options or moderation", Args: cobra.ExactArgs(1),
-		Example: "  skiff link update menu --title 'Spring menu' --tag spring --expires-at never\n  skiff link update aB3dE9x --moderation blocked",
+		Use: "update CODE", Short: "Change a link's expiry, title, tags, options or moderation, or where an editable one leads",
+		Args: cobra.ExactArgs(1),
+		Example: "  skiff link update menu --title 'Spring menu' --tag spring --expires-at never\n  skiff link update aB3dE9x --moderation blocked\n" +
+			"  skiff link update menu --long-url example.com/menu/summer",
 	}
+	longURL := command.Flags().String("long-url", "", "a new destination, if the link was created editable")
+	ruleFlags := addRuleFlags(command)
+	noRules := command.Flags().Bool("no-rules", false, "remove the rules of an editable link; --rule and --rules-file replace them all")
+	command.MarkFlagsMutuallyExclusive("rule", "rules-file", "no-rules")
 	expiry := command.Flags().String("expires-at", "", "an RFC 3339 time with an offset, or never")
 	title := command.Flags().String("title", "", "a name for people")
 	tags := command.Flags().StringArray("tag", nil, "replaces the tags; may be repeated, and '' leaves none")
@@ -28,6 +34,11 @@ func newLinkUpdateCommand() *cobra.Command {
 	needsAFlag(command)
 	command.MarkFlagsMutuallyExclusive(passwordFlag, "no-password")
 	return changing(onLink(command), printLink, func(in invocation) (link.Link, link.Unconfirmed, error) {
+		rules, err := ruleFlags.read()
+		if err != nil {
+			return link.Link{}, nil, err
+		}
+		rules.Set = rules.Set || *noRules
 		password, err := readPassword(command)
 		if err != nil {
 			return link.Link{}, nil, err
@@ -36,6 +47,7 @@ func newLinkUpdateCommand() *cobra.Command {
 			*tags = nil
 		}
 		return in.updateLink(link.Patch{
+			LongURL: given(in.flags, "long-url", *longURL), Rules: rules,
 			ExpiresAt: given(in.flags, "expires-at", blank(*expiry, "never")), Title: given(in.flags, "title", *title),
 			Tags: given(in.flags, "tag", *tags), Moderation: given(in.flags, "moderation", link.Status(blank(*moderation, "none"))),
 			ForwardQuery: given(in.flags, "forward-query", *forwardQuery), StartsAt: given(in.flags, "starts-at", blank(*start, "now")),

@@ -44,22 +44,22 @@ func TestAFlagBeatsAVariableAndThatBeatsTheFile(t *testing.T) {
 
 func TestBadSettingsNameTheirCause(t *testing.T) {
 	for file, want := range map[string]string{
-		"data-dir: a\ndatadir: b":        `line 2: there is no setting "datadir"`,
-		"data-dir: a\ndata_dir: b":       "set twice",
-		"data-dir: [a, b]":               "single value",
-		"data-dir=a":                     "name: value",
-		"data-dir: a\n---\nnode-name: b": "more than one",
-		"cluster-secret: abc":            "cluster-secret-file",
-		"cache-size: 1,5GiB":             "such as 256MiB",
-		"cache-size: 256":                "with a unit",
-		"election-timeout: 300":          "missing unit",
-		"bootstrap-expect: 3":            "needs --join",
-		"join: http://a:7701":            "not a gossip address",
-		"read-replica: true":             "needs --join",
-		"code-length: 5":                 "use 6 to 20",
-		"base-url: https://sk.example/s": "remove the path",
-		`node-name: "a\e[31m"`:           "--node-name",
-		"cluster-secret-file: /no/such":  "--cluster-secret-file",
+		"data-dir: a\ndatadir: b":         `line 2: there is no setting "datadir"`,
+		"data-dir: a\ndata_dir: b":        "set twice",
+		"data-dir: [a, b]":                "single value",
+		"data-dir=a":                      "name: value",
+		"data-dir: a\n---\nnode-name: b":  "more than one",
+		"cluster-secret: abc":             "cluster-secret-file",
+		"cache-size: 1,5GiB":              "such as 256MiB",
+		"cache-size: 256":                 "with a unit",
+		"election-timeout: 300":           "missing unit",
+		"bootstrap-expect: 3":             "needs --join",
+		"join: http://a:7701":             "not a gossip address",
+		"read-replica: true":              "needs --join",
+		"code-length: 5":                  "use 6 to 20",
+		"base-url: https://sk.example/?s": "remove the query",
+		`node-name: "a\e[31m"`:            "--node-name",
+		"cluster-secret-file: /no/such":   "--cluster-secret-file",
 	} {
 		if _, err := configure(t, file); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q gave %v, want %q", file, err, want)

@@ -82,3 +82,7 @@ func (w Work) memory() int64 {
 	}
 	return memory
 }
+
+// Picture is the work of drawing a QR code, or of sending a small file. The largest code takes 16 MiB to draw, but only for
+// as long as it has a core.
+func Picture() Work { return Work{Class: BulkRead, Answer: 512 << 10} }

@@ -58,6 +58,7 @@ func isUnreserved(c byte) bool {
 
 // ParseEntry returns the canonical form of a domain, which blocks its
 // subdomains too, or of a URL, which blocks all that starts with it on its host.
+// A URL without a path stands for its domain.
 func ParseEntry(text string) (string, error) {
 	text = strings.TrimSpace(text)
 	url, isURL := text, strings.Contains(text, "/")
@@ -79,7 +80,7 @@ func ParseEntry(text string) (string, error) {
 	if !strings.ContainsAny(host, ".:") || strings.ContainsFunc(host, unlikely) || !isURL && path != "/" {
 		return "", link.Errorf(link.InvalidRequest, "%.80q is not a domain such as bad.example", text)
 	}
-	if isURL {
+	if path != "/" {
 		return host + path, nil
 	}
 	return host, nil

@@ -195,6 +195,9 @@ type Command struct {
 	//	*Command_MarkKeysUsed
 	//	*Command_MoveLinks
 	//	*Command_RemoveDomain
+	//	*Command_RestoreLink
+	//	*Command_ChangeFile
+	//	*Command_UseClickOnce
 	Kind  isCommand_Kind `protobuf_oneof:"kind"`
 	Actor *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	// The command is denied unless this still holds when it is applied.
@@ -519,6 +522,33 @@ func (x *Command) GetRemoveDomain() string {
 	return ""
 }
 
+func (x *Command) GetRestoreLink() *LinkName {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_RestoreLink); ok {
+			return x.RestoreLink
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangeFile() *ChangeFile {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeFile); ok {
+			return x.ChangeFile
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetUseClickOnce() *UseClickOnce {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_UseClickOnce); ok {
+			return x.UseClickOnce
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
@@ -666,6 +696,18 @@ type Command_RemoveDomain struct {
 	RemoveDomain string `protobuf:"bytes,33,opt,name=remove_domain,json=removeDomain,proto3,oneof"`
 }
 
+type Command_RestoreLink struct {
+	RestoreLink *LinkName `protobuf:"bytes,34,opt,name=restore_link,json=restoreLink,proto3,oneof"`
+}
+
+type Command_ChangeFile struct {
+	ChangeFile *ChangeFile `protobuf:"bytes,35,opt,name=change_file,json=changeFile,proto3,oneof"`
+}
+
+type Command_UseClickOnce struct {
+	UseClickOnce *UseClickOnce `protobuf:"bytes,36,opt,name=use_click_once,json=useClickOnce,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -727,6 +769,12 @@ func (*Command_MarkKeysUsed) isCommand_Kind() {}
 func (*Command_MoveLinks) isCommand_Kind() {}
 
 func (*Command_RemoveDomain) isCommand_Kind() {}
+
+func (*Command_RestoreLink) isCommand_Kind() {}
+
+func (*Command_ChangeFile) isCommand_Kind() {}
+
+func (*Command_UseClickOnce) isCommand_Kind() {}
 
 // Credential is what a request was authenticated with.
 type Credential struct {
@@ -1012,8 +1060,12 @@ type CreateLink struct {
 	// BeginBatch has charged the account for this link.
 	Prepaid bool `protobuf:"varint,5,opt,name=prepaid,proto3" json:"prepaid,omitempty"`
 	// Set for an import, where alias means that the link brings its own code.
-	Import        *Import `protobuf:"bytes,6,opt,name=import,proto3" json:"import,omitempty"`
-	Reuse         *Reuse  `protobuf:"bytes,7,opt,name=reuse,proto3" json:"reuse,omitempty"`
+	Import *Import `protobuf:"bytes,6,opt,name=import,proto3" json:"import,omitempty"`
+	Reuse  *Reuse  `protobuf:"bytes,7,opt,name=reuse,proto3" json:"reuse,omitempty"`
+	// The link is editable only because that is its domain's default. If it no longer is, the link is fixed.
+	EditableByDefault bool `protobuf:"varint,8,opt,name=editable_by_default,json=editableByDefault,proto3" json:"editable_by_default,omitempty"`
+	// In seconds, in place of the link's expires_at.
+	Lifetime      int64 `protobuf:"varint,9,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1097,6 +1149,74 @@ func (x *CreateLink) GetReuse() *Reuse {
 	return nil
 }
 
+func (x *CreateLink) GetEditableByDefault() bool {
+	if x != nil {
+		return x.EditableByDefault
+	}
+	return false
+}
+
+func (x *CreateLink) GetLifetime() int64 {
+	if x != nil {
+		return x.Lifetime
+	}
+	return 0
+}
+
+// UseClickOnce is use_click for a form. If the same form is sent again within moments, it is answered as replayed.
+type UseClickOnce struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Link  *LinkName              `protobuf:"bytes,1,opt,name=link,proto3" json:"link,omitempty"`
+	// Stands for the link and the form.
+	Hash          []byte `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UseClickOnce) Reset() {
+	*x = UseClickOnce{}
+	mi := &file_internal_pb_command_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UseClickOnce) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UseClickOnce) ProtoMessage() {}
+
+func (x *UseClickOnce) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UseClickOnce.ProtoReflect.Descriptor instead.
+func (*UseClickOnce) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *UseClickOnce) GetLink() *LinkName {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *UseClickOnce) GetHash() []byte {
+	if x != nil {
+		return x.Hash
+	}
+	return nil
+}
+
 // Reuse asks for a working link with the same destination and options, if the account has one.
 type Reuse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1110,7 +1230,7 @@ type Reuse struct {
 
 func (x *Reuse) Reset() {
 	*x = Reuse{}
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1242,7 @@ func (x *Reuse) String() string {
 func (*Reuse) ProtoMessage() {}
 
 func (x *Reuse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[8]
+	mi := &file_internal_pb_command_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1255,7 @@ func (x *Reuse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reuse.ProtoReflect.Descriptor instead.
 func (*Reuse) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Reuse) GetHash() []byte {
@@ -1158,16 +1278,18 @@ type Import struct {
 	// Stands for the row, for good, when it has no code.
 	IdHash []byte `protobuf:"bytes,1,opt,name=id_hash,json=idHash,proto3" json:"id_hash,omitempty"`
 	// An admin imports it, so no quota applies.
-	Trusted       bool   `protobuf:"varint,2,opt,name=trusted,proto3" json:"trusted,omitempty"`
-	Clicks        uint64 `protobuf:"varint,3,opt,name=clicks,proto3" json:"clicks,omitempty"`
-	BotClicks     uint64 `protobuf:"varint,4,opt,name=bot_clicks,json=botClicks,proto3" json:"bot_clicks,omitempty"`
+	Trusted   bool   `protobuf:"varint,2,opt,name=trusted,proto3" json:"trusted,omitempty"`
+	Clicks    uint64 `protobuf:"varint,3,opt,name=clicks,proto3" json:"clicks,omitempty"`
+	BotClicks uint64 `protobuf:"varint,4,opt,name=bot_clicks,json=botClicks,proto3" json:"bot_clicks,omitempty"`
+	// Set if an editable link that exists is to be changed: who asks for that.
+	Updater       *Actor `protobuf:"bytes,5,opt,name=updater,proto3" json:"updater,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Import) Reset() {
 	*x = Import{}
-	mi := &file_internal_pb_command_proto_msgTypes[9]
+	mi := &file_internal_pb_command_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1179,7 +1301,7 @@ func (x *Import) String() string {
 func (*Import) ProtoMessage() {}
 
 func (x *Import) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[9]
+	mi := &file_internal_pb_command_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1192,7 +1314,7 @@ func (x *Import) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Import.ProtoReflect.Descriptor instead.
 func (*Import) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Import) GetIdHash() []byte {
@@ -1223,6 +1345,13 @@ func (x *Import) GetBotClicks() uint64 {
 	return 0
 }
 
+func (x *Import) GetUpdater() *Actor {
+	if x != nil {
+		return x.Updater
+	}
+	return nil
+}
+
 // CountClicks adds one node's clicks, unless it has been applied before.
 type CountClicks struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1237,7 +1366,7 @@ type CountClicks struct {
 
 func (x *CountClicks) Reset() {
 	*x = CountClicks{}
-	mi := &file_internal_pb_command_proto_msgTypes[10]
+	mi := &file_internal_pb_command_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1249,7 +1378,7 @@ func (x *CountClicks) String() string {
 func (*CountClicks) ProtoMessage() {}
 
 func (x *CountClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[10]
+	mi := &file_internal_pb_command_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1262,7 +1391,7 @@ func (x *CountClicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountClicks.ProtoReflect.Descriptor instead.
 func (*CountClicks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CountClicks) GetStream() uint64 {
@@ -1301,7 +1430,7 @@ type ClickPage struct {
 
 func (x *ClickPage) Reset() {
 	*x = ClickPage{}
-	mi := &file_internal_pb_command_proto_msgTypes[11]
+	mi := &file_internal_pb_command_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1442,7 @@ func (x *ClickPage) String() string {
 func (*ClickPage) ProtoMessage() {}
 
 func (x *ClickPage) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[11]
+	mi := &file_internal_pb_command_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,7 +1455,7 @@ func (x *ClickPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClickPage.ProtoReflect.Descriptor instead.
 func (*ClickPage) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ClickPage) GetPage() uint64 {
@@ -1368,7 +1497,7 @@ type ClickHour struct {
 
 func (x *ClickHour) Reset() {
 	*x = ClickHour{}
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1380,7 +1509,7 @@ func (x *ClickHour) String() string {
 func (*ClickHour) ProtoMessage() {}
 
 func (x *ClickHour) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1393,7 +1522,7 @@ func (x *ClickHour) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClickHour.ProtoReflect.Descriptor instead.
 func (*ClickHour) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ClickHour) GetHour() uint32 {
@@ -1425,7 +1554,7 @@ type UnsentClicks struct {
 
 func (x *UnsentClicks) Reset() {
 	*x = UnsentClicks{}
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1437,7 +1566,7 @@ func (x *UnsentClicks) String() string {
 func (*UnsentClicks) ProtoMessage() {}
 
 func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1450,7 +1579,7 @@ func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnsentClicks.ProtoReflect.Descriptor instead.
 func (*UnsentClicks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *UnsentClicks) GetClusterId() string {
@@ -1493,13 +1622,21 @@ type ChangeDomain struct {
 	DefaultLifetime *int64                 `protobuf:"varint,7,opt,name=default_lifetime,json=defaultLifetime,proto3,oneof" json:"default_lifetime,omitempty"`
 	ReservedWords   *Words                 `protobuf:"bytes,8,opt,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
 	Networks        *Words                 `protobuf:"bytes,9,opt,name=networks,proto3" json:"networks,omitempty"`
+	Editable        *string                `protobuf:"bytes,10,opt,name=editable,proto3,oneof" json:"editable,omitempty"`
+	MinAliasLength  *int64                 `protobuf:"varint,11,opt,name=min_alias_length,json=minAliasLength,proto3,oneof" json:"min_alias_length,omitempty"`
+	AliasCharacters *Words                 `protobuf:"bytes,12,opt,name=alias_characters,json=aliasCharacters,proto3" json:"alias_characters,omitempty"`
+	Schemes         *Words                 `protobuf:"bytes,13,opt,name=schemes,proto3" json:"schemes,omitempty"`
+	GoneUrl         *string                `protobuf:"bytes,14,opt,name=gone_url,json=goneUrl,proto3,oneof" json:"gone_url,omitempty"`
+	Hosts           *Words                 `protobuf:"bytes,15,opt,name=hosts,proto3" json:"hosts,omitempty"`
+	BrandName       *string                `protobuf:"bytes,16,opt,name=brand_name,json=brandName,proto3,oneof" json:"brand_name,omitempty"`
+	BrandColor      *string                `protobuf:"bytes,17,opt,name=brand_color,json=brandColor,proto3,oneof" json:"brand_color,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ChangeDomain) Reset() {
 	*x = ChangeDomain{}
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1511,7 +1648,7 @@ func (x *ChangeDomain) String() string {
 func (*ChangeDomain) ProtoMessage() {}
 
 func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1524,7 +1661,7 @@ func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeDomain.ProtoReflect.Descriptor instead.
 func (*ChangeDomain) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ChangeDomain) GetHost() string {
@@ -1590,6 +1727,123 @@ func (x *ChangeDomain) GetNetworks() *Words {
 	return nil
 }
 
+func (x *ChangeDomain) GetEditable() string {
+	if x != nil && x.Editable != nil {
+		return *x.Editable
+	}
+	return ""
+}
+
+func (x *ChangeDomain) GetMinAliasLength() int64 {
+	if x != nil && x.MinAliasLength != nil {
+		return *x.MinAliasLength
+	}
+	return 0
+}
+
+func (x *ChangeDomain) GetAliasCharacters() *Words {
+	if x != nil {
+		return x.AliasCharacters
+	}
+	return nil
+}
+
+func (x *ChangeDomain) GetSchemes() *Words {
+	if x != nil {
+		return x.Schemes
+	}
+	return nil
+}
+
+func (x *ChangeDomain) GetGoneUrl() string {
+	if x != nil && x.GoneUrl != nil {
+		return *x.GoneUrl
+	}
+	return ""
+}
+
+func (x *ChangeDomain) GetHosts() *Words {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
+func (x *ChangeDomain) GetBrandName() string {
+	if x != nil && x.BrandName != nil {
+		return *x.BrandName
+	}
+	return ""
+}
+
+func (x *ChangeDomain) GetBrandColor() string {
+	if x != nil && x.BrandColor != nil {
+		return *x.BrandColor
+	}
+	return ""
+}
+
+// ChangeFile stores a file of the domain with a host, or without one removes it.
+type ChangeFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	File          *File                  `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeFile) Reset() {
+	*x = ChangeFile{}
+	mi := &file_internal_pb_command_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeFile) ProtoMessage() {}
+
+func (x *ChangeFile) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeFile.ProtoReflect.Descriptor instead.
+func (*ChangeFile) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ChangeFile) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *ChangeFile) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ChangeFile) GetFile() *File {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
 // SpendToken uses up a sign-in link or ends a session. A second time it is answered as replayed.
 type SpendToken struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1601,7 +1855,7 @@ type SpendToken struct {
 
 func (x *SpendToken) Reset() {
 	*x = SpendToken{}
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1613,7 +1867,7 @@ func (x *SpendToken) String() string {
 func (*SpendToken) ProtoMessage() {}
 
 func (x *SpendToken) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1626,7 +1880,7 @@ func (x *SpendToken) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpendToken.ProtoReflect.Descriptor instead.
 func (*SpendToken) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SpendToken) GetHash() []byte {
@@ -1655,7 +1909,7 @@ type BeginBatch struct {
 
 func (x *BeginBatch) Reset() {
 	*x = BeginBatch{}
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1667,7 +1921,7 @@ func (x *BeginBatch) String() string {
 func (*BeginBatch) ProtoMessage() {}
 
 func (x *BeginBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1680,7 +1934,7 @@ func (x *BeginBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginBatch.ProtoReflect.Descriptor instead.
 func (*BeginBatch) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *BeginBatch) GetCount() int64 {
@@ -1714,7 +1968,7 @@ type Words struct {
 
 func (x *Words) Reset() {
 	*x = Words{}
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1726,7 +1980,7 @@ func (x *Words) String() string {
 func (*Words) ProtoMessage() {}
 
 func (x *Words) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1739,7 +1993,7 @@ func (x *Words) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Words.ProtoReflect.Descriptor instead.
 func (*Words) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Words) GetWords() []string {
@@ -1751,27 +2005,32 @@ func (x *Words) GetWords() []string {
 
 // ChangeLink changes the fields that are present, or deletes the link.
 type ChangeLink struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Domain        uint32                 `protobuf:"varint,1,opt,name=domain,proto3" json:"domain,omitempty"`
-	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
-	Delete        bool                   `protobuf:"varint,3,opt,name=delete,proto3" json:"delete,omitempty"`
-	ExpiresAt     *int64                 `protobuf:"varint,4,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
-	Disabled      *bool                  `protobuf:"varint,5,opt,name=disabled,proto3,oneof" json:"disabled,omitempty"`
-	Title         *string                `protobuf:"bytes,6,opt,name=title,proto3,oneof" json:"title,omitempty"`
-	Tags          *Words                 `protobuf:"bytes,7,opt,name=tags,proto3" json:"tags,omitempty"`
-	Moderation    *Moderation            `protobuf:"varint,8,opt,name=moderation,proto3,enum=skiff.internal.Moderation,oneof" json:"moderation,omitempty"`
-	ForwardQuery  *bool                  `protobuf:"varint,9,opt,name=forward_query,json=forwardQuery,proto3,oneof" json:"forward_query,omitempty"`
-	StartsAt      *int64                 `protobuf:"varint,10,opt,name=starts_at,json=startsAt,proto3,oneof" json:"starts_at,omitempty"`
-	PasswordHash  *string                `protobuf:"bytes,11,opt,name=password_hash,json=passwordHash,proto3,oneof" json:"password_hash,omitempty"`
-	MaxClicks     *uint32                `protobuf:"varint,12,opt,name=max_clicks,json=maxClicks,proto3,oneof" json:"max_clicks,omitempty"`
-	Account       *string                `protobuf:"bytes,13,opt,name=account,proto3,oneof" json:"account,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Domain       uint32                 `protobuf:"varint,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	Code         string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Delete       bool                   `protobuf:"varint,3,opt,name=delete,proto3" json:"delete,omitempty"`
+	ExpiresAt    *int64                 `protobuf:"varint,4,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	Disabled     *bool                  `protobuf:"varint,5,opt,name=disabled,proto3,oneof" json:"disabled,omitempty"`
+	Title        *string                `protobuf:"bytes,6,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	Tags         *Words                 `protobuf:"bytes,7,opt,name=tags,proto3" json:"tags,omitempty"`
+	Moderation   *Moderation            `protobuf:"varint,8,opt,name=moderation,proto3,enum=skiff.internal.Moderation,oneof" json:"moderation,omitempty"`
+	ForwardQuery *bool                  `protobuf:"varint,9,opt,name=forward_query,json=forwardQuery,proto3,oneof" json:"forward_query,omitempty"`
+	StartsAt     *int64                 `protobuf:"varint,10,opt,name=starts_at,json=startsAt,proto3,oneof" json:"starts_at,omitempty"`
+	PasswordHash *string                `protobuf:"bytes,11,opt,name=password_hash,json=passwordHash,proto3,oneof" json:"password_hash,omitempty"`
+	MaxClicks    *uint32                `protobuf:"varint,12,opt,name=max_clicks,json=maxClicks,proto3,oneof" json:"max_clicks,omitempty"`
+	Account      *string                `protobuf:"bytes,13,opt,name=account,proto3,oneof" json:"account,omitempty"`
+	// These two are refused unless the link is editable.
+	LongUrl *string `protobuf:"bytes,14,opt,name=long_url,json=longUrl,proto3,oneof" json:"long_url,omitempty"`
+	Rules   *Rules  `protobuf:"bytes,15,opt,name=rules,proto3" json:"rules,omitempty"`
+	// With delete: the link does not go to the bin, or leaves it.
+	Permanent     bool `protobuf:"varint,16,opt,name=permanent,proto3" json:"permanent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChangeLink) Reset() {
 	*x = ChangeLink{}
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1783,7 +2042,7 @@ func (x *ChangeLink) String() string {
 func (*ChangeLink) ProtoMessage() {}
 
 func (x *ChangeLink) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1796,7 +2055,7 @@ func (x *ChangeLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeLink.ProtoReflect.Descriptor instead.
 func (*ChangeLink) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ChangeLink) GetDomain() uint32 {
@@ -1890,6 +2149,72 @@ func (x *ChangeLink) GetAccount() string {
 	return ""
 }
 
+func (x *ChangeLink) GetLongUrl() string {
+	if x != nil && x.LongUrl != nil {
+		return *x.LongUrl
+	}
+	return ""
+}
+
+func (x *ChangeLink) GetRules() *Rules {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *ChangeLink) GetPermanent() bool {
+	if x != nil {
+		return x.Permanent
+	}
+	return false
+}
+
+// Rules tells an empty list from an absent one.
+type Rules struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rules         []*Rule                `protobuf:"bytes,1,rep,name=rules,proto3" json:"rules,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rules) Reset() {
+	*x = Rules{}
+	mi := &file_internal_pb_command_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rules) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rules) ProtoMessage() {}
+
+func (x *Rules) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rules.ProtoReflect.Descriptor instead.
+func (*Rules) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Rules) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
 // ChangeTag turns a bounded number of a tag's links off or on, newest first.
 type ChangeTag struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1904,7 +2229,7 @@ type ChangeTag struct {
 
 func (x *ChangeTag) Reset() {
 	*x = ChangeTag{}
-	mi := &file_internal_pb_command_proto_msgTypes[19]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1916,7 +2241,7 @@ func (x *ChangeTag) String() string {
 func (*ChangeTag) ProtoMessage() {}
 
 func (x *ChangeTag) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[19]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1929,7 +2254,7 @@ func (x *ChangeTag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeTag.ProtoReflect.Descriptor instead.
 func (*ChangeTag) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ChangeTag) GetAccount() string {
@@ -1974,7 +2299,7 @@ type MoveLinks struct {
 
 func (x *MoveLinks) Reset() {
 	*x = MoveLinks{}
-	mi := &file_internal_pb_command_proto_msgTypes[20]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1986,7 +2311,7 @@ func (x *MoveLinks) String() string {
 func (*MoveLinks) ProtoMessage() {}
 
 func (x *MoveLinks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[20]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1999,7 +2324,7 @@ func (x *MoveLinks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveLinks.ProtoReflect.Descriptor instead.
 func (*MoveLinks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *MoveLinks) GetFrom() string {
@@ -2047,7 +2372,7 @@ type ChangeMembership struct {
 
 func (x *ChangeMembership) Reset() {
 	*x = ChangeMembership{}
-	mi := &file_internal_pb_command_proto_msgTypes[21]
+	mi := &file_internal_pb_command_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2059,7 +2384,7 @@ func (x *ChangeMembership) String() string {
 func (*ChangeMembership) ProtoMessage() {}
 
 func (x *ChangeMembership) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[21]
+	mi := &file_internal_pb_command_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2072,7 +2397,7 @@ func (x *ChangeMembership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeMembership.ProtoReflect.Descriptor instead.
 func (*ChangeMembership) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ChangeMembership) GetAccount() string {
@@ -2130,7 +2455,7 @@ type SignOn struct {
 
 func (x *SignOn) Reset() {
 	*x = SignOn{}
-	mi := &file_internal_pb_command_proto_msgTypes[22]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2142,7 +2467,7 @@ func (x *SignOn) String() string {
 func (*SignOn) ProtoMessage() {}
 
 func (x *SignOn) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[22]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2155,7 +2480,7 @@ func (x *SignOn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOn.ProtoReflect.Descriptor instead.
 func (*SignOn) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SignOn) GetPerson() string {
@@ -2232,7 +2557,7 @@ type ConfirmPerson struct {
 
 func (x *ConfirmPerson) Reset() {
 	*x = ConfirmPerson{}
-	mi := &file_internal_pb_command_proto_msgTypes[23]
+	mi := &file_internal_pb_command_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2244,7 +2569,7 @@ func (x *ConfirmPerson) String() string {
 func (*ConfirmPerson) ProtoMessage() {}
 
 func (x *ConfirmPerson) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[23]
+	mi := &file_internal_pb_command_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2257,7 +2582,7 @@ func (x *ConfirmPerson) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmPerson.ProtoReflect.Descriptor instead.
 func (*ConfirmPerson) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ConfirmPerson) GetPerson() string {
@@ -2305,7 +2630,7 @@ type MarkKeysUsed struct {
 
 func (x *MarkKeysUsed) Reset() {
 	*x = MarkKeysUsed{}
-	mi := &file_internal_pb_command_proto_msgTypes[24]
+	mi := &file_internal_pb_command_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2317,7 +2642,7 @@ func (x *MarkKeysUsed) String() string {
 func (*MarkKeysUsed) ProtoMessage() {}
 
 func (x *MarkKeysUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[24]
+	mi := &file_internal_pb_command_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2330,7 +2655,7 @@ func (x *MarkKeysUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkKeysUsed.ProtoReflect.Descriptor instead.
 func (*MarkKeysUsed) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *MarkKeysUsed) GetHashes() [][]byte {
@@ -2350,7 +2675,7 @@ type Quota struct {
 
 func (x *Quota) Reset() {
 	*x = Quota{}
-	mi := &file_internal_pb_command_proto_msgTypes[25]
+	mi := &file_internal_pb_command_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2362,7 +2687,7 @@ func (x *Quota) String() string {
 func (*Quota) ProtoMessage() {}
 
 func (x *Quota) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[25]
+	mi := &file_internal_pb_command_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2375,7 +2700,7 @@ func (x *Quota) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quota.ProtoReflect.Descriptor instead.
 func (*Quota) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Quota) GetLimit() int64 {
@@ -2402,7 +2727,7 @@ type ChangeAccount struct {
 
 func (x *ChangeAccount) Reset() {
 	*x = ChangeAccount{}
-	mi := &file_internal_pb_command_proto_msgTypes[26]
+	mi := &file_internal_pb_command_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2414,7 +2739,7 @@ func (x *ChangeAccount) String() string {
 func (*ChangeAccount) ProtoMessage() {}
 
 func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[26]
+	mi := &file_internal_pb_command_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2427,7 +2752,7 @@ func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeAccount.ProtoReflect.Descriptor instead.
 func (*ChangeAccount) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{26}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ChangeAccount) GetName() string {
@@ -2492,7 +2817,7 @@ type RevokeKey struct {
 
 func (x *RevokeKey) Reset() {
 	*x = RevokeKey{}
-	mi := &file_internal_pb_command_proto_msgTypes[27]
+	mi := &file_internal_pb_command_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2504,7 +2829,7 @@ func (x *RevokeKey) String() string {
 func (*RevokeKey) ProtoMessage() {}
 
 func (x *RevokeKey) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[27]
+	mi := &file_internal_pb_command_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2517,7 +2842,7 @@ func (x *RevokeKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKey.ProtoReflect.Descriptor instead.
 func (*RevokeKey) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{27}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RevokeKey) GetAccount() string {
@@ -2552,7 +2877,7 @@ type ChangeBlocklist struct {
 
 func (x *ChangeBlocklist) Reset() {
 	*x = ChangeBlocklist{}
-	mi := &file_internal_pb_command_proto_msgTypes[28]
+	mi := &file_internal_pb_command_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2564,7 +2889,7 @@ func (x *ChangeBlocklist) String() string {
 func (*ChangeBlocklist) ProtoMessage() {}
 
 func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[28]
+	mi := &file_internal_pb_command_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2577,7 +2902,7 @@ func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
 func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{28}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ChangeBlocklist) GetEntries() []string {
@@ -2613,7 +2938,7 @@ type ChangeSettings struct {
 
 func (x *ChangeSettings) Reset() {
 	*x = ChangeSettings{}
-	mi := &file_internal_pb_command_proto_msgTypes[29]
+	mi := &file_internal_pb_command_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2625,7 +2950,7 @@ func (x *ChangeSettings) String() string {
 func (*ChangeSettings) ProtoMessage() {}
 
 func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[29]
+	mi := &file_internal_pb_command_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2638,7 +2963,7 @@ func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeSettings.ProtoReflect.Descriptor instead.
 func (*ChangeSettings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{29}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ChangeSettings) GetBaseUrl() string {
@@ -2711,7 +3036,8 @@ func (x *ChangeSettings) GetAuditRetentionDays() int64 {
 	return 0
 }
 
-// Sweep clears away a bounded number of old receipts, hours of clicks and audit events, and long-expired links.
+// Sweep clears away a bounded number of old receipts, hours of clicks and audit events, and links that are long expired
+// or long deleted.
 type Sweep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A time with which the other nodes' clocks agreed.
@@ -2722,7 +3048,7 @@ type Sweep struct {
 
 func (x *Sweep) Reset() {
 	*x = Sweep{}
-	mi := &file_internal_pb_command_proto_msgTypes[30]
+	mi := &file_internal_pb_command_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2734,7 +3060,7 @@ func (x *Sweep) String() string {
 func (*Sweep) ProtoMessage() {}
 
 func (x *Sweep) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[30]
+	mi := &file_internal_pb_command_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2747,7 +3073,7 @@ func (x *Sweep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
 func (*Sweep) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{30}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Sweep) GetNow() int64 {
@@ -2767,7 +3093,7 @@ type LeaseRange struct {
 
 func (x *LeaseRange) Reset() {
 	*x = LeaseRange{}
-	mi := &file_internal_pb_command_proto_msgTypes[31]
+	mi := &file_internal_pb_command_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2779,7 +3105,7 @@ func (x *LeaseRange) String() string {
 func (*LeaseRange) ProtoMessage() {}
 
 func (x *LeaseRange) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[31]
+	mi := &file_internal_pb_command_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2792,7 +3118,7 @@ func (x *LeaseRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRange.ProtoReflect.Descriptor instead.
 func (*LeaseRange) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{31}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *LeaseRange) GetCount() uint64 {
@@ -2812,7 +3138,7 @@ type RaiseLevel struct {
 
 func (x *RaiseLevel) Reset() {
 	*x = RaiseLevel{}
-	mi := &file_internal_pb_command_proto_msgTypes[32]
+	mi := &file_internal_pb_command_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2824,7 +3150,7 @@ func (x *RaiseLevel) String() string {
 func (*RaiseLevel) ProtoMessage() {}
 
 func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[32]
+	mi := &file_internal_pb_command_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2837,7 +3163,7 @@ func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RaiseLevel.ProtoReflect.Descriptor instead.
 func (*RaiseLevel) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{32}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *RaiseLevel) GetLevel() uint32 {
@@ -2856,7 +3182,7 @@ type HashState struct {
 
 func (x *HashState) Reset() {
 	*x = HashState{}
-	mi := &file_internal_pb_command_proto_msgTypes[33]
+	mi := &file_internal_pb_command_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2868,7 +3194,7 @@ func (x *HashState) String() string {
 func (*HashState) ProtoMessage() {}
 
 func (x *HashState) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[33]
+	mi := &file_internal_pb_command_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2881,7 +3207,7 @@ func (x *HashState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashState.ProtoReflect.Descriptor instead.
 func (*HashState) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{33}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{36}
 }
 
 // UnfreezeAliases records that an admin accepts what a restore or recovery lost.
@@ -2893,7 +3219,7 @@ type UnfreezeAliases struct {
 
 func (x *UnfreezeAliases) Reset() {
 	*x = UnfreezeAliases{}
-	mi := &file_internal_pb_command_proto_msgTypes[34]
+	mi := &file_internal_pb_command_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2905,7 +3231,7 @@ func (x *UnfreezeAliases) String() string {
 func (*UnfreezeAliases) ProtoMessage() {}
 
 func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[34]
+	mi := &file_internal_pb_command_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2918,7 +3244,7 @@ func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliases.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliases) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{34}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{37}
 }
 
 var File_internal_pb_command_proto protoreflect.FileDescriptor
@@ -2934,7 +3260,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x91\x10\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xe7\x11\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -2982,7 +3308,11 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x0emark_keys_used\x18\x1f \x01(\v2\x1c.skiff.internal.MarkKeysUsedB\x04\x88\xb5\x18\x02H\x00R\fmarkKeysUsed\x12@\n" +
 	"\n" +
 	"move_links\x18  \x01(\v2\x19.skiff.internal.MoveLinksB\x04\x88\xb5\x18\x02H\x00R\tmoveLinks\x12+\n" +
-	"\rremove_domain\x18! \x01(\tB\x04\x88\xb5\x18\x02H\x00R\fremoveDomain\x12+\n" +
+	"\rremove_domain\x18! \x01(\tB\x04\x88\xb5\x18\x02H\x00R\fremoveDomain\x12C\n" +
+	"\frestore_link\x18\" \x01(\v2\x18.skiff.internal.LinkNameB\x04\x88\xb5\x18\x02H\x00R\vrestoreLink\x12C\n" +
+	"\vchange_file\x18# \x01(\v2\x1a.skiff.internal.ChangeFileB\x04\x88\xb5\x18\x02H\x00R\n" +
+	"changeFile\x12J\n" +
+	"\x0euse_click_once\x18$ \x01(\v2\x1c.skiff.internal.UseClickOnceB\x04\x88\xb5\x18\x02H\x00R\fuseClickOnce\x12+\n" +
 	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12@\n" +
 	"\n" +
 	"credential\x18\x19 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
@@ -3011,7 +3341,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\n" +
 	"Initialize\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.skiff.internal.SettingsR\bsettings\x12$\n" +
-	"\x0eadmin_key_hash\x18\x02 \x01(\fR\fadminKeyHash\"\x97\x02\n" +
+	"\x0eadmin_key_hash\x18\x02 \x01(\fR\fadminKeyHash\"\xef\x02\n" +
 	"\n" +
 	"CreateLink\x12(\n" +
 	"\x04link\x18\x01 \x01(\v2\x14.skiff.internal.LinkR\x04link\x12\x14\n" +
@@ -3020,16 +3350,22 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\frequest_hash\x18\x04 \x01(\fR\vrequestHash\x12\x18\n" +
 	"\aprepaid\x18\x05 \x01(\bR\aprepaid\x12.\n" +
 	"\x06import\x18\x06 \x01(\v2\x16.skiff.internal.ImportR\x06import\x121\n" +
-	"\x05reuse\x18\a \x01(\v2\x15.skiff.internal.ReuseB\x04\x88\xb5\x18\x02R\x05reuse\";\n" +
+	"\x05reuse\x18\a \x01(\v2\x15.skiff.internal.ReuseB\x04\x88\xb5\x18\x02R\x05reuse\x124\n" +
+	"\x13editable_by_default\x18\b \x01(\bB\x04\x88\xb5\x18\x02R\x11editableByDefault\x12 \n" +
+	"\blifetime\x18\t \x01(\x03B\x04\x88\xb5\x18\x02R\blifetime\"\\\n" +
+	"\fUseClickOnce\x122\n" +
+	"\x04link\x18\x01 \x01(\v2\x18.skiff.internal.LinkNameB\x04\x88\xb5\x18\x02R\x04link\x12\x18\n" +
+	"\x04hash\x18\x02 \x01(\fB\x04\x88\xb5\x18\x02R\x04hash\";\n" +
 	"\x05Reuse\x12\x18\n" +
 	"\x04hash\x18\x01 \x01(\fB\x04\x88\xb5\x18\x02R\x04hash\x12\x18\n" +
-	"\x04code\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x04code\"r\n" +
+	"\x04code\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x04code\"\xa9\x01\n" +
 	"\x06Import\x12\x17\n" +
 	"\aid_hash\x18\x01 \x01(\fR\x06idHash\x12\x18\n" +
 	"\atrusted\x18\x02 \x01(\bR\atrusted\x12\x16\n" +
 	"\x06clicks\x18\x03 \x01(\x04R\x06clicks\x12\x1d\n" +
 	"\n" +
-	"bot_clicks\x18\x04 \x01(\x04R\tbotClicks\"r\n" +
+	"bot_clicks\x18\x04 \x01(\x04R\tbotClicks\x125\n" +
+	"\aupdater\x18\x05 \x01(\v2\x15.skiff.internal.ActorB\x04\x88\xb5\x18\x02R\aupdater\"r\n" +
 	"\vCountClicks\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\x06R\x06stream\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12/\n" +
@@ -3048,7 +3384,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\abatches\x18\x02 \x03(\v2\x1b.skiff.internal.CountClicksR\abatches\x12\x18\n" +
 	"\x04boot\x18\x03 \x01(\x04B\x04\x88\xb5\x18\x02R\x04boot\x12%\n" +
 	"\bchecksum\x18\x04 \x01(\aB\x04\x88\xb5\x18\x02H\x00R\bchecksum\x88\x01\x01B\v\n" +
-	"\t_checksum\"\xd0\x03\n" +
+	"\t_checksum\"\xa8\a\n" +
 	"\fChangeDomain\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x16\n" +
 	"\x06create\x18\x02 \x01(\bR\x06create\x12\x1e\n" +
@@ -3058,11 +3394,32 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\baccounts\x18\x06 \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\baccounts\x124\n" +
 	"\x10default_lifetime\x18\a \x01(\x03B\x04\x88\xb5\x18\x02H\x03R\x0fdefaultLifetime\x88\x01\x01\x12B\n" +
 	"\x0ereserved_words\x18\b \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\rreservedWords\x127\n" +
-	"\bnetworks\x18\t \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\bnetworksB\v\n" +
+	"\bnetworks\x18\t \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\bnetworks\x12%\n" +
+	"\beditable\x18\n" +
+	" \x01(\tB\x04\x88\xb5\x18\x02H\x04R\beditable\x88\x01\x01\x123\n" +
+	"\x10min_alias_length\x18\v \x01(\x03B\x04\x88\xb5\x18\x02H\x05R\x0eminAliasLength\x88\x01\x01\x12F\n" +
+	"\x10alias_characters\x18\f \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\x0faliasCharacters\x125\n" +
+	"\aschemes\x18\r \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\aschemes\x12$\n" +
+	"\bgone_url\x18\x0e \x01(\tB\x04\x88\xb5\x18\x02H\x06R\agoneUrl\x88\x01\x01\x121\n" +
+	"\x05hosts\x18\x0f \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\x05hosts\x12(\n" +
+	"\n" +
+	"brand_name\x18\x10 \x01(\tB\x04\x88\xb5\x18\x02H\aR\tbrandName\x88\x01\x01\x12*\n" +
+	"\vbrand_color\x18\x11 \x01(\tB\x04\x88\xb5\x18\x02H\bR\n" +
+	"brandColor\x88\x01\x01B\v\n" +
 	"\t_base_urlB\v\n" +
 	"\t_root_urlB\x10\n" +
 	"\x0e_not_found_urlB\x13\n" +
-	"\x11_default_lifetime\"?\n" +
+	"\x11_default_lifetimeB\v\n" +
+	"\t_editableB\x13\n" +
+	"\x11_min_alias_lengthB\v\n" +
+	"\t_gone_urlB\r\n" +
+	"\v_brand_nameB\x0e\n" +
+	"\f_brand_color\"p\n" +
+	"\n" +
+	"ChangeFile\x12\x18\n" +
+	"\x04host\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x04host\x12\x18\n" +
+	"\x04name\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x04name\x12.\n" +
+	"\x04file\x18\x03 \x01(\v2\x14.skiff.internal.FileB\x04\x88\xb5\x18\x02R\x04file\"?\n" +
 	"\n" +
 	"SpendToken\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\x1d\n" +
@@ -3074,7 +3431,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x10idempotency_hash\x18\x02 \x01(\fR\x0fidempotencyHash\x12!\n" +
 	"\frequest_hash\x18\x03 \x01(\fR\vrequestHash\"\x1d\n" +
 	"\x05Words\x12\x14\n" +
-	"\x05words\x18\x01 \x03(\tR\x05words\"\xdd\x04\n" +
+	"\x05words\x18\x01 \x03(\tR\x05words\"\xe7\x05\n" +
 	"\n" +
 	"ChangeLink\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
@@ -3094,7 +3451,10 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\rpassword_hash\x18\v \x01(\tH\x06R\fpasswordHash\x88\x01\x01\x12\"\n" +
 	"\n" +
 	"max_clicks\x18\f \x01(\rH\aR\tmaxClicks\x88\x01\x01\x12#\n" +
-	"\aaccount\x18\r \x01(\tB\x04\x88\xb5\x18\x02H\bR\aaccount\x88\x01\x01B\r\n" +
+	"\aaccount\x18\r \x01(\tB\x04\x88\xb5\x18\x02H\bR\aaccount\x88\x01\x01\x12$\n" +
+	"\blong_url\x18\x0e \x01(\tB\x04\x88\xb5\x18\x02H\tR\alongUrl\x88\x01\x01\x121\n" +
+	"\x05rules\x18\x0f \x01(\v2\x15.skiff.internal.RulesB\x04\x88\xb5\x18\x02R\x05rules\x12\"\n" +
+	"\tpermanent\x18\x10 \x01(\bB\x04\x88\xb5\x18\x02R\tpermanentB\r\n" +
 	"\v_expires_atB\v\n" +
 	"\t_disabledB\b\n" +
 	"\x06_titleB\r\n" +
@@ -3105,7 +3465,10 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x0e_password_hashB\r\n" +
 	"\v_max_clicksB\n" +
 	"\n" +
-	"\b_account\"k\n" +
+	"\b_accountB\v\n" +
+	"\t_long_url\"9\n" +
+	"\x05Rules\x120\n" +
+	"\x05rules\x18\x01 \x03(\v2\x14.skiff.internal.RuleB\x04\x88\xb5\x18\x02R\x05rules\"k\n" +
 	"\tChangeTag\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
 	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x1a\n" +
@@ -3208,7 +3571,7 @@ func file_internal_pb_command_proto_rawDescGZIP() []byte {
 	return file_internal_pb_command_proto_rawDescData
 }
 
-var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_internal_pb_command_proto_goTypes = []any{
 	(*Entry)(nil),            // 0: skiff.internal.Entry
 	(*Proposal)(nil),         // 1: skiff.internal.Proposal
@@ -3218,100 +3581,116 @@ var file_internal_pb_command_proto_goTypes = []any{
 	(*Audit)(nil),            // 5: skiff.internal.Audit
 	(*Initialize)(nil),       // 6: skiff.internal.Initialize
 	(*CreateLink)(nil),       // 7: skiff.internal.CreateLink
-	(*Reuse)(nil),            // 8: skiff.internal.Reuse
-	(*Import)(nil),           // 9: skiff.internal.Import
-	(*CountClicks)(nil),      // 10: skiff.internal.CountClicks
-	(*ClickPage)(nil),        // 11: skiff.internal.ClickPage
-	(*ClickHour)(nil),        // 12: skiff.internal.ClickHour
-	(*UnsentClicks)(nil),     // 13: skiff.internal.UnsentClicks
-	(*ChangeDomain)(nil),     // 14: skiff.internal.ChangeDomain
-	(*SpendToken)(nil),       // 15: skiff.internal.SpendToken
-	(*BeginBatch)(nil),       // 16: skiff.internal.BeginBatch
-	(*Words)(nil),            // 17: skiff.internal.Words
-	(*ChangeLink)(nil),       // 18: skiff.internal.ChangeLink
-	(*ChangeTag)(nil),        // 19: skiff.internal.ChangeTag
-	(*MoveLinks)(nil),        // 20: skiff.internal.MoveLinks
-	(*ChangeMembership)(nil), // 21: skiff.internal.ChangeMembership
-	(*SignOn)(nil),           // 22: skiff.internal.SignOn
-	(*ConfirmPerson)(nil),    // 23: skiff.internal.ConfirmPerson
-	(*MarkKeysUsed)(nil),     // 24: skiff.internal.MarkKeysUsed
-	(*Quota)(nil),            // 25: skiff.internal.Quota
-	(*ChangeAccount)(nil),    // 26: skiff.internal.ChangeAccount
-	(*RevokeKey)(nil),        // 27: skiff.internal.RevokeKey
-	(*ChangeBlocklist)(nil),  // 28: skiff.internal.ChangeBlocklist
-	(*ChangeSettings)(nil),   // 29: skiff.internal.ChangeSettings
-	(*Sweep)(nil),            // 30: skiff.internal.Sweep
-	(*LeaseRange)(nil),       // 31: skiff.internal.LeaseRange
-	(*RaiseLevel)(nil),       // 32: skiff.internal.RaiseLevel
-	(*HashState)(nil),        // 33: skiff.internal.HashState
-	(*UnfreezeAliases)(nil),  // 34: skiff.internal.UnfreezeAliases
-	(*Member)(nil),           // 35: skiff.internal.Member
-	(*Key)(nil),              // 36: skiff.internal.Key
-	(*LinkName)(nil),         // 37: skiff.internal.LinkName
-	(*Group)(nil),            // 38: skiff.internal.Group
-	(*Actor)(nil),            // 39: skiff.internal.Actor
-	(Role)(0),                // 40: skiff.internal.Role
-	(*Settings)(nil),         // 41: skiff.internal.Settings
-	(*Link)(nil),             // 42: skiff.internal.Link
-	(Moderation)(0),          // 43: skiff.internal.Moderation
+	(*UseClickOnce)(nil),     // 8: skiff.internal.UseClickOnce
+	(*Reuse)(nil),            // 9: skiff.internal.Reuse
+	(*Import)(nil),           // 10: skiff.internal.Import
+	(*CountClicks)(nil),      // 11: skiff.internal.CountClicks
+	(*ClickPage)(nil),        // 12: skiff.internal.ClickPage
+	(*ClickHour)(nil),        // 13: skiff.internal.ClickHour
+	(*UnsentClicks)(nil),     // 14: skiff.internal.UnsentClicks
+	(*ChangeDomain)(nil),     // 15: skiff.internal.ChangeDomain
+	(*ChangeFile)(nil),       // 16: skiff.internal.ChangeFile
+	(*SpendToken)(nil),       // 17: skiff.internal.SpendToken
+	(*BeginBatch)(nil),       // 18: skiff.internal.BeginBatch
+	(*Words)(nil),            // 19: skiff.internal.Words
+	(*ChangeLink)(nil),       // 20: skiff.internal.ChangeLink
+	(*Rules)(nil),            // 21: skiff.internal.Rules
+	(*ChangeTag)(nil),        // 22: skiff.internal.ChangeTag
+	(*MoveLinks)(nil),        // 23: skiff.internal.MoveLinks
+	(*ChangeMembership)(nil), // 24: skiff.internal.ChangeMembership
+	(*SignOn)(nil),           // 25: skiff.internal.SignOn
+	(*ConfirmPerson)(nil),    // 26: skiff.internal.ConfirmPerson
+	(*MarkKeysUsed)(nil),     // 27: skiff.internal.MarkKeysUsed
+	(*Quota)(nil),            // 28: skiff.internal.Quota
+	(*ChangeAccount)(nil),    // 29: skiff.internal.ChangeAccount
+	(*RevokeKey)(nil),        // 30: skiff.internal.RevokeKey
+	(*ChangeBlocklist)(nil),  // 31: skiff.internal.ChangeBlocklist
+	(*ChangeSettings)(nil),   // 32: skiff.internal.ChangeSettings
+	(*Sweep)(nil),            // 33: skiff.internal.Sweep
+	(*LeaseRange)(nil),       // 34: skiff.internal.LeaseRange
+	(*RaiseLevel)(nil),       // 35: skiff.internal.RaiseLevel
+	(*HashState)(nil),        // 36: skiff.internal.HashState
+	(*UnfreezeAliases)(nil),  // 37: skiff.internal.UnfreezeAliases
+	(*Member)(nil),           // 38: skiff.internal.Member
+	(*Key)(nil),              // 39: skiff.internal.Key
+	(*LinkName)(nil),         // 40: skiff.internal.LinkName
+	(*Group)(nil),            // 41: skiff.internal.Group
+	(*Actor)(nil),            // 42: skiff.internal.Actor
+	(Role)(0),                // 43: skiff.internal.Role
+	(*Settings)(nil),         // 44: skiff.internal.Settings
+	(*Link)(nil),             // 45: skiff.internal.Link
+	(*File)(nil),             // 46: skiff.internal.File
+	(Moderation)(0),          // 47: skiff.internal.Moderation
+	(*Rule)(nil),             // 48: skiff.internal.Rule
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
 	6,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
 	7,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
-	31, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
-	35, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
-	32, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
-	33, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
-	34, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
-	16, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
-	18, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
-	19, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
-	26, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
-	36, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
-	27, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
-	28, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
-	29, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
-	30, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
-	36, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
-	10, // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
-	37, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
-	14, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
-	15, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
+	34, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
+	38, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
+	35, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
+	36, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
+	37, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
+	18, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
+	20, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
+	22, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
+	29, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
+	39, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
+	30, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
+	31, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
+	32, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
+	33, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
+	39, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
+	11, // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
+	40, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
+	15, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
+	17, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
 	5,  // 22: skiff.internal.Command.audit:type_name -> skiff.internal.Audit
-	21, // 23: skiff.internal.Command.change_membership:type_name -> skiff.internal.ChangeMembership
-	38, // 24: skiff.internal.Command.change_group:type_name -> skiff.internal.Group
-	22, // 25: skiff.internal.Command.sign_on:type_name -> skiff.internal.SignOn
-	23, // 26: skiff.internal.Command.confirm_person:type_name -> skiff.internal.ConfirmPerson
-	24, // 27: skiff.internal.Command.mark_keys_used:type_name -> skiff.internal.MarkKeysUsed
-	20, // 28: skiff.internal.Command.move_links:type_name -> skiff.internal.MoveLinks
-	39, // 29: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
-	3,  // 30: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
-	40, // 31: skiff.internal.Credential.role:type_name -> skiff.internal.Role
-	39, // 32: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
-	3,  // 33: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
-	41, // 34: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	42, // 35: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	9,  // 36: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
-	8,  // 37: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
-	11, // 38: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
-	12, // 39: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
-	10, // 40: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
-	17, // 41: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
-	17, // 42: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
-	17, // 43: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
-	17, // 44: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
-	43, // 45: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
-	40, // 46: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
-	17, // 47: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
-	25, // 48: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
-	25, // 49: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
-	17, // 50: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
-	51, // [51:51] is the sub-list for method output_type
-	51, // [51:51] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	24, // 23: skiff.internal.Command.change_membership:type_name -> skiff.internal.ChangeMembership
+	41, // 24: skiff.internal.Command.change_group:type_name -> skiff.internal.Group
+	25, // 25: skiff.internal.Command.sign_on:type_name -> skiff.internal.SignOn
+	26, // 26: skiff.internal.Command.confirm_person:type_name -> skiff.internal.ConfirmPerson
+	27, // 27: skiff.internal.Command.mark_keys_used:type_name -> skiff.internal.MarkKeysUsed
+	23, // 28: skiff.internal.Command.move_links:type_name -> skiff.internal.MoveLinks
+	40, // 29: skiff.internal.Command.restore_link:type_name -> skiff.internal.LinkName
+	16, // 30: skiff.internal.Command.change_file:type_name -> skiff.internal.ChangeFile
+	8,  // 31: skiff.internal.Command.use_click_once:type_name -> skiff.internal.UseClickOnce
+	42, // 32: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	3,  // 33: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
+	43, // 34: skiff.internal.Credential.role:type_name -> skiff.internal.Role
+	42, // 35: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
+	3,  // 36: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
+	44, // 37: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	45, // 38: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	10, // 39: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
+	9,  // 40: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
+	40, // 41: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
+	42, // 42: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
+	12, // 43: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
+	13, // 44: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
+	11, // 45: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
+	19, // 46: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
+	19, // 47: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
+	19, // 48: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
+	19, // 49: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
+	19, // 50: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
+	19, // 51: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
+	46, // 52: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
+	19, // 53: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	47, // 54: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	21, // 55: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
+	48, // 56: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
+	43, // 57: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
+	19, // 58: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
+	28, // 59: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	28, // 60: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	19, // 61: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	62, // [62:62] is the sub-list for method output_type
+	62, // [62:62] is the sub-list for method input_type
+	62, // [62:62] is the sub-list for extension type_name
+	62, // [62:62] is the sub-list for extension extendee
+	0,  // [0:62] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -3353,20 +3732,23 @@ func file_internal_pb_command_proto_init() {
 		(*Command_MarkKeysUsed)(nil),
 		(*Command_MoveLinks)(nil),
 		(*Command_RemoveDomain)(nil),
+		(*Command_RestoreLink)(nil),
+		(*Command_ChangeFile)(nil),
+		(*Command_UseClickOnce)(nil),
 	}
-	file_internal_pb_command_proto_msgTypes[13].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[14].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[18].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[25].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[26].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[15].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[20].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[28].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[29].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[32].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_command_proto_rawDesc), len(file_internal_pb_command_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   35,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

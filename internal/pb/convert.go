@@ -36,6 +36,24 @@ func (l *Link) Name() *LinkName { return &LinkName{Domain: l.Domain, Code: l.Cod
 // Exhausted reports whether the link has a click limit and has reached it.
 func (l *Link) Exhausted() bool { return l.MaxClicks != 0 && l.ClicksUsed >= l.MaxClicks }
 
+// ForwardingSegments is the most that the code of a link may have if it forwards paths. It bounds the search for such
+// a link, and may only rise with the format level.
+const ForwardingSegments = 8
+
+// WellKnown starts the names of the files whose paths could also be links'.
+const WellKnown = ".well-known/"
+
+// BinLifetime is for how many milliseconds a deleted link can be restored. It changes only with the format level.
+const BinLifetime = int64(30 * 24 * time.Hour / time.Millisecond)
+
+// Restorable returns the link that a tombstone still holds at a time, or nil.
+func (l *Link) Restorable(now int64) *Link {
+	if binned := l.GetBinned(); binned != nil && now < binned.DeletedAt+BinLifetime {
+		return binned.Link
+	}
+	return nil
+}
+
 // Cost returns how many creates the command takes from its account's rate.
 func (c *CreateLink) Cost() int64 {
 	if c.Prepaid {
@@ -62,6 +80,18 @@ func (m Moderation) Word() link.Status {
 // NoSuchLink is also the answer about another account's link, and must not differ for it.
 func NoSuchLink(code string) *link.Error {
 	return link.Errorf(link.NotFound, "no link has the code %.64q; generated codes are case-sensitive", code)
+}
+
+// FixedLink is the answer to a change of the destinations of a link that was not created editable.
+func FixedLink() *link.Error {
+	return link.Errorf(link.ImmutableDestination, "this link is fixed: its destination and rules never change, since its code may be "+
+		"in print; make a new link, and disable this one; for one that can be changed, create it with \"editable\": true, "+
+		"on a domain where an admin has allowed that with: skiff domain update NAME --editable allowed")
+}
+
+// NoSuchFile is the answer about a file that a domain does not have.
+func NoSuchFile(name string) *link.Error {
+	return link.Errorf(link.NotFound, "the domain has no file %.100q; skiff domain get shows them", name)
 }
 
 // NoSuchAccount is the answer about an unknown account.

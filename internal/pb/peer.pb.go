@@ -324,7 +324,9 @@ type Found struct {
 	Miss uint32 `protobuf:"varint,1,opt,name=miss,proto3" json:"miss,omitempty"`
 	Link *Link  `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
 	// The link.Marks that the leader's state gives it. The release of format 1 sends none.
-	Marks         *uint32 `protobuf:"varint,3,opt,name=marks,proto3,oneof" json:"marks,omitempty"`
+	Marks *uint32 `protobuf:"varint,3,opt,name=marks,proto3,oneof" json:"marks,omitempty"`
+	// Zero, or if the path goes on after the link's code and is forwarded, how many of its segments are the code.
+	Segments      uint32 `protobuf:"varint,4,opt,name=segments,proto3" json:"segments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -376,6 +378,13 @@ func (x *Found) GetLink() *Link {
 func (x *Found) GetMarks() uint32 {
 	if x != nil && x.Marks != nil {
 		return *x.Marks
+	}
+	return 0
+}
+
+func (x *Found) GetSegments() uint32 {
+	if x != nil {
+		return x.Segments
 	}
 	return 0
 }
@@ -1463,11 +1472,12 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\x06Answer\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12+\n" +
 	"\x05found\x18\x02 \x03(\v2\x15.skiff.internal.FoundR\x05found\x124\n" +
-	"\bsettings\x18\x03 \x01(\v2\x18.skiff.internal.SettingsR\bsettings\"j\n" +
+	"\bsettings\x18\x03 \x01(\v2\x18.skiff.internal.SettingsR\bsettings\"\x86\x01\n" +
 	"\x05Found\x12\x12\n" +
 	"\x04miss\x18\x01 \x01(\rR\x04miss\x12(\n" +
 	"\x04link\x18\x02 \x01(\v2\x14.skiff.internal.LinkR\x04link\x12\x19\n" +
-	"\x05marks\x18\x03 \x01(\rH\x00R\x05marks\x88\x01\x01B\b\n" +
+	"\x05marks\x18\x03 \x01(\rH\x00R\x05marks\x88\x01\x01\x12\x1a\n" +
+	"\bsegments\x18\x04 \x01(\rR\bsegmentsB\b\n" +
 	"\x06_marks\"\xa5\x02\n" +
 	"\rManageRequest\x12*\n" +
 	"\x04join\x18\x01 \x01(\v2\x14.skiff.internal.JoinH\x00R\x04join\x12\x18\n" +

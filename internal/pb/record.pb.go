@@ -151,7 +151,7 @@ type Link struct {
 	RedirectStatus uint32     `protobuf:"varint,12,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
 	Disabled       bool       `protobuf:"varint,13,opt,name=disabled,proto3" json:"disabled,omitempty"`
 	Moderation     Moderation `protobuf:"varint,14,opt,name=moderation,proto3,enum=skiff.internal.Moderation" json:"moderation,omitempty"`
-	// A tombstone keeps only what matching needs: position and any_case.
+	// A tombstone keeps only what matching needs, which is position, any_case and forward_path, and perhaps binned.
 	Deleted      bool   `protobuf:"varint,15,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	ForwardQuery bool   `protobuf:"varint,16,opt,name=forward_query,json=forwardQuery,proto3" json:"forward_query,omitempty"`
 	StartsAt     int64  `protobuf:"varint,17,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
@@ -160,7 +160,16 @@ type Link struct {
 	MaxClicks  uint32 `protobuf:"varint,19,opt,name=max_clicks,json=maxClicks,proto3" json:"max_clicks,omitempty"`
 	ClicksUsed uint32 `protobuf:"varint,20,opt,name=clicks_used,json=clicksUsed,proto3" json:"clicks_used,omitempty"`
 	// The id of the person, or of the contributor's key, that made the link. No other key needs to be known again.
-	CreatedById   string `protobuf:"bytes,21,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
+	CreatedById string `protobuf:"bytes,21,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
+	// Set when the link is made, or never. Only then can long_url and rules change.
+	Editable bool    `protobuf:"varint,22,opt,name=editable,proto3" json:"editable,omitempty"`
+	Rules    []*Rule `protobuf:"bytes,23,rep,name=rules,proto3" json:"rules,omitempty"`
+	// The link also has every path beneath its code that no older link has.
+	ForwardPath bool `protobuf:"varint,24,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	// The number of the latest Revision.
+	Revisions uint32 `protobuf:"varint,25,opt,name=revisions,proto3" json:"revisions,omitempty"`
+	// Set on a tombstone for as long as the link can be restored.
+	Binned        *Binned `protobuf:"bytes,26,opt,name=binned,proto3" json:"binned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -342,6 +351,281 @@ func (x *Link) GetCreatedById() string {
 	return ""
 }
 
+func (x *Link) GetEditable() bool {
+	if x != nil {
+		return x.Editable
+	}
+	return false
+}
+
+func (x *Link) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Link) GetForwardPath() bool {
+	if x != nil {
+		return x.ForwardPath
+	}
+	return false
+}
+
+func (x *Link) GetRevisions() uint32 {
+	if x != nil {
+		return x.Revisions
+	}
+	return 0
+}
+
+func (x *Link) GetBinned() *Binned {
+	if x != nil {
+		return x.Binned
+	}
+	return nil
+}
+
+// Rule is a link.Rule, with clean values.
+type Rule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	LongUrl       string                 `protobuf:"bytes,1,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
+	Os            []string               `protobuf:"bytes,2,rep,name=os,proto3" json:"os,omitempty"`
+	Device        []string               `protobuf:"bytes,3,rep,name=device,proto3" json:"device,omitempty"`
+	Country       []string               `protobuf:"bytes,4,rep,name=country,proto3" json:"country,omitempty"`
+	Language      []string               `protobuf:"bytes,5,rep,name=language,proto3" json:"language,omitempty"`
+	Query         []string               `protobuf:"bytes,6,rep,name=query,proto3" json:"query,omitempty"`
+	After         []string               `protobuf:"bytes,7,rep,name=after,proto3" json:"after,omitempty"`
+	Before        []string               `protobuf:"bytes,8,rep,name=before,proto3" json:"before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rule) Reset() {
+	*x = Rule{}
+	mi := &file_internal_pb_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rule) ProtoMessage() {}
+
+func (x *Rule) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rule.ProtoReflect.Descriptor instead.
+func (*Rule) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Rule) GetLongUrl() string {
+	if x != nil {
+		return x.LongUrl
+	}
+	return ""
+}
+
+func (x *Rule) GetOs() []string {
+	if x != nil {
+		return x.Os
+	}
+	return nil
+}
+
+func (x *Rule) GetDevice() []string {
+	if x != nil {
+		return x.Device
+	}
+	return nil
+}
+
+func (x *Rule) GetCountry() []string {
+	if x != nil {
+		return x.Country
+	}
+	return nil
+}
+
+func (x *Rule) GetLanguage() []string {
+	if x != nil {
+		return x.Language
+	}
+	return nil
+}
+
+func (x *Rule) GetQuery() []string {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *Rule) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *Rule) GetBefore() []string {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+// Binned is a deleted link as it was.
+type Binned struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Link          *Link                  `protobuf:"bytes,1,opt,name=link,proto3" json:"link,omitempty"`
+	DeletedAt     int64                  `protobuf:"varint,2,opt,name=deleted_at,json=deletedAt,proto3" json:"deleted_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Binned) Reset() {
+	*x = Binned{}
+	mi := &file_internal_pb_record_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Binned) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Binned) ProtoMessage() {}
+
+func (x *Binned) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Binned.ProtoReflect.Descriptor instead.
+func (*Binned) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Binned) GetLink() *Link {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *Binned) GetDeletedAt() int64 {
+	if x != nil {
+		return x.DeletedAt
+	}
+	return 0
+}
+
+// Revision is one entry of a link's history.
+type Revision struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Time   int64                  `protobuf:"varint,1,opt,name=time,proto3" json:"time,omitempty"`
+	Actor  *Actor                 `protobuf:"bytes,2,opt,name=actor,proto3" json:"actor,omitempty"`
+	Action string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`
+	// The names of the fields that changed. Before and after hold only those, and a password's hash as "set".
+	Fields        []string `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	Before        *Link    `protobuf:"bytes,5,opt,name=before,proto3" json:"before,omitempty"`
+	After         *Link    `protobuf:"bytes,6,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Revision) Reset() {
+	*x = Revision{}
+	mi := &file_internal_pb_record_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Revision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Revision) ProtoMessage() {}
+
+func (x *Revision) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Revision.ProtoReflect.Descriptor instead.
+func (*Revision) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Revision) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Revision) GetActor() *Actor {
+	if x != nil {
+		return x.Actor
+	}
+	return nil
+}
+
+func (x *Revision) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Revision) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Revision) GetBefore() *Link {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *Revision) GetAfter() *Link {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
 // LinkName identifies a link.
 type LinkName struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -353,7 +637,7 @@ type LinkName struct {
 
 func (x *LinkName) Reset() {
 	*x = LinkName{}
-	mi := &file_internal_pb_record_proto_msgTypes[1]
+	mi := &file_internal_pb_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -365,7 +649,7 @@ func (x *LinkName) String() string {
 func (*LinkName) ProtoMessage() {}
 
 func (x *LinkName) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[1]
+	mi := &file_internal_pb_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -378,7 +662,7 @@ func (x *LinkName) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkName.ProtoReflect.Descriptor instead.
 func (*LinkName) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{1}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *LinkName) GetDomain() uint32 {
@@ -414,7 +698,7 @@ type Domain struct {
 
 func (x *Domain) Reset() {
 	*x = Domain{}
-	mi := &file_internal_pb_record_proto_msgTypes[2]
+	mi := &file_internal_pb_record_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -426,7 +710,7 @@ func (x *Domain) String() string {
 func (*Domain) ProtoMessage() {}
 
 func (x *Domain) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[2]
+	mi := &file_internal_pb_record_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -439,7 +723,7 @@ func (x *Domain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Domain.ProtoReflect.Descriptor instead.
 func (*Domain) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{2}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Domain) GetBaseUrl() string {
@@ -500,14 +784,27 @@ type DomainRules struct {
 	DefaultLifetime int64    `protobuf:"varint,2,opt,name=default_lifetime,json=defaultLifetime,proto3" json:"default_lifetime,omitempty"`
 	ReservedWords   []string `protobuf:"bytes,3,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
 	// From where its links may be followed, as prefixes. Empty is anywhere.
-	Networks      []string `protobuf:"bytes,4,rep,name=networks,proto3" json:"networks,omitempty"`
+	Networks []string `protobuf:"bytes,4,rep,name=networks,proto3" json:"networks,omitempty"`
+	// "allowed", "default", or empty for never.
+	Editable string `protobuf:"bytes,5,opt,name=editable,proto3" json:"editable,omitempty"`
+	// Zero is the default.
+	MinAliasLength  int64    `protobuf:"varint,6,opt,name=min_alias_length,json=minAliasLength,proto3" json:"min_alias_length,omitempty"`
+	AliasCharacters []string `protobuf:"bytes,7,rep,name=alias_characters,json=aliasCharacters,proto3" json:"alias_characters,omitempty"`
+	Schemes         []string `protobuf:"bytes,8,rep,name=schemes,proto3" json:"schemes,omitempty"`
+	GoneUrl         string   `protobuf:"bytes,9,opt,name=gone_url,json=goneUrl,proto3" json:"gone_url,omitempty"`
+	// Beside that of the base URL.
+	Hosts      []string `protobuf:"bytes,10,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	BrandName  string   `protobuf:"bytes,11,opt,name=brand_name,json=brandName,proto3" json:"brand_name,omitempty"`
+	BrandColor string   `protobuf:"bytes,12,opt,name=brand_color,json=brandColor,proto3" json:"brand_color,omitempty"`
+	// The names of its files, in order.
+	Files         []string `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DomainRules) Reset() {
 	*x = DomainRules{}
-	mi := &file_internal_pb_record_proto_msgTypes[3]
+	mi := &file_internal_pb_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -519,7 +816,7 @@ func (x *DomainRules) String() string {
 func (*DomainRules) ProtoMessage() {}
 
 func (x *DomainRules) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[3]
+	mi := &file_internal_pb_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -532,7 +829,7 @@ func (x *DomainRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DomainRules.ProtoReflect.Descriptor instead.
 func (*DomainRules) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{3}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *DomainRules) GetAccounts() []string {
@@ -563,6 +860,122 @@ func (x *DomainRules) GetNetworks() []string {
 	return nil
 }
 
+func (x *DomainRules) GetEditable() string {
+	if x != nil {
+		return x.Editable
+	}
+	return ""
+}
+
+func (x *DomainRules) GetMinAliasLength() int64 {
+	if x != nil {
+		return x.MinAliasLength
+	}
+	return 0
+}
+
+func (x *DomainRules) GetAliasCharacters() []string {
+	if x != nil {
+		return x.AliasCharacters
+	}
+	return nil
+}
+
+func (x *DomainRules) GetSchemes() []string {
+	if x != nil {
+		return x.Schemes
+	}
+	return nil
+}
+
+func (x *DomainRules) GetGoneUrl() string {
+	if x != nil {
+		return x.GoneUrl
+	}
+	return ""
+}
+
+func (x *DomainRules) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
+func (x *DomainRules) GetBrandName() string {
+	if x != nil {
+		return x.BrandName
+	}
+	return ""
+}
+
+func (x *DomainRules) GetBrandColor() string {
+	if x != nil {
+		return x.BrandColor
+	}
+	return ""
+}
+
+func (x *DomainRules) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// File is a small file that a domain serves.
+type File struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Content       []byte                 `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	ContentType   string                 `protobuf:"bytes,2,opt,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *File) Reset() {
+	*x = File{}
+	mi := &file_internal_pb_record_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *File) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*File) ProtoMessage() {}
+
+func (x *File) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use File.ProtoReflect.Descriptor instead.
+func (*File) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *File) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *File) GetContentType() string {
+	if x != nil {
+		return x.ContentType
+	}
+	return ""
+}
+
 // Ranking is an owner's most clicked links, most first, in two lists of one length.
 type Ranking struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -574,7 +987,7 @@ type Ranking struct {
 
 func (x *Ranking) Reset() {
 	*x = Ranking{}
-	mi := &file_internal_pb_record_proto_msgTypes[4]
+	mi := &file_internal_pb_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +999,7 @@ func (x *Ranking) String() string {
 func (*Ranking) ProtoMessage() {}
 
 func (x *Ranking) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[4]
+	mi := &file_internal_pb_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +1012,7 @@ func (x *Ranking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
 func (*Ranking) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{4}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Ranking) GetPositions() []uint64 {
@@ -647,7 +1060,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_internal_pb_record_proto_msgTypes[5]
+	mi := &file_internal_pb_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -659,7 +1072,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[5]
+	mi := &file_internal_pb_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -672,7 +1085,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Progress) GetIndex() uint64 {
@@ -799,15 +1212,18 @@ type Settings struct {
 	// Zero keeps the audit trail for good.
 	AuditRetentionDays int64 `protobuf:"varint,22,opt,name=audit_retention_days,json=auditRetentionDays,proto3" json:"audit_retention_days,omitempty"`
 	// Of the default domain.
-	Rules         *DomainRules `protobuf:"bytes,23,opt,name=rules,proto3" json:"rules,omitempty"`
-	Groups        []*Group     `protobuf:"bytes,24,rep,name=groups,proto3" json:"groups,omitempty"`
+	Rules  *DomainRules `protobuf:"bytes,23,opt,name=rules,proto3" json:"rules,omitempty"`
+	Groups []*Group     `protobuf:"bytes,24,rep,name=groups,proto3" json:"groups,omitempty"`
+	// Each is set by the first link that has rules, or that forwards paths.
+	HasRules      bool `protobuf:"varint,25,opt,name=has_rules,json=hasRules,proto3" json:"has_rules,omitempty"`
+	ForwardsPaths bool `protobuf:"varint,26,opt,name=forwards_paths,json=forwardsPaths,proto3" json:"forwards_paths,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_internal_pb_record_proto_msgTypes[6]
+	mi := &file_internal_pb_record_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -819,7 +1235,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[6]
+	mi := &file_internal_pb_record_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -832,7 +1248,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Settings) GetClusterId() string {
@@ -1003,6 +1419,20 @@ func (x *Settings) GetGroups() []*Group {
 	return nil
 }
 
+func (x *Settings) GetHasRules() bool {
+	if x != nil {
+		return x.HasRules
+	}
+	return false
+}
+
+func (x *Settings) GetForwardsPaths() bool {
+	if x != nil {
+		return x.ForwardsPaths
+	}
+	return false
+}
+
 // Account is a team that owns links. Its name never changes.
 type Account struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1025,7 +1455,7 @@ type Account struct {
 
 func (x *Account) Reset() {
 	*x = Account{}
-	mi := &file_internal_pb_record_proto_msgTypes[7]
+	mi := &file_internal_pb_record_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1037,7 +1467,7 @@ func (x *Account) String() string {
 func (*Account) ProtoMessage() {}
 
 func (x *Account) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[7]
+	mi := &file_internal_pb_record_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1050,7 +1480,7 @@ func (x *Account) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Account.ProtoReflect.Descriptor instead.
 func (*Account) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Account) GetName() string {
@@ -1128,7 +1558,7 @@ type Group struct {
 
 func (x *Group) Reset() {
 	*x = Group{}
-	mi := &file_internal_pb_record_proto_msgTypes[8]
+	mi := &file_internal_pb_record_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1140,7 +1570,7 @@ func (x *Group) String() string {
 func (*Group) ProtoMessage() {}
 
 func (x *Group) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[8]
+	mi := &file_internal_pb_record_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1153,7 +1583,7 @@ func (x *Group) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Group.ProtoReflect.Descriptor instead.
 func (*Group) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Group) GetName() string {
@@ -1207,7 +1637,7 @@ type Person struct {
 
 func (x *Person) Reset() {
 	*x = Person{}
-	mi := &file_internal_pb_record_proto_msgTypes[9]
+	mi := &file_internal_pb_record_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1219,7 +1649,7 @@ func (x *Person) String() string {
 func (*Person) ProtoMessage() {}
 
 func (x *Person) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[9]
+	mi := &file_internal_pb_record_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1232,7 +1662,7 @@ func (x *Person) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Person.ProtoReflect.Descriptor instead.
 func (*Person) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Person) GetId() string {
@@ -1327,7 +1757,7 @@ type Membership struct {
 
 func (x *Membership) Reset() {
 	*x = Membership{}
-	mi := &file_internal_pb_record_proto_msgTypes[10]
+	mi := &file_internal_pb_record_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1339,7 +1769,7 @@ func (x *Membership) String() string {
 func (*Membership) ProtoMessage() {}
 
 func (x *Membership) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[10]
+	mi := &file_internal_pb_record_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1352,7 +1782,7 @@ func (x *Membership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Membership.ProtoReflect.Descriptor instead.
 func (*Membership) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Membership) GetAccount() string {
@@ -1398,7 +1828,7 @@ type Actor struct {
 
 func (x *Actor) Reset() {
 	*x = Actor{}
-	mi := &file_internal_pb_record_proto_msgTypes[11]
+	mi := &file_internal_pb_record_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1410,7 +1840,7 @@ func (x *Actor) String() string {
 func (*Actor) ProtoMessage() {}
 
 func (x *Actor) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[11]
+	mi := &file_internal_pb_record_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1423,7 +1853,7 @@ func (x *Actor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Actor.ProtoReflect.Descriptor instead.
 func (*Actor) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Actor) GetAccount() string {
@@ -1474,7 +1904,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_internal_pb_record_proto_msgTypes[12]
+	mi := &file_internal_pb_record_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1486,7 +1916,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[12]
+	mi := &file_internal_pb_record_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1499,7 +1929,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Event) GetId() uint64 {
@@ -1586,7 +2016,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_internal_pb_record_proto_msgTypes[13]
+	mi := &file_internal_pb_record_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1598,7 +2028,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[13]
+	mi := &file_internal_pb_record_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1611,7 +2041,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Key) GetHash() []byte {
@@ -1699,7 +2129,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_internal_pb_record_proto_msgTypes[14]
+	mi := &file_internal_pb_record_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1711,7 +2141,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[14]
+	mi := &file_internal_pb_record_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1724,7 +2154,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Member) GetId() string {
@@ -1801,7 +2231,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_internal_pb_record_proto_msgTypes[15]
+	mi := &file_internal_pb_record_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1813,7 +2243,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[15]
+	mi := &file_internal_pb_record_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1826,7 +2256,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Receipt) GetRequestHash() []byte {
@@ -1849,17 +2279,20 @@ type Created struct {
 	CreatedAt int64                  `protobuf:"varint,1,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	ExpiresAt int64                  `protobuf:"varint,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	// Set in a receipt and for a reused link only, since the request may differ in them.
-	Code          string `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
-	CreatedBy     string `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
-	Reused        bool   `protobuf:"varint,5,opt,name=reused,proto3" json:"reused,omitempty"`
-	CreatedById   string `protobuf:"bytes,6,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
+	Code        string `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
+	CreatedBy   string `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Reused      bool   `protobuf:"varint,5,opt,name=reused,proto3" json:"reused,omitempty"`
+	CreatedById string `protobuf:"bytes,6,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
+	Editable    bool   `protobuf:"varint,7,opt,name=editable,proto3" json:"editable,omitempty"`
+	// An import has changed the link.
+	Updated       bool `protobuf:"varint,8,opt,name=updated,proto3" json:"updated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Created) Reset() {
 	*x = Created{}
-	mi := &file_internal_pb_record_proto_msgTypes[16]
+	mi := &file_internal_pb_record_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1871,7 +2304,7 @@ func (x *Created) String() string {
 func (*Created) ProtoMessage() {}
 
 func (x *Created) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[16]
+	mi := &file_internal_pb_record_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1884,7 +2317,7 @@ func (x *Created) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Created.ProtoReflect.Descriptor instead.
 func (*Created) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Created) GetCreatedAt() int64 {
@@ -1929,6 +2362,20 @@ func (x *Created) GetCreatedById() string {
 	return ""
 }
 
+func (x *Created) GetEditable() bool {
+	if x != nil {
+		return x.Editable
+	}
+	return false
+}
+
+func (x *Created) GetUpdated() bool {
+	if x != nil {
+		return x.Updated
+	}
+	return false
+}
+
 // Session lets one node repeat a proposal without applying it twice.
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1945,7 +2392,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_internal_pb_record_proto_msgTypes[17]
+	mi := &file_internal_pb_record_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1957,7 +2404,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[17]
+	mi := &file_internal_pb_record_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1970,7 +2417,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Session) GetBoot() uint64 {
@@ -2022,7 +2469,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_internal_pb_record_proto_msgTypes[18]
+	mi := &file_internal_pb_record_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2034,7 +2481,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[18]
+	mi := &file_internal_pb_record_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2047,7 +2494,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Outcome) GetSequence() uint64 {
@@ -2096,7 +2543,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_internal_pb_record_proto_msgTypes[19]
+	mi := &file_internal_pb_record_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2108,7 +2555,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[19]
+	mi := &file_internal_pb_record_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2121,7 +2568,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Result) GetRefusal() *Refusal {
@@ -2227,7 +2674,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_internal_pb_record_proto_msgTypes[20]
+	mi := &file_internal_pb_record_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2239,7 +2686,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[20]
+	mi := &file_internal_pb_record_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2252,7 +2699,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Refusal) GetReason() string {
@@ -2290,7 +2737,7 @@ type BackupHeader struct {
 
 func (x *BackupHeader) Reset() {
 	*x = BackupHeader{}
-	mi := &file_internal_pb_record_proto_msgTypes[21]
+	mi := &file_internal_pb_record_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2302,7 +2749,7 @@ func (x *BackupHeader) String() string {
 func (*BackupHeader) ProtoMessage() {}
 
 func (x *BackupHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[21]
+	mi := &file_internal_pb_record_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2315,7 +2762,7 @@ func (x *BackupHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupHeader.ProtoReflect.Descriptor instead.
 func (*BackupHeader) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BackupHeader) GetClusterId() string {
@@ -2357,7 +2804,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_internal_pb_record_proto_msgTypes[22]
+	mi := &file_internal_pb_record_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2369,7 +2816,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[22]
+	mi := &file_internal_pb_record_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2382,7 +2829,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Lease) GetStart() uint64 {
@@ -2403,7 +2850,7 @@ var File_internal_pb_record_proto protoreflect.FileDescriptor
 
 const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
-	"\x18internal/pb/record.proto\x12\x0eskiff.internal\x1a\x17internal/pb/level.proto\"\x91\x05\n" +
+	"\x18internal/pb/record.proto\x12\x0eskiff.internal\x1a\x17internal/pb/level.proto\"\xe8\x06\n" +
 	"\x04Link\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1a\n" +
@@ -2433,7 +2880,32 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"max_clicks\x18\x13 \x01(\rR\tmaxClicks\x12\x1f\n" +
 	"\vclicks_used\x18\x14 \x01(\rR\n" +
 	"clicksUsed\x12(\n" +
-	"\rcreated_by_id\x18\x15 \x01(\tB\x04\x88\xb5\x18\x02R\vcreatedById\"6\n" +
+	"\rcreated_by_id\x18\x15 \x01(\tB\x04\x88\xb5\x18\x02R\vcreatedById\x12 \n" +
+	"\beditable\x18\x16 \x01(\bB\x04\x88\xb5\x18\x02R\beditable\x120\n" +
+	"\x05rules\x18\x17 \x03(\v2\x14.skiff.internal.RuleB\x04\x88\xb5\x18\x02R\x05rules\x12'\n" +
+	"\fforward_path\x18\x18 \x01(\bB\x04\x88\xb5\x18\x02R\vforwardPath\x12\"\n" +
+	"\trevisions\x18\x19 \x01(\rB\x04\x88\xb5\x18\x02R\trevisions\x124\n" +
+	"\x06binned\x18\x1a \x01(\v2\x16.skiff.internal.BinnedB\x04\x88\xb5\x18\x02R\x06binned\"\xf3\x01\n" +
+	"\x04Rule\x12\x1f\n" +
+	"\blong_url\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\alongUrl\x12\x14\n" +
+	"\x02os\x18\x02 \x03(\tB\x04\x88\xb5\x18\x02R\x02os\x12\x1c\n" +
+	"\x06device\x18\x03 \x03(\tB\x04\x88\xb5\x18\x02R\x06device\x12\x1e\n" +
+	"\acountry\x18\x04 \x03(\tB\x04\x88\xb5\x18\x02R\acountry\x12 \n" +
+	"\blanguage\x18\x05 \x03(\tB\x04\x88\xb5\x18\x02R\blanguage\x12\x1a\n" +
+	"\x05query\x18\x06 \x03(\tB\x04\x88\xb5\x18\x02R\x05query\x12\x1a\n" +
+	"\x05after\x18\a \x03(\tB\x04\x88\xb5\x18\x02R\x05after\x12\x1c\n" +
+	"\x06before\x18\b \x03(\tB\x04\x88\xb5\x18\x02R\x06before\"]\n" +
+	"\x06Binned\x12.\n" +
+	"\x04link\x18\x01 \x01(\v2\x14.skiff.internal.LinkB\x04\x88\xb5\x18\x02R\x04link\x12#\n" +
+	"\n" +
+	"deleted_at\x18\x02 \x01(\x03B\x04\x88\xb5\x18\x02R\tdeletedAt\"\xf9\x01\n" +
+	"\bRevision\x12\x18\n" +
+	"\x04time\x18\x01 \x01(\x03B\x04\x88\xb5\x18\x02R\x04time\x121\n" +
+	"\x05actor\x18\x02 \x01(\v2\x15.skiff.internal.ActorB\x04\x88\xb5\x18\x02R\x05actor\x12\x1c\n" +
+	"\x06action\x18\x03 \x01(\tB\x04\x88\xb5\x18\x02R\x06action\x12\x1c\n" +
+	"\x06fields\x18\x04 \x03(\tB\x04\x88\xb5\x18\x02R\x06fields\x122\n" +
+	"\x06before\x18\x05 \x01(\v2\x14.skiff.internal.LinkB\x04\x88\xb5\x18\x02R\x06before\x120\n" +
+	"\x05after\x18\x06 \x01(\v2\x14.skiff.internal.LinkB\x04\x88\xb5\x18\x02R\x05after\"6\n" +
 	"\bLinkName\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\rR\x06domain\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\"\x91\x02\n" +
@@ -2444,12 +2916,27 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\vunconfirmed\x18\x04 \x01(\bR\vunconfirmed\x127\n" +
 	"\x05rules\x18\x05 \x01(\v2\x1b.skiff.internal.DomainRulesB\x04\x88\xb5\x18\x02R\x05rules\x122\n" +
 	"\x12has_numbered_links\x18\x06 \x01(\bB\x04\x88\xb5\x18\x02R\x10hasNumberedLinks\x12\x1e\n" +
-	"\aremoved\x18\a \x01(\bB\x04\x88\xb5\x18\x02R\aremoved\"\xaf\x01\n" +
+	"\aremoved\x18\a \x01(\bB\x04\x88\xb5\x18\x02R\aremoved\"\xf7\x03\n" +
 	"\vDomainRules\x12 \n" +
 	"\baccounts\x18\x01 \x03(\tB\x04\x88\xb5\x18\x02R\baccounts\x12/\n" +
 	"\x10default_lifetime\x18\x02 \x01(\x03B\x04\x88\xb5\x18\x02R\x0fdefaultLifetime\x12+\n" +
 	"\x0ereserved_words\x18\x03 \x03(\tB\x04\x88\xb5\x18\x02R\rreservedWords\x12 \n" +
-	"\bnetworks\x18\x04 \x03(\tB\x04\x88\xb5\x18\x02R\bnetworks\"?\n" +
+	"\bnetworks\x18\x04 \x03(\tB\x04\x88\xb5\x18\x02R\bnetworks\x12 \n" +
+	"\beditable\x18\x05 \x01(\tB\x04\x88\xb5\x18\x02R\beditable\x12.\n" +
+	"\x10min_alias_length\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02R\x0eminAliasLength\x12/\n" +
+	"\x10alias_characters\x18\a \x03(\tB\x04\x88\xb5\x18\x02R\x0faliasCharacters\x12\x1e\n" +
+	"\aschemes\x18\b \x03(\tB\x04\x88\xb5\x18\x02R\aschemes\x12\x1f\n" +
+	"\bgone_url\x18\t \x01(\tB\x04\x88\xb5\x18\x02R\agoneUrl\x12\x1a\n" +
+	"\x05hosts\x18\n" +
+	" \x03(\tB\x04\x88\xb5\x18\x02R\x05hosts\x12#\n" +
+	"\n" +
+	"brand_name\x18\v \x01(\tB\x04\x88\xb5\x18\x02R\tbrandName\x12%\n" +
+	"\vbrand_color\x18\f \x01(\tB\x04\x88\xb5\x18\x02R\n" +
+	"brandColor\x12\x1a\n" +
+	"\x05files\x18\r \x03(\tB\x04\x88\xb5\x18\x02R\x05files\"O\n" +
+	"\x04File\x12\x1e\n" +
+	"\acontent\x18\x01 \x01(\fB\x04\x88\xb5\x18\x02R\acontent\x12'\n" +
+	"\fcontent_type\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\vcontentType\"?\n" +
 	"\aRanking\x12\x1c\n" +
 	"\tpositions\x18\x01 \x03(\x04R\tpositions\x12\x16\n" +
 	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\"\xc6\x03\n" +
@@ -2473,7 +2960,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"last_event\x18\v \x01(\x04R\tlastEvent\x12\x1f\n" +
 	"\vlast_purged\x18\f \x01(\x04R\n" +
 	"lastPurged\x12.\n" +
-	"\x10last_swept_event\x18\r \x01(\x04B\x04\x88\xb5\x18\x02R\x0elastSweptEvent\"\xa4\a\n" +
+	"\x10last_swept_event\x18\r \x01(\x04B\x04\x88\xb5\x18\x02R\x0elastSweptEvent\"\xf4\a\n" +
 	"\bSettings\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12!\n" +
@@ -2501,7 +2988,9 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x11click_detail_days\x18\x15 \x01(\x03R\x0fclickDetailDays\x126\n" +
 	"\x14audit_retention_days\x18\x16 \x01(\x03B\x04\x88\xb5\x18\x02R\x12auditRetentionDays\x127\n" +
 	"\x05rules\x18\x17 \x01(\v2\x1b.skiff.internal.DomainRulesB\x04\x88\xb5\x18\x02R\x05rules\x123\n" +
-	"\x06groups\x18\x18 \x03(\v2\x15.skiff.internal.GroupB\x04\x88\xb5\x18\x02R\x06groups\"\xe5\x02\n" +
+	"\x06groups\x18\x18 \x03(\v2\x15.skiff.internal.GroupB\x04\x88\xb5\x18\x02R\x06groups\x12!\n" +
+	"\thas_rules\x18\x19 \x01(\bB\x04\x88\xb5\x18\x02R\bhasRules\x12+\n" +
+	"\x0eforwards_paths\x18\x1a \x01(\bB\x04\x88\xb5\x18\x02R\rforwardsPaths\"\xe5\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1d\n" +
@@ -2583,7 +3072,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\aremoved\x18\t \x01(\bR\aremoved\"_\n" +
 	"\aReceipt\x12!\n" +
 	"\frequest_hash\x18\x01 \x01(\fR\vrequestHash\x121\n" +
-	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\"\xc2\x01\n" +
+	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\"\x84\x02\n" +
 	"\aCreated\x12\x1d\n" +
 	"\n" +
 	"created_at\x18\x01 \x01(\x03R\tcreatedAt\x12\x1d\n" +
@@ -2593,7 +3082,9 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
 	"created_by\x18\x04 \x01(\tR\tcreatedBy\x12\x1c\n" +
 	"\x06reused\x18\x05 \x01(\bB\x04\x88\xb5\x18\x02R\x06reused\x12(\n" +
-	"\rcreated_by_id\x18\x06 \x01(\tB\x04\x88\xb5\x18\x02R\vcreatedById\"\xb2\x01\n" +
+	"\rcreated_by_id\x18\x06 \x01(\tB\x04\x88\xb5\x18\x02R\vcreatedById\x12 \n" +
+	"\beditable\x18\a \x01(\bB\x04\x88\xb5\x18\x02R\beditable\x12\x1e\n" +
+	"\aupdated\x18\b \x01(\bB\x04\x88\xb5\x18\x02R\aupdated\"\xb2\x01\n" +
 	"\aSession\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x14\n" +
 	"\x05floor\x18\x02 \x01(\x04R\x05floor\x123\n" +
@@ -2659,62 +3150,72 @@ func file_internal_pb_record_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_internal_pb_record_proto_goTypes = []any{
 	(Moderation)(0),      // 0: skiff.internal.Moderation
 	(Role)(0),            // 1: skiff.internal.Role
 	(*Link)(nil),         // 2: skiff.internal.Link
-	(*LinkName)(nil),     // 3: skiff.internal.LinkName
-	(*Domain)(nil),       // 4: skiff.internal.Domain
-	(*DomainRules)(nil),  // 5: skiff.internal.DomainRules
-	(*Ranking)(nil),      // 6: skiff.internal.Ranking
-	(*Progress)(nil),     // 7: skiff.internal.Progress
-	(*Settings)(nil),     // 8: skiff.internal.Settings
-	(*Account)(nil),      // 9: skiff.internal.Account
-	(*Group)(nil),        // 10: skiff.internal.Group
-	(*Person)(nil),       // 11: skiff.internal.Person
-	(*Membership)(nil),   // 12: skiff.internal.Membership
-	(*Actor)(nil),        // 13: skiff.internal.Actor
-	(*Event)(nil),        // 14: skiff.internal.Event
-	(*Key)(nil),          // 15: skiff.internal.Key
-	(*Member)(nil),       // 16: skiff.internal.Member
-	(*Receipt)(nil),      // 17: skiff.internal.Receipt
-	(*Created)(nil),      // 18: skiff.internal.Created
-	(*Session)(nil),      // 19: skiff.internal.Session
-	(*Outcome)(nil),      // 20: skiff.internal.Outcome
-	(*Result)(nil),       // 21: skiff.internal.Result
-	(*Refusal)(nil),      // 22: skiff.internal.Refusal
-	(*BackupHeader)(nil), // 23: skiff.internal.BackupHeader
-	(*Lease)(nil),        // 24: skiff.internal.Lease
+	(*Rule)(nil),         // 3: skiff.internal.Rule
+	(*Binned)(nil),       // 4: skiff.internal.Binned
+	(*Revision)(nil),     // 5: skiff.internal.Revision
+	(*LinkName)(nil),     // 6: skiff.internal.LinkName
+	(*Domain)(nil),       // 7: skiff.internal.Domain
+	(*DomainRules)(nil),  // 8: skiff.internal.DomainRules
+	(*File)(nil),         // 9: skiff.internal.File
+	(*Ranking)(nil),      // 10: skiff.internal.Ranking
+	(*Progress)(nil),     // 11: skiff.internal.Progress
+	(*Settings)(nil),     // 12: skiff.internal.Settings
+	(*Account)(nil),      // 13: skiff.internal.Account
+	(*Group)(nil),        // 14: skiff.internal.Group
+	(*Person)(nil),       // 15: skiff.internal.Person
+	(*Membership)(nil),   // 16: skiff.internal.Membership
+	(*Actor)(nil),        // 17: skiff.internal.Actor
+	(*Event)(nil),        // 18: skiff.internal.Event
+	(*Key)(nil),          // 19: skiff.internal.Key
+	(*Member)(nil),       // 20: skiff.internal.Member
+	(*Receipt)(nil),      // 21: skiff.internal.Receipt
+	(*Created)(nil),      // 22: skiff.internal.Created
+	(*Session)(nil),      // 23: skiff.internal.Session
+	(*Outcome)(nil),      // 24: skiff.internal.Outcome
+	(*Result)(nil),       // 25: skiff.internal.Result
+	(*Refusal)(nil),      // 26: skiff.internal.Refusal
+	(*BackupHeader)(nil), // 27: skiff.internal.BackupHeader
+	(*Lease)(nil),        // 28: skiff.internal.Lease
 }
 var file_internal_pb_record_proto_depIdxs = []int32{
 	0,  // 0: skiff.internal.Link.moderation:type_name -> skiff.internal.Moderation
-	5,  // 1: skiff.internal.Domain.rules:type_name -> skiff.internal.DomainRules
-	4,  // 2: skiff.internal.Settings.domains:type_name -> skiff.internal.Domain
-	5,  // 3: skiff.internal.Settings.rules:type_name -> skiff.internal.DomainRules
-	10, // 4: skiff.internal.Settings.groups:type_name -> skiff.internal.Group
-	1,  // 5: skiff.internal.Group.role:type_name -> skiff.internal.Role
-	12, // 6: skiff.internal.Person.memberships:type_name -> skiff.internal.Membership
-	1,  // 7: skiff.internal.Membership.role:type_name -> skiff.internal.Role
-	13, // 8: skiff.internal.Event.actor:type_name -> skiff.internal.Actor
-	3,  // 9: skiff.internal.Event.links:type_name -> skiff.internal.LinkName
-	1,  // 10: skiff.internal.Key.role:type_name -> skiff.internal.Role
-	18, // 11: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
-	20, // 12: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
-	21, // 13: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
-	22, // 14: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
-	18, // 15: skiff.internal.Result.created:type_name -> skiff.internal.Created
-	24, // 16: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
-	2,  // 17: skiff.internal.Result.link:type_name -> skiff.internal.Link
-	9,  // 18: skiff.internal.Result.account:type_name -> skiff.internal.Account
-	15, // 19: skiff.internal.Result.key:type_name -> skiff.internal.Key
-	4,  // 20: skiff.internal.Result.domain:type_name -> skiff.internal.Domain
-	11, // 21: skiff.internal.Result.person:type_name -> skiff.internal.Person
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	3,  // 1: skiff.internal.Link.rules:type_name -> skiff.internal.Rule
+	4,  // 2: skiff.internal.Link.binned:type_name -> skiff.internal.Binned
+	2,  // 3: skiff.internal.Binned.link:type_name -> skiff.internal.Link
+	17, // 4: skiff.internal.Revision.actor:type_name -> skiff.internal.Actor
+	2,  // 5: skiff.internal.Revision.before:type_name -> skiff.internal.Link
+	2,  // 6: skiff.internal.Revision.after:type_name -> skiff.internal.Link
+	8,  // 7: skiff.internal.Domain.rules:type_name -> skiff.internal.DomainRules
+	7,  // 8: skiff.internal.Settings.domains:type_name -> skiff.internal.Domain
+	8,  // 9: skiff.internal.Settings.rules:type_name -> skiff.internal.DomainRules
+	14, // 10: skiff.internal.Settings.groups:type_name -> skiff.internal.Group
+	1,  // 11: skiff.internal.Group.role:type_name -> skiff.internal.Role
+	16, // 12: skiff.internal.Person.memberships:type_name -> skiff.internal.Membership
+	1,  // 13: skiff.internal.Membership.role:type_name -> skiff.internal.Role
+	17, // 14: skiff.internal.Event.actor:type_name -> skiff.internal.Actor
+	6,  // 15: skiff.internal.Event.links:type_name -> skiff.internal.LinkName
+	1,  // 16: skiff.internal.Key.role:type_name -> skiff.internal.Role
+	22, // 17: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
+	24, // 18: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
+	25, // 19: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
+	26, // 20: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
+	22, // 21: skiff.internal.Result.created:type_name -> skiff.internal.Created
+	28, // 22: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
+	2,  // 23: skiff.internal.Result.link:type_name -> skiff.internal.Link
+	13, // 24: skiff.internal.Result.account:type_name -> skiff.internal.Account
+	19, // 25: skiff.internal.Result.key:type_name -> skiff.internal.Key
+	7,  // 26: skiff.internal.Result.domain:type_name -> skiff.internal.Domain
+	15, // 27: skiff.internal.Result.person:type_name -> skiff.internal.Person
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_record_proto_init() }
@@ -2723,14 +3224,14 @@ func file_internal_pb_record_proto_init() {
 		return
 	}
 	file_internal_pb_level_proto_init()
-	file_internal_pb_record_proto_msgTypes[7].OneofWrappers = []any{}
+	file_internal_pb_record_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_record_proto_rawDesc), len(file_internal_pb_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   23,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

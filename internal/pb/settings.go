@@ -3,6 +3,7 @@ package pb
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -56,9 +57,40 @@ func (s *Settings) LifetimeOn(domain uint32) int64 {
 	return cmp.Or(own, s.GetDefaultLifetime(), longest)
 }
 
-// RestrictsNetworks reports whether any domain answers only some networks.
-func (s *Settings) RestrictsNetworks() bool {
-	return slices.ContainsFunc(s.AllDomains(), func(domain *Domain) bool { return len(domain.Rules.GetNetworks()) > 0 })
+// GuidesVisitors reports whether a release that knows only format 1 could send a visitor where these settings do not:
+// past a domain's networks or a link's rules, or to another link than a host or a path stands for.
+func (s *Settings) GuidesVisitors() bool {
+	guides := func(domain *Domain) bool {
+		return len(domain.Rules.GetNetworks()) > 0 || len(domain.Rules.GetHosts()) > 0 || PathOf(domain.BaseUrl) != ""
+	}
+	return s.GetHasRules() || slices.ContainsFunc(s.AllDomains(), guides)
+}
+
+// HostNumbers returns the number of the domain that a visitor of each host gets. Beside the registered hosts it has
+// each of them with and without "www.", unless that one is registered too. Any other host gets the default domain.
+func (s *Settings) HostNumbers() map[string]uint32 {
+	registered := map[string]uint32{}
+	for _, host := range s.GetFormerHosts() {
+		registered[host] = 0
+	}
+	for number, domain := range s.CurrentDomains() {
+		for _, host := range domain.AllHosts() {
+			registered[host] = number
+		}
+	}
+	numbers := map[string]uint32{}
+	// Two hosts can have one twin, and every node must choose the same.
+	for _, host := range slices.Sorted(maps.Keys(registered)) {
+		twin, hadWWW := strings.CutPrefix(host, "www.")
+		if !hadWWW {
+			twin = "www." + host
+		}
+		if _, isTaken := numbers[twin]; !isTaken {
+			numbers[twin] = registered[host]
+		}
+	}
+	maps.Copy(numbers, registered)
+	return numbers
 }
 
 // BaseOf returns the base URL of a domain, or the default's for one that these settings do not have yet.
@@ -77,8 +109,19 @@ func (s *Settings) Domain(number uint32) *Domain {
 // Host returns the domain's name.
 func (d *Domain) Host() string { return HostOf(d.BaseUrl) }
 
+// AllHosts returns its name, and then its other hosts.
+func (d *Domain) AllHosts() []string { return append([]string{d.Host()}, d.Rules.GetHosts()...) }
+
 // HostOf returns the host of a base URL, with its port and without a trailing dot.
 func HostOf(baseURL string) string {
-	_, host, _ := strings.Cut(baseURL, "://")
+	_, address, _ := strings.Cut(baseURL, "://")
+	host, _, _ := strings.Cut(address, "/")
 	return strings.TrimSuffix(strings.Replace(host, ".:", ":", 1), ".")
+}
+
+// PathOf returns the path of a base URL without its leading slash, or "".
+func PathOf(baseURL string) string {
+	_, address, _ := strings.Cut(baseURL, "://")
+	_, path, _ := strings.Cut(address, "/")
+	return path
 }

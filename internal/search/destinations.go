@@ -23,7 +23,7 @@ func (s *Sieve) Drop(destination string) {
 	}
 }
 
-// siftDestinations leaves out the edits, since a destination never changes.
+// siftDestinations adds to the positions of the edits.
 func (s *Sieve) siftDestinations() {
 	s.runs = runSet{}
 	var entries []byte

@@ -116,7 +116,7 @@ func (s *shelf) unindexed() (count uint64) {
 func (s *shelf) sifted(criteria Criteria) (positions []uint64) {
 	criteria.Now = now
 	s.check(s.store.Read(func(view *store.View) {
-		for stored := range view.LinksAmong(account, "", 0, NewSieve(view, criteria).SkipTo) {
+		for stored := range view.LinksAmong([]store.List{{Account: account}}, 0, NewSieve(view, criteria).SkipTo) {
 			positions = append(positions, stored.Position)
 		}
 	}))

@@ -25,7 +25,7 @@ type Criteria struct {
 	Status       link.Status
 	// Now is the time of the status, in milliseconds.
 	Now int64
-	// Suspended says that the account is, which blocks all its links.
+	// Suspended says that an account of the list is, which blocks all its links.
 	Suspended bool
 }
 
@@ -123,12 +123,12 @@ func (s *Sieve) sift(segment uint64) {
 	s.segment, s.isSifted = segment, true
 	s.positions = s.positions[:0]
 	clear(s.chunks)
+	for edit := range s.index.Edits(segment*segmentLinks, (segment+1)*segmentLinks) {
+		s.positions = append(s.positions, edit.Position)
+	}
 	if s.criteria.Destinations != nil {
 		s.siftDestinations()
 		return
-	}
-	for edit := range s.index.Edits(segment*segmentLinks, (segment+1)*segmentLinks) {
-		s.positions = append(s.positions, edit.Position)
 	}
 	s.runs = allRuns
 	if !s.summary.decode(s.index.Row(summaryRow(segment))) {

@@ -70,17 +70,18 @@ func (f *folder) appendSearchable(to []byte, stored *pb.Link) []byte {
 	for _, tag := range stored.Tags {
 		to = f.append(append(to, '\n'), tag)
 	}
-	to = f.append(append(to, '\n'), stored.LongUrl)
-	if read := readable(stored.LongUrl); read != stored.LongUrl {
-		to = f.append(append(to, '\n'), read)
+	for destination := range stored.Destinations {
+		to = f.append(append(to, '\n'), destination)
+		if read := readable(destination); read != destination {
+			to = f.append(append(to, '\n'), read)
+		}
 	}
 	return to
 }
 
 // readable spells a stored destination as a person reads it, with its host in Unicode and no escapes.
 func readable(destination string) string {
-	if strings.Contains(destination, "xn--") {
-		scheme, rest, _ := strings.Cut(destination, "://")
+	if scheme, rest, hasHost := strings.Cut(destination, "://"); hasHost && strings.Contains(rest, "xn--") {
 		end := strings.IndexByte(rest+"/", '/')
 		destination = scheme + "://" + readableHost(rest[:end]) + rest[end:]
 	}

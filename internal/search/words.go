@@ -51,19 +51,24 @@ func ParseWords(query string, settings *pb.Settings) (w Words) {
 type host struct {
 	domain uint32
 	folded string
+	// path is that of the domain's base URL with a slash after it, or "".
+	path string
 }
 
 func (w *Words) hostsOf(settings *pb.Settings) (hosts []host) {
 	add := func(domain uint32, name string) {
+		path := strings.TrimPrefix(strings.ToLower(pb.PathOf(settings.BaseOf(domain)))+"/", "/")
 		for _, written := range slices.Compact([]string{name, readableHost(name)}) {
-			hosts = append(hosts, host{domain, string(w.folder.append(nil, written))})
+			hosts = append(hosts, host{domain, string(w.folder.append(nil, written)), path})
 		}
 	}
 	for _, name := range settings.GetFormerHosts() {
 		add(0, name)
 	}
 	for number, domain := range settings.CurrentDomains() {
-		add(number, domain.Host())
+		for _, name := range domain.AllHosts() {
+			add(number, name)
+		}
 	}
 	return hosts
 }
@@ -79,6 +84,9 @@ func parseShortURL(spelling string, hosts []host) (short shortURL) {
 	for _, known := range hosts {
 		if known.folded == typedHost || hasCode && strings.HasSuffix(known.folded, typedHost) {
 			short.domains = append(short.domains, known.domain)
+			if known.folded == typedHost {
+				code = strings.TrimPrefix(code, known.path)
+			}
 		}
 	}
 	short.domains = slices.Compact(short.domains)

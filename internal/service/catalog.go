@@ -1,6 +1,7 @@
 package service
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -12,9 +13,12 @@ import (
 // when the settings change.
 type catalog struct {
 	settings *pb.Settings
-	// domainNumbers gives the number of the domain with each host.
-	domainNumbers map[string]uint32
-	codes         *rangealloc.Codes
+	// domainNumbers gives the number of the domain with each registered host, and hostNumbers with each that visitors use.
+	domainNumbers, hostNumbers map[string]uint32
+	domainCount                int
+	// schemes are those that any domain allows.
+	schemes []string
+	codes   *rangealloc.Codes
 
 	mu sync.RWMutex
 	// callers holds the keys that have been used, by hash.
@@ -31,12 +35,17 @@ func (s *Service) currentCatalog() (*catalog, error) {
 		return nil, link.Errorf(link.Internal, "the cluster's settings are not valid: %v", err)
 	}
 	current := &catalog{
-		settings: settings, codes: codes,
+		settings: settings, codes: codes, hostNumbers: settings.HostNumbers(),
 		domainNumbers: map[string]uint32{}, callers: map[string]Caller{},
 	}
 	for number, domain := range settings.CurrentDomains() {
-		current.domainNumbers[domain.Host()] = number
+		for _, host := range domain.AllHosts() {
+			current.domainNumbers[host] = number
+		}
+		current.domainCount++
+		current.schemes = append(current.schemes, domain.Rules.GetSchemes()...)
 	}
+	current.schemes = slices.Compact(slices.Sorted(slices.Values(current.schemes)))
 	s.catalog.Store(current)
 	return current, nil
 }

@@ -44,7 +44,7 @@ func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draf
 		return Created{}, err
 	}
 	if idempotencyKey != "" {
-		command.RequestHash = hashLink(command.Link)
+		command.RequestHash = hashCreate(command, draft.Editable)
 		if draft.Reuse {
 			command.RequestHash = hashFields("reuse", string(command.RequestHash))
 		}
@@ -59,7 +59,7 @@ func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draf
 	}
 	created, err := s.created(cat, command.Link, results[0])
 	if link.ReasonOf(err) == link.AliasTaken {
-		suggestions := s.suggest(ctx, caller, command.Link.Domain, draft.Alias)
+		suggestions := s.suggest(ctx, caller, command.Link.Domain, command.Link.Code)
 		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: suggestions}
 	}
 	return created, err
@@ -124,6 +124,7 @@ func (s *Service) created(cat *catalog, asked *pb.Link, result *pb.Result) (Crea
 	created := Created{Replayed: result.Replayed, Reused: result.Created.Reused}
 	asked.CreatedAt = result.Created.CreatedAt
 	asked.ExpiresAt = result.Created.ExpiresAt
+	asked.Editable = result.Created.Editable
 	if created.Replayed || created.Reused {
 		asked.Code = result.Created.Code
 		asked.CreatedBy = result.Created.CreatedBy
@@ -140,7 +141,17 @@ func (s *Service) created(cat *catalog, asked *pb.Link, result *pb.Result) (Crea
 	return created, nil
 }
 
-// hashLink is the same for two requests that ask for the same link, however they spell it.
+// hashCreate is the same for two requests that ask for the same link, however they spell it. It is hashLink for one
+// that format 1 could have made. The draft's own word on editable counts, since a domain's default may change.
+func hashCreate(command *pb.CreateLink, editable *bool) []byte {
+	asked := command.Link
+	if editable == nil && len(asked.Rules) == 0 && !asked.ForwardPath && command.Lifetime == 0 {
+		return hashLink(asked)
+	}
+	options := fmt.Sprint(editable != nil, editable != nil && *editable, asked.ForwardPath, command.Lifetime)
+	return hashFields(options, jsonText(asked.ShownRules()), string(hashLink(asked)))
+}
+
 func hashLink(asked *pb.Link) []byte {
 	numbers := fmt.Sprint(
 		asked.Domain, asked.StartsAt, asked.ExpiresAt, asked.Status(), asked.MaxClicks, asked.ForwardQuery,
@@ -164,10 +175,16 @@ func (s *Service) suggest(ctx context.Context, caller Caller, domain uint32, tak
 	var free []string
 	var path link.Path
 	err := s.readLocal(func(cat *catalog, view *store.View) error {
+		// Beneath a link that forwards paths, nothing is free.
+		if path.Set(taken) {
+			if _, segments := s.config.State.Route(view, domain, &path); segments != 0 {
+				return nil
+			}
+		}
 		for number := 2; number < 1e6 && len(free) < maxSuggestions; number += 1 + number/10 {
 			suffix := fmt.Sprintf("-%d", number)
-			candidate := taken[:min(len(taken), link.MaxAliasLength-len(suffix))] + suffix
-			if cat.checkAlias(domain, candidate) != nil {
+			candidate := fmt.Sprintf("%.*s%s", link.MaxAliasLength-len(suffix), taken, suffix)
+			if cat.aliasRules(domain).Check(candidate) != nil {
 				continue
 			}
 			isPath := path.Set(candidate)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skifflinks/skiff/internal/colors"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
@@ -21,7 +22,75 @@ func setRules(command *pb.ChangeDomain, patch link.DomainPatch) error {
 	if lifetime.Value < 0 {
 		return link.Errorf(link.InvalidRequest, "default_lifetime_seconds is negative; use 0 to clear it")
 	}
-	return cmp.Or(accountsErr, wordsErr, networksErr)
+	return cmp.Or(accountsErr, wordsErr, networksErr, setLinkRules(command, patch), setVisitorRules(command, patch))
+}
+
+// setLinkRules is for what new links may be.
+func setLinkRules(command *pb.ChangeDomain, patch link.DomainPatch) error {
+	var charactersErr, schemesErr, editableErr error
+	command.AliasCharacters, charactersErr = cleanList("alias_characters", patch.AliasCharacters, wordOf("dots", "slashes", "unicode"))
+	command.Schemes, schemesErr = cleanList("schemes", patch.Schemes, link.CleanScheme)
+	if command.Schemes != nil {
+		command.Schemes.Words = slices.DeleteFunc(command.Schemes.Words, func(scheme string) bool { return scheme == "http" || scheme == "https" })
+	}
+	if patch.Editable.Set {
+		var editable string
+		editable, editableErr = wordOf("never", "allowed", "default")(string(cmp.Or(patch.Editable.Value, link.EditableNever)))
+		if editable == string(link.EditableNever) {
+			editable = ""
+		}
+		command.Editable = &editable
+	}
+	length := patch.MinAliasLength
+	command.MinAliasLength = pointerIf(length.Set, int64(length.Value))
+	if length.Value < 0 || length.Value > link.MaxAliasLength {
+		return link.Errorf(link.InvalidRequest, "min_alias_length is %d; use 1 to %d", length.Value, link.MaxAliasLength)
+	}
+	return cmp.Or(charactersErr, schemesErr, editableErr)
+}
+
+// setVisitorRules is for what visitors meet.
+func setVisitorRules(command *pb.ChangeDomain, patch link.DomainPatch) error {
+	var goneErr, hostsErr error
+	command.GoneUrl, goneErr = optionalURL("gone_url", patch.GoneURL, link.ParseDestination)
+	command.Hosts, hostsErr = cleanList("hosts", patch.Hosts, cleanHost)
+	name := strings.TrimSpace(patch.BrandName.Value)
+	command.BrandName = pointerIf(patch.BrandName.Set, name)
+	if checkKeyName(name) != nil {
+		return link.Errorf(link.InvalidRequest, "brand_name is one line of up to %d characters", link.MaxNameLength)
+	}
+	command.BrandColor = optional(patch.BrandColor)
+	if text := patch.BrandColor.Value; text != "" {
+		color, isColor := colors.Parse(text)
+		if !isColor {
+			return link.Errorf(link.InvalidRequest, "brand_color %.20q is not a colour such as #0a7480", text)
+		}
+		command.BrandColor = new(colors.Hex(color))
+	}
+	return cmp.Or(goneErr, hostsErr)
+}
+
+// wordOf returns what accepts one of some words, in any letter case.
+func wordOf(known ...string) func(string) (string, error) {
+	return func(word string) (string, error) {
+		if lower := strings.ToLower(word); slices.Contains(known, lower) {
+			return lower, nil
+		}
+		return "", link.Errorf(link.InvalidRequest, "%.40q is not one of %s", word, strings.Join(known, ", "))
+	}
+}
+
+// cleanHost also takes a URL without a path.
+func cleanHost(text string) (string, error) {
+	url := text
+	if !strings.Contains(text, "://") {
+		url = "https://" + text
+	}
+	parsed, err := link.ParseBaseURL(url)
+	if err != nil || pb.PathOf(parsed.URL) != "" {
+		return "", link.Errorf(link.InvalidRequest, "%.80q is not a host such as go.example", text)
+	}
+	return parsed.Host, nil
 }
 
 // cleanList returns each item once, as clean spells it, or nil if the list is not to change.

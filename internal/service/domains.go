@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/storage/store"
+	"github.com/skifflinks/skiff/internal/visit/routing"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -15,7 +17,7 @@ import (
 func (s *Service) ListDomains(ctx context.Context, caller Caller) (domains []link.Domain, err error) {
 	err = s.read(ctx, caller, func(cat *catalog, _ *store.View) error {
 		for _, domain := range cat.settings.CurrentDomains() {
-			domains = append(domains, cat.presentDomain(domain))
+			domains = append(domains, presentDomain(cat.settings, domain))
 		}
 		return nil
 	})
@@ -54,7 +56,7 @@ func (s *Service) changeDomain(
 	ctx context.Context, caller Caller, command *pb.ChangeDomain, patch link.DomainPatch,
 ) (link.Domain, link.Unconfirmed, error) {
 	var baseErr, rootErr, notFoundErr error
-	command.BaseUrl, baseErr = optionalBaseURL(patch.BaseURL)
+	command.BaseUrl, baseErr = s.optionalBaseURL(patch.BaseURL)
 	command.RootUrl, rootErr = optionalURL("root_url", patch.RootURL, link.ParseDestination)
 	command.NotFoundUrl, notFoundErr = optionalURL("not_found_url", patch.NotFoundURL, link.ParseDestination)
 	cat, catalogErr := s.currentCatalog()
@@ -63,28 +65,52 @@ func (s *Service) changeDomain(
 		return link.Domain{}, nil, err
 	}
 	if command.Create {
-		if len(cat.domainNumbers) >= link.MaxDomains {
-			return link.Domain{}, nil, link.Errorf(link.Conflict,
-				"the cluster has %d domains, which is the limit", len(cat.domainNumbers))
+		if cat.domainCount >= link.MaxDomains {
+			return link.Domain{}, nil, link.Errorf(link.Conflict, "the cluster has %d domains, which is the limit", cat.domainCount)
 		}
 		command.Host = pb.HostOf(command.GetBaseUrl())
 	}
-	for _, to := range []string{command.GetRootUrl(), command.GetNotFoundUrl()} {
-		destination, _ := link.ParseDestination(to) // "" has no host
-		_, isKnownDomain := cat.domainNumbers[destination.Host]
-		isThisDomain := to != "" && destination.Host == command.Host
-		if isKnownDomain || isThisDomain {
-			return link.Domain{}, nil, link.Errorf(link.InvalidURL,
-				"%.200s is on this shortener, where it could send visitors round in a circle; use the final address",
-				to)
-		}
+	if err := cat.checkCircles(command); err != nil {
+		return link.Domain{}, nil, err
 	}
-	kind := &pb.Command_ChangeDomain{ChangeDomain: command}
-	result, unconfirmed, err := s.change(ctx, caller, &pb.Command{Kind: kind})
+	return s.presentChangedDomain(s.change(ctx, caller, &pb.Command{Kind: &pb.Command_ChangeDomain{ChangeDomain: command}}))
+}
+
+// presentChangedDomain takes what change returns for a command whose result has a domain.
+func (s *Service) presentChangedDomain(result *pb.Result, unconfirmed link.Unconfirmed, err error) (link.Domain, link.Unconfirmed, error) {
 	if err != nil {
 		return link.Domain{}, nil, err
 	}
-	return cat.presentDomain(result.Domain), unconfirmed, nil
+	return presentDomain(s.config.State.Settings(), result.Domain), unconfirmed, nil
+}
+
+// checkCircles refuses a domain whose visitors would be sent back to this shortener.
+func (cat *catalog) checkCircles(command *pb.ChangeDomain) error {
+	for _, to := range []string{command.GetRootUrl(), command.GetNotFoundUrl(), command.GetGoneUrl()} {
+		destination, _ := link.ParseDestination(to) // "" has no host
+		isThisDomain := command.Create && isBeneath(destination, command.GetBaseUrl())
+		if cat.isOwnSite(destination) || isThisDomain || slices.Contains(command.Hosts.GetWords(), destination.Host) {
+			return link.Errorf(link.InvalidURL,
+				"%.200s is on this shortener, where it could send visitors round in a circle; use the final address", to)
+		}
+	}
+	return nil
+}
+
+// isOwnSite reports whether a destination is on a registered host, and beneath the base URL if that host is shared with
+// another site. A host that only differs by "www." is often such a site.
+func (cat *catalog) isOwnSite(destination link.Destination) bool {
+	number, isRegistered := cat.domainNumbers[destination.Host]
+	if !isRegistered {
+		return false
+	}
+	base := cat.settings.BaseOf(number)
+	return destination.Host != pb.HostOf(base) || isBeneath(destination, base)
+}
+
+func isBeneath(destination link.Destination, baseURL string) bool {
+	path, base := []byte(pb.PathOf(destination.URL)), pb.PathOf(baseURL)
+	return destination.Host == pb.HostOf(baseURL) && (base == "" || len(routing.CutBase(path, base)) < len(path))
 }
 
 // optionalURL parses a URL that "" clears.
@@ -98,19 +124,30 @@ func optionalURL(
 	return optional(link.Change[string]{Set: change.Set, Value: parsed.URL}), nil
 }
 
-func optionalBaseURL(change link.Change[string]) (*string, error) {
+func (s *Service) optionalBaseURL(change link.Change[string]) (*string, error) {
 	if change == link.To("") {
 		return nil, link.Errorf(link.InvalidURL, "base_url cannot be empty; send one such as https://sk.example")
 	}
-	return optionalURL("base_url", change, link.ParseBaseURL)
+	base, err := optionalURL("base_url", change, link.ParseBaseURL)
+	// The field is as old as format 1, so the gate before the log cannot see that this value is new.
+	if base != nil && pb.PathOf(*base) != "" {
+		if refusal := format.Check(uint32(format.BasePaths), format.Level(s.config.State.Settings())); refusal != nil {
+			return nil, refusal
+		}
+	}
+	return base, err
 }
 
-func (cat *catalog) presentDomain(domain *pb.Domain) link.Domain {
+func presentDomain(settings *pb.Settings, domain *pb.Domain) link.Domain {
+	rules := cmp.Or(domain.Rules, &pb.DomainRules{})
 	return link.Domain{
-		Name: domain.Host(), BaseURL: domain.BaseUrl, Default: domain.Host() == pb.HostOf(cat.settings.BaseUrl),
-		RootURL: domain.RootUrl, NotFoundURL: domain.NotFoundUrl,
-		Accounts: link.ListOf(domain.Rules.GetAccounts()...), DefaultLifetimeSeconds: int32(domain.Rules.GetDefaultLifetime()),
-		ReservedWords: link.ListOf(domain.Rules.GetReservedWords()...), Networks: link.ListOf(domain.Rules.GetNetworks()...),
+		Name: domain.Host(), BaseURL: domain.BaseUrl, Default: domain.Host() == pb.HostOf(settings.BaseUrl),
+		RootURL: domain.RootUrl, NotFoundURL: domain.NotFoundUrl, GoneURL: rules.GoneUrl, Hosts: link.ListOf(rules.Hosts...),
+		Accounts: link.ListOf(rules.Accounts...), DefaultLifetimeSeconds: int32(rules.DefaultLifetime),
+		ReservedWords: link.ListOf(rules.ReservedWords...), Networks: link.ListOf(rules.Networks...),
+		Editable: cmp.Or(link.Editable(rules.Editable), link.EditableNever), Schemes: link.ListOf(rules.Schemes...),
+		MinAliasLength: int32(cmp.Or(rules.MinAliasLength, link.MinAliasLength)), AliasCharacters: link.ListOf(rules.AliasCharacters...),
+		BrandName: rules.BrandName, BrandColor: rules.BrandColor, Files: link.ListOf(rules.Files...),
 	}
 }
 
@@ -138,14 +175,11 @@ func (cat *catalog) domain(name string) (uint32, error) {
 // domainOfHost returns the domain that a visitor of a host gets: the one with that host and port, or else the one with
 // that host alone, or else the default. Package redirect decides the same for real visitors, and a test compares them.
 func (cat *catalog) domainOfHost(host string) uint32 {
-	if number, known := cat.domainNumbers[host]; known {
-		return number
+	number, known := cat.hostNumbers[host]
+	if colon := strings.LastIndexByte(host, ':'); !known && colon >= 0 {
+		return cat.hostNumbers[host[:colon]]
 	}
-	colon := strings.LastIndexByte(host, ':')
-	if colon < 0 || slices.Contains(cat.settings.FormerHosts, host) {
-		return 0
-	}
-	return cat.domainNumbers[host[:colon]]
+	return number
 }
 
 // catalogWith returns a catalog in which those of the named domains that exist can take links.

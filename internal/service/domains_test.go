@@ -28,14 +28,14 @@ func TestResolveChoosesTheDomainThatAVisitorGets(t *testing.T) {
 	hosts := []string{"sk.test:8443", "sk.test", "go.test", "go.test:8080", "[::1]"}
 	const formerHost = "go.test:9000"
 
-	cat := &catalog{settings: &pb.Settings{FormerHosts: []string{formerHost}}, domainNumbers: map[string]uint32{}}
-	site := &redirect.Site{Domains: make([]redirect.Domain, len(hosts)), Hosts: map[string]uint32{formerHost: 0}}
-	for number, host := range hosts {
-		cat.domainNumbers[host] = uint32(number)
-		site.Hosts[host] = uint32(number)
+	settings := &pb.Settings{BaseUrl: "https://" + hosts[0], FormerHosts: []string{formerHost}}
+	for _, host := range hosts[1:] {
+		settings.Domains = append(settings.Domains, &pb.Domain{BaseUrl: "https://" + host})
 	}
+	cat := &catalog{settings: settings, hostNumbers: settings.HostNumbers()}
+	site := &redirect.Site{Domains: make([]redirect.Domain, len(hosts)), Hosts: settings.HostNumbers()}
 
-	for _, name := range []string{"sk.test", "go.test", "go.test.", "GO.test", "other.test", "[::1]", "[::2]"} {
+	for _, name := range []string{"sk.test", "go.test", "go.test.", "GO.test", "www.go.test", "other.test", "[::1]", "[::2]"} {
 		for _, port := range []string{"", ":443", ":8080", ":8443", ":9000"} {
 			host := name + port
 			shortURL, err := link.ParseDestination("https://" + host + "/menu")

@@ -15,12 +15,6 @@ import (
 func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (link.RecordPage, error) {
 	page := link.RecordPage{Records: []link.Record{}}
 	allAccounts := query.Account == link.AllAccounts
-	if allAccounts {
-		if err := caller.may(ReadLinks, link.AllAccounts); err != nil {
-			return page, err
-		}
-		query.Account = ""
-	}
 	pages, err := newPager("export", query.Paging)
 	if err != nil {
 		return page, err
@@ -30,9 +24,8 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 		if err != nil {
 			return err
 		}
-		accounts := []string{filter.account}
-		if allAccounts {
-			accounts = append(mapSlice(view.Accounts(), (*pb.Account).GetName), "")
+		if allAccounts && query.Tag == "" {
+			filter.lists = append(filter.lists, store.List{}) // the deleted codes
 		}
 		// One link more is read than may be used, to learn where the next page starts.
 		maxScanned := pages.limit + 1
@@ -41,7 +34,7 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 		}
 		scanned := 0
 		bytesLeft := pageBytes
-		for stored := range view.OldestLinks(accounts, filter.tag, pages.number(), maxScanned) {
+		for stored := range view.OldestLinks(filter.lists, pages.number(), maxScanned) {
 			scanned++
 			isFull := len(page.Records) == pages.limit || bytesLeft < 0
 			if isFull || scanned == maxScanned {
@@ -57,20 +50,17 @@ func (s *Service) Export(ctx context.Context, caller Caller, query link.Query) (
 		return nil
 	})
 	if err == nil && query.Cursor == "" {
-		err = s.auditExport(ctx, caller, query, allAccounts)
+		err = s.auditExport(ctx, caller, query)
 	}
 	return page, err
 }
 
 // auditExport records an export once, at its first page.
-func (s *Service) auditExport(ctx context.Context, caller Caller, query link.Query, allAccounts bool) error {
+func (s *Service) auditExport(ctx context.Context, caller Caller, query link.Query) error {
 	if !format.OperationsAudited.In(s.config.State.Settings()) {
 		return nil
 	}
 	operation := &pb.Audit{Action: "links.export", Target: cmp.Or(query.Account, caller.account)}
-	if allAccounts {
-		operation.Target = link.AllAccounts
-	}
 	command := &pb.Command{Actor: caller.actor(), Kind: &pb.Command_Audit{Audit: operation}}
 	_, err := s.proposeOneAs(ctx, caller, command)
 	return err
@@ -80,6 +70,7 @@ func (s *Service) recordOf(cat *catalog, view *store.View, stored *pb.Link) link
 	base := cat.settings.BaseOf(stored.Domain)
 	record := link.Record{
 		Code: stored.Code, ShortURL: link.ShortURL(base, stored.Code), AnyCase: stored.AnyCase, Deleted: stored.Deleted,
+		ForwardPath: stored.ForwardPath,
 	}
 	if stored.Domain != 0 {
 		record.Domain = pb.HostOf(base)
@@ -103,6 +94,11 @@ func (s *Service) recordOf(cat *catalog, view *store.View, stored *pb.Link) link
 	record.PasswordHash = stored.PasswordHash
 	record.MaxClicks = int32(stored.MaxClicks)
 	record.ClicksUsed = int32(stored.ClicksUsed)
+	record.Editable = stored.Editable
+	if len(stored.Rules) > 0 {
+		record.Rules = stored.ShownRules()
+		record.HasRedirectRules = true
+	}
 	// Neither the blocklist nor a suspension moves with the link, which must not come back to life without them.
 	if s.config.State.Marks(view, stored)&link.MarkBlocked != 0 {
 		record.Moderation = link.StatusBlocked

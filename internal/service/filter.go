@@ -19,9 +19,9 @@ const pageBytes = link.MaxBulkBodyBytes * 3 / 4
 // answerSize allows for the short URL, in which each byte of the code may be escaped.
 func answerSize(stored *pb.Link) int { return proto.Size(stored) + 3*len(stored.Code) + 600 }
 
-// linkFilter is a checked link.Query. The account and the tag choose a list, and the criteria filter it.
+// linkFilter is a checked link.Query. The account and the tag choose lists, and the criteria filter them.
 type linkFilter struct {
-	account, tag string
+	lists []store.List
 	search.Criteria
 	// createdBy is not in the search index.
 	createdBy string
@@ -35,7 +35,7 @@ func (s *Service) newLinkFilter(cat *catalog, view *store.View, caller Caller, q
 		},
 		statusOf: func(stored *pb.Link) link.Status { return s.statusOf(view, stored) },
 	}
-	account, scopeErr := caller.scope(ReadLinks, query.Account)
+	accounts, scopeErr := accountsOf(view, caller, query.Account)
 	domain, domainErr := cat.domain(query.Domain)
 	statuses := []link.Status{
 		"", link.StatusActive, link.StatusFlagged, link.StatusScheduled, link.StatusExhausted,
@@ -44,15 +44,12 @@ func (s *Service) newLinkFilter(cat *catalog, view *store.View, caller Caller, q
 	switch err := cmp.Or(scopeErr, domainErr); {
 	case err != nil:
 		return nil, err
-	case view.Account(account) == nil:
-		return nil, pb.NoSuchAccount(account)
 	case !slices.Contains(statuses, query.Status):
 		return nil, link.Errorf(link.InvalidRequest,
 			"the status %.20q is not known; use one of %v", query.Status, statuses[1:])
 	}
-	filter.account = account
 	filter.createdBy = strings.TrimSpace(query.CreatedBy)
-	filter.Suspended = view.Account(account).GetSuspended()
+	filter.Suspended = slices.ContainsFunc(accounts, (*pb.Account).GetSuspended)
 	if query.Domain != "" {
 		filter.Domain = &domain
 	}
@@ -61,16 +58,41 @@ func (s *Service) newLinkFilter(cat *catalog, view *store.View, caller Caller, q
 		if err != nil {
 			return nil, err
 		}
-		filter.tag = tags[0]
+		query.Tag = tags[0]
+	}
+	for _, account := range accounts {
+		spellings, err := spellingsOf(view, account.Name, query.Tag)
+		if err != nil {
+			return nil, err
+		}
+		for _, spelling := range spellings {
+			filter.lists = append(filter.lists, store.List{Account: account.Name, Tag: spelling})
+		}
 	}
 	if query.LongURL != "" {
-		destination, err := link.ParseDestination(query.LongURL)
+		destination, err := link.ParseDestinationWith(query.LongURL, cat.schemes)
 		if err != nil {
 			return nil, err
 		}
 		filter.Destinations = []string{destination.URL}
 	}
 	return filter, nil
+}
+
+// accountsOf returns the accounts that a query names, if the caller may read their links.
+func accountsOf(view *store.View, caller Caller, name string) ([]*pb.Account, error) {
+	if name == link.AllAccounts {
+		return view.Accounts(), caller.may(ReadLinks, link.AllAccounts)
+	}
+	name, err := caller.scope(ReadLinks, name)
+	if err != nil {
+		return nil, err
+	}
+	account := view.Account(name)
+	if account == nil {
+		return nil, pb.NoSuchAccount(name)
+	}
+	return []*pb.Account{account}, nil
 }
 
 // narrowsList reports whether some links of the chosen list may not match.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"slices"
 	"strconv"
 	"time"
 
@@ -12,10 +13,25 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-// Import makes a link of each record that it can, and answers each in order. It
-// changes no link that exists, and so is safe to repeat. A dry run changes nothing.
+// Import makes a link of each record that it can, and answers each in order. It is safe to repeat, and changes
+// no link that exists unless it is asked to update. A dry run changes nothing.
 func (s *Service) Import(
-	ctx context.Context, caller Caller, records []link.Record, dryRun bool,
+	ctx context.Context, caller Caller, records []link.Record, options link.ImportOptions,
+) ([]link.ImportResult, link.Unconfirmed, error) {
+	results, err := s.importRecords(ctx, caller, records, options)
+	isUpdated := func(result link.ImportResult) bool { return result.Outcome == link.ImportUpdated }
+	if err != nil || options.DryRun || !slices.ContainsFunc(results, isUpdated) {
+		return results, nil, err
+	}
+	// An update is an edit, and holds on every node when it returns.
+	if err := s.config.Cluster.Barrier(ctx); err != nil {
+		return nil, nil, link.Errorf(link.Unavailable, "the cluster became unavailable after the records were written; repeat the import")
+	}
+	return results, s.config.Cluster.Confirm(ctx, s.config.State.Progress().Index), nil
+}
+
+func (s *Service) importRecords(
+	ctx context.Context, caller Caller, records []link.Record, options link.ImportOptions,
 ) ([]link.ImportResult, error) {
 	if err := cmp.Or(caller.may(WriteLinks, caller.account), checkBatchSize("records", len(records))); err != nil {
 		return nil, err
@@ -35,6 +51,9 @@ func (s *Service) Import(
 			results[i].Error = link.Public(err)
 			continue
 		}
+		if options.Update {
+			command.Import.Updater = caller.actor()
+		}
 		commands = append(commands, command)
 		indexes = append(indexes, i)
 	}
@@ -44,7 +63,7 @@ func (s *Service) Import(
 	}
 	defer release()
 	var applied []*pb.Result
-	if dryRun {
+	if options.DryRun {
 		applied, err = s.dryRunCreates(ctx, caller, commands)
 	} else {
 		applied, err = s.createInSteps(ctx, caller, cat, commands, "repeat it, which makes no duplicates")
@@ -57,10 +76,12 @@ func (s *Service) Import(
 			continue
 		case result.Replayed:
 			answer.Outcome = link.ImportExists
+		case result.Created.Updated:
+			answer.Outcome = link.ImportUpdated
 		default:
 			answer.Outcome = link.ImportCreated
 		}
-		isPlaceholder := dryRun && !result.Replayed && !commands[i].Alias
+		isPlaceholder := options.DryRun && answer.Outcome == link.ImportCreated && !commands[i].Alias
 		if !isPlaceholder {
 			answer.Code = result.Created.Code
 			answer.ShortURL = link.ShortURL(cat.settings.BaseOf(commands[i].Link.Domain), answer.Code)
@@ -100,10 +121,13 @@ func prepareImport(cat *catalog, caller Caller, record link.Record) (*pb.CreateL
 	case imported.Trusted:
 		err = link.CheckCode(record.Code)
 	default:
-		err = cat.checkAlias(stored.Domain, record.Code)
+		err = cat.aliasRules(stored.Domain).Check(record.Code)
 		if err != nil {
 			err = link.Errorf(link.ReasonOf(err), "%v; only an admin may import a code that could not be an alias", err)
 		}
+	}
+	if record.Code != "" {
+		err = cmp.Or(err, checkForwardingCode(stored))
 	}
 	if !record.Deleted {
 		imported.Clicks = uint64(record.ClicksTotal)
@@ -119,11 +143,12 @@ const maxImportedClicks = 1 << 50
 func importedLink(cat *catalog, caller Caller, record link.Record) (*pb.Link, error) {
 	if record.Deleted {
 		domain, err := cat.domain(record.Domain)
-		return &pb.Link{Domain: domain, Deleted: true}, cmp.Or(caller.may(ManageCluster, theCluster), err)
+		return &pb.Link{Domain: domain, Deleted: true, ForwardPath: record.ForwardPath}, cmp.Or(caller.may(ManageCluster, theCluster), err)
 	}
 	stored, err := draftedLink(cat, caller, link.Draft{
 		LongURL: record.LongURL, Domain: record.Domain, Title: record.Title, Tags: record.Tags,
 		RedirectStatus: record.RedirectStatus, ForwardQuery: record.ForwardQuery, MaxClicks: record.MaxClicks,
+		Editable: &record.Editable, Rules: record.Rules, ForwardPath: record.ForwardPath,
 	})
 	if err != nil {
 		return nil, err
@@ -149,6 +174,8 @@ func importedLink(cat *catalog, caller Caller, record link.Record) (*pb.Link, er
 	case record.PasswordHash != "" && !password.IsHash(record.PasswordHash):
 		err = link.Errorf(link.InvalidRequest,
 			"password_hash is not one that Skiff exported; import the link disabled, and give it a new password")
+	case record.HasRedirectRules && len(record.Rules) == 0:
+		err = link.Errorf(link.InvalidRequest, "has_redirect_rules is set, and there are no rules; send them, or leave it out")
 	case hasNegativeCount || hasHugeCount:
 		err = link.Errorf(link.InvalidRequest, "a count of clicks is negative, or too large to be true")
 	case record.CreatedBy != "" && caller.can(ManageCluster, theCluster):

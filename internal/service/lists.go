@@ -74,7 +74,7 @@ func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query
 		scan, stop := s.newScan(ctx, sieve)
 		defer stop()
 		bytesLeft := pageBytes
-		for stored := range scan.links(view, filter.account, filter.tag, pages.number()) {
+		for stored := range scan.links(view, filter.lists, pages.number()) {
 			matches := filter.matches(stored)
 			isFull := len(page.Links) == pages.limit || bytesLeft < 0
 			startsNextPage := matches && isFull

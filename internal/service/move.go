@@ -26,8 +26,8 @@ func (s *Service) MoveLinks(
 		}
 		tag = tags[0]
 	}
-	return s.changeList(ctx, caller, func(before uint64) *pb.Command {
-		command := &pb.MoveLinks{From: from, Tag: tag, To: to, Before: before}
+	return s.changeList(ctx, caller, from, tag, func(spelling string, before uint64) *pb.Command {
+		command := &pb.MoveLinks{From: from, Tag: spelling, To: to, Before: before}
 		return &pb.Command{Kind: &pb.Command_MoveLinks{MoveLinks: command}}
 	})
 }

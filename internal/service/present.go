@@ -50,5 +50,6 @@ func present(cat *catalog, stored *pb.Link, status link.Status) link.Link {
 		Disabled: stored.Disabled, Moderation: stored.Moderation.Word(),
 		ForwardQuery: stored.ForwardQuery, HasPassword: stored.PasswordHash != "",
 		MaxClicks: pointerIf(stored.MaxClicks != 0, int32(stored.MaxClicks)), ClicksUsed: int32(stored.ClicksUsed),
+		Editable: stored.Editable, Rules: stored.ShownRules(), ForwardPath: stored.ForwardPath,
 	}
 }

@@ -16,7 +16,7 @@ import (
 // link to reuse, and the state machine checks it. The state machine also notes which link each such create got,
 // and so creates that all found nothing, being sent at once, still make one link.
 
-func prepareReuse(cat *catalog, draft link.Draft, asked *pb.Link) (*pb.Reuse, error) {
+func prepareReuse(cat *catalog, draft link.Draft, command *pb.CreateLink) (*pb.Reuse, error) {
 	if draft.Password != "" {
 		return nil, link.Errorf(link.InvalidRequest,
 			"reuse cannot go with a password, since that would tell whether it is an existing link's; leave out one of them")
@@ -24,12 +24,14 @@ func prepareReuse(cat *catalog, draft link.Draft, asked *pb.Link) (*pb.Reuse, er
 	if refusal := format.Check(uint32(format.LinksReused), format.Level(cat.settings)); refusal != nil {
 		return nil, refusal
 	}
+	asked := command.Link
 	sorted := &pb.Link{
 		Domain: asked.Domain, LongUrl: asked.LongUrl, Title: asked.Title, Tags: slices.Sorted(slices.Values(asked.Tags)),
 		StartsAt: asked.StartsAt, ExpiresAt: asked.ExpiresAt, RedirectStatus: asked.RedirectStatus,
-		MaxClicks: asked.MaxClicks, ForwardQuery: asked.ForwardQuery,
+		MaxClicks: asked.MaxClicks, ForwardQuery: asked.ForwardQuery, Rules: asked.Rules, ForwardPath: asked.ForwardPath,
 	}
-	return &pb.Reuse{Hash: hashFields(asked.Account, string(hashLink(sorted)))}, nil
+	hash := hashCreate(&pb.CreateLink{Link: sorted, Lifetime: command.Lifetime}, &asked.Editable)
+	return &pb.Reuse{Hash: hashFields(asked.Account, string(hash))}, nil
 }
 
 // findReusable gives each create that may reuse a link the code of one, if there is one. An alias needs no search.
@@ -45,7 +47,7 @@ func (s *Service) findReusable(ctx context.Context, caller Caller, creates []*pb
 		now := s.config.Now().UnixMilli()
 		isSettledBy := func(stored *pb.Link) func(*pb.CreateLink) bool {
 			return func(command *pb.CreateLink) bool {
-				if !s.config.State.CanReuse(view, stored, command.Link, now) {
+				if !s.config.State.CanReuse(view, stored, command, now) {
 					return false
 				}
 				command.Reuse.Code = stored.Code
@@ -65,7 +67,7 @@ func (s *Service) findReusable(ctx context.Context, caller Caller, creates []*pb
 		sieve := search.NewSieve(view, search.Criteria{Destinations: slices.Collect(maps.Keys(open))})
 		scan, stop := s.newScan(ctx, sieve)
 		defer stop()
-		for stored := range scan.links(view, caller.account, "", 0) {
+		for stored := range scan.links(view, []store.List{{Account: caller.account}}, 0) {
 			if scan.isOver {
 				return link.Errorf(link.Unavailable, "the search for a link to reuse took too long, "+
 					"as it does while a node is busy or builds its search index; nothing was written, try again")

@@ -45,8 +45,8 @@ func (s *Service) newScan(ctx context.Context, sieve *search.Sieve) (_ *scan, st
 }
 
 // links yields them newest first, from below a position if that is not zero.
-func (s *scan) links(view *store.View, account, tag string, before uint64) iter.Seq[*pb.Link] {
-	return view.LinksAmong(account, tag, before, func(position uint64) uint64 {
+func (s *scan) links(view *store.View, lists []store.List, before uint64) iter.Seq[*pb.Link] {
+	return view.LinksAmong(lists, before, func(position uint64) uint64 {
 		if s.steps >= link.MaxSearchedLinks && s.steps%stepsToPace == 0 && !s.isOver {
 			s.isOver = s.ctx.Err() != nil || s.admission.Pace(s.ctx, admission.BulkRead, time.Since(s.unpaidSince)) != nil
 			s.unpaidSince = time.Now()

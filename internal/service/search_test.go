@@ -33,7 +33,7 @@ func TestAScanThatIsOutOfTimeStillGetsOn(t *testing.T) {
 		for ctx, want := range map[context.Context]int{t.Context(): links, ended: link.MaxSearchedLinks} {
 			scan, stop := s.newScan(ctx, search.NewSieve(view, search.Criteria{}))
 			read := 0
-			for range scan.links(view, "red", "", 0) {
+			for range scan.links(view, []store.List{{Account: "red"}}, 0) {
 				if scan.isOver {
 					break
 				}

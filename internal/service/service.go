@@ -47,7 +47,9 @@ type State interface {
 	Identify(*pb.Credential) (pb.Principal, error)
 	Marks(*store.View, *pb.Link) link.Marks
 	// CanReuse reports whether a stored link is what a create asks for, and works.
-	CanReuse(view *store.View, stored, asked *pb.Link, now int64) bool
+	CanReuse(view *store.View, stored *pb.Link, create *pb.CreateLink, now int64) bool
+	// Route returns the link that a visitor's path leads to, and if that forwards it, how many segments are the code.
+	Route(view *store.View, domain uint32, path *link.Path) (stored *pb.Link, segments int)
 	// Rehearse says what creates would do, and changes nothing.
 	Rehearse(creates []*pb.CreateLink, now int64) ([]*pb.Result, error)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/blocklist"
@@ -37,7 +38,7 @@ func (s *Service) GetSettings(ctx context.Context, caller Caller) (settings link
 func (s *Service) UpdateSettings(
 	ctx context.Context, caller Caller, patch link.SettingsPatch,
 ) (link.Settings, link.Unconfirmed, error) {
-	command, err := prepareSettings(patch)
+	command, err := s.prepareSettings(patch)
 	if err := cmp.Or(caller.may(ManageCluster, theCluster), err); err != nil {
 		return link.Settings{}, nil, err
 	}
@@ -50,7 +51,7 @@ func (s *Service) UpdateSettings(
 	return settings, unconfirmed, err
 }
 
-func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err error) {
+func (s *Service) prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err error) {
 	amount := func(field string, change link.Change[int32]) *int64 {
 		if change.Value < 0 {
 			err = link.Errorf(link.InvalidRequest, "%s is negative; use 0 to clear it", field)
@@ -67,7 +68,7 @@ func prepareSettings(patch link.SettingsPatch) (command *pb.ChangeSettings, err 
 	}
 	command.AuditRetentionDays = amount("audit_retention_days", patch.AuditRetentionDays)
 	var baseErr, purgeErr error
-	command.BaseUrl, baseErr = optionalBaseURL(patch.BaseURL)
+	command.BaseUrl, baseErr = s.optionalBaseURL(patch.BaseURL)
 	command.PurgeUrl, purgeErr = optionalURL("purge_url", patch.PurgeURL, link.ParseDestination)
 	words := patch.ReservedWords.Value
 	switch {
@@ -111,11 +112,16 @@ func (s *Service) ChangeBlocklist(
 		return 0, nil, link.Errorf(link.TooLarge,
 			"there are %d entries; the limit is %d in one call", len(entries), link.MaxBlocklistEntries)
 	}
-	left := make([]string, len(entries))
-	for i, entry := range entries {
-		left[i], err = blocklist.ParseEntry(entry)
+	var left []string
+	for _, text := range entries {
+		entry, err := blocklist.ParseEntry(text)
 		if err != nil {
 			return 0, nil, err
+		}
+		left = append(left, entry)
+		// The release of format 1 stored https://bad.example as bad.example/.
+		if remove && strings.Contains(text, "/") && !strings.Contains(entry, "/") {
+			left = append(left, entry+"/")
 		}
 	}
 	unconfirmed, err = s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {

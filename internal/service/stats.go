@@ -3,11 +3,13 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/analytics/stats"
+	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
@@ -42,16 +44,14 @@ func (s *Service) TopLinks(ctx context.Context, caller Caller, account string, l
 		return nil, link.Errorf(link.InvalidRequest, "limit is %d; use 1 to %d", limit, link.MaxTopLinks)
 	}
 	err := s.read(ctx, caller, func(cat *catalog, view *store.View) error {
-		filter, err := s.newLinkFilter(cat, view, caller, link.Query{Account: account})
+		accounts, err := accountsOf(view, caller, account)
 		if err != nil {
 			return err
 		}
-		for _, position := range view.Ranking(clickrows.Owner(filter.account)).Positions {
-			stored := view.LinkAt(filter.account, position)
-			if stored == nil {
-				continue
+		for _, place := range mergeRankings(view, accounts) {
+			if stored := view.LinkAt(place.account, place.position); stored != nil {
+				top = append(top, s.describe(cat, view, stored))
 			}
-			top = append(top, s.describe(cat, view, stored))
 			if len(top) == limit {
 				break
 			}
@@ -59,4 +59,21 @@ func (s *Service) TopLinks(ctx context.Context, caller Caller, account string, l
 		return nil
 	})
 	return top, err
+}
+
+type rankedLink struct {
+	account          string
+	position, clicks uint64
+}
+
+// mergeRankings returns the most clicked first. Some of them may have left their account since.
+func mergeRankings(view *store.View, accounts []*pb.Account) (ranked []rankedLink) {
+	for _, account := range accounts {
+		ranking := view.Ranking(clickrows.Owner(account.Name))
+		for i, position := range ranking.Positions {
+			ranked = append(ranked, rankedLink{account.Name, position, ranking.Clicks[i]})
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b rankedLink) int { return cmp.Compare(b.clicks, a.clicks) })
+	return ranked
 }

@@ -100,7 +100,11 @@ func (c *Counter) Count(request *fasthttp.RequestCtx, target *link.Target) {
 		c.undetailed.Add(1)
 	default:
 		clicked.minute, clicked.country, clicked.device, clicked.browser = c.minute(), traits.Country, traits.Device, traits.Browser
-		referrer = visitor.ReferrerHost(host[:0], request.Request.Header.Referer())
+		referer := request.Request.Header.Referer()
+		referrer = visitor.ReferrerHost(host[:0], referer)
+		if len(referrer) == 0 && len(referer) > 0 {
+			clicked.referrer = unnamed // it came from somewhere, and so is not direct
+		}
 	}
 	c.table.add(request.ConnID(), clicked, referrer)
 }

@@ -50,12 +50,63 @@ export interface paths {
         get: operations["GetLink"];
         put?: never;
         post?: never;
-        /** Remove a link. Its code stays taken. */
+        /** Move a link to the bin, or remove it for good. Its code stays taken. */
         delete: operations["DeleteLink"];
         options?: never;
         head?: never;
-        /** Change a link, but never its destination. */
+        /** Change a link. Its destination and rules can change only if it was created editable. */
         patch: operations["UpdateLink"];
+        trace?: never;
+    };
+    "/links/{code}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring a link back from the bin as it was. It is safe to repeat. */
+        post: operations["RestoreLink"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/links/{code}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say who changed what to what, newest first. */
+        get: operations["GetLinkHistory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/bin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the links that can be restored, with the latest deletion first. */
+        get: operations["ListBin"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/links/{code}/qr": {
@@ -133,7 +184,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say where a short URL or a code leads. */
+        /** Say where a short URL or a code leads, for a given visitor. */
         get: operations["ResolveLink"];
         put?: never;
         post?: never;
@@ -152,7 +203,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Make links from up to 1,000 records, keeping their codes. It never changes a link that exists. */
+        /** Make links from up to 1,000 records, keeping their codes. It changes no link that exists, unless it is asked to. */
         post: operations["ImportLinks"];
         delete?: never;
         options?: never;
@@ -245,6 +296,25 @@ export interface paths {
         head?: never;
         /** Change a domain, but never its host. */
         patch: operations["UpdateDomain"];
+        trace?: never;
+    };
+    "/domains/{name}/files/{file}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a file of the domain. */
+        get: operations["GetDomainFile"];
+        /** Store a file of up to 128 KiB that the domain serves. */
+        put: operations["PutDomainFile"];
+        post?: never;
+        /** Remove a file of the domain. */
+        delete: operations["DeleteDomainFile"];
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/me": {
@@ -718,6 +788,66 @@ export interface components {
             clicks_total: number;
             /** Format: int64 */
             clicks_24h: number;
+            /** @description Its long_url and rules can be changed. This never changes, and neither does forward_path. */
+            editable: boolean;
+            rules: components["schemas"]["Rule"][];
+            forward_path: boolean;
+        };
+        /** @description Of a link's rules, the first that matches a visitor wins. */
+        Rule: {
+            when: components["schemas"]["When"];
+            long_url: string;
+        };
+        /** @description Every condition that is given must hold, by any one of its values. */
+        When: {
+            /** @description ios, android, windows, macos or linux. */
+            os?: components["schemas"]["Values"];
+            /** @description desktop, mobile, tablet, tv or console. */
+            device?: components["schemas"]["Values"];
+            /** @description Two letters, such as DE. */
+            country?: components["schemas"]["Values"];
+            /** @description Held against the one that the visitor prefers most. pt covers pt-BR. */
+            language?: components["schemas"]["Values"];
+            /** @description name=value, or a name with any value. */
+            query?: components["schemas"]["Values"];
+            /** @description An RFC 3339 time. */
+            after?: components["schemas"]["Values"];
+            /** @description An RFC 3339 time. */
+            before?: components["schemas"]["Values"];
+        };
+        /** @description An answer always has the list. */
+        Values: string | string[];
+        History: {
+            revisions: components["schemas"]["Revision"][];
+            next_cursor?: string;
+        };
+        Revision: {
+            /** Format: date-time */
+            time: string;
+            /** @description Empty for the creation. */
+            account: string;
+            /** @description The name of a key, or of a person. */
+            by: string;
+            /** @enum {string} */
+            action: "create" | "change" | "delete" | "restore";
+            changes: components["schemas"]["FieldChange"][];
+        };
+        /** @description Values are text: a list as its JSON, and empty for none. Of a password it says only set. */
+        FieldChange: {
+            field: string;
+            from: string;
+            to: string;
+        };
+        Bin: {
+            deleted: components["schemas"]["DeletedLink"][];
+            next_cursor?: string;
+        };
+        DeletedLink: {
+            link: components["schemas"]["Link"];
+            /** Format: date-time */
+            deleted_at: string;
+            /** Format: date-time */
+            restorable_until: string;
         };
         Draft: {
             long_url: string;
@@ -745,8 +875,19 @@ export interface components {
             max_clicks?: number | null;
             /** @description Return the account's working link with this destination and the same options, if there is one. */
             reuse?: boolean | null;
+            /** @description Whether its long_url and rules can be changed. If absent, the domain decides. */
+            editable?: boolean | null;
+            rules?: components["schemas"]["Rule"][] | null;
+            /** @description Add what follows the code and a slash to the destination's path. */
+            forward_path?: boolean | null;
+            /** @description Seconds from the link's creation, in place of expires_at. */
+            expires_in?: number | null;
         };
         Patch: {
+            /** @description Only for a link that was created editable. */
+            long_url?: string;
+            /** @description Only for a link that was created editable. */
+            rules?: components["schemas"]["Rule"][] | null;
             /** Format: date-time */
             expires_at?: string | null;
             disabled?: boolean | null;
@@ -807,6 +948,12 @@ export interface components {
             /** @description Empty for a link with a password or a click limit. */
             long_url: string;
             status: components["schemas"]["Status"];
+            /** @description The rule that gives long_url, counted from 1. Absent for the link's own destination. */
+            rule?: number;
+            /** @description Absent for a fixed link. */
+            editable?: boolean;
+            /** @description What followed the code in the URL, and is now at the end of long_url's path. */
+            forwarded_path?: string;
         };
         Stats: {
             /**
@@ -889,6 +1036,11 @@ export interface components {
             bot_clicks_total?: number;
             /** @description Makes a record without a code safe to import again. */
             import_id?: string;
+            editable?: boolean;
+            forward_path?: boolean;
+            rules?: components["schemas"]["Rule"][];
+            /** @description Goes with rules. An import refuses a record that has this and none. */
+            has_redirect_rules?: boolean;
         };
         RecordPage: {
             records: components["schemas"]["Record"][];
@@ -898,13 +1050,15 @@ export interface components {
             records: components["schemas"]["Record"][];
             /** @description Answer, but store nothing. */
             dry_run?: boolean;
+            /** @description Give an editable link that exists the record's destination, and its rules if it has any. */
+            update?: boolean;
         };
         ImportResult: {
             /**
              * @description Absent if the record was refused.
              * @enum {string}
              */
-            outcome?: "created" | "exists";
+            outcome?: "created" | "exists" | "updated";
             code?: string;
             short_url?: string;
             error?: string;
@@ -920,6 +1074,7 @@ export interface components {
             rows: number;
             created: number;
             existing: number;
+            updated: number;
             /** @description Those of the created links whose protection could not be carried over. */
             disabled: number;
             failed: number;
@@ -951,6 +1106,24 @@ export interface components {
             reserved_words: string[];
             /** @description From where its links may be followed. Empty is anywhere. */
             networks: string[];
+            /** @description Where expired, disabled and used-up links lead. */
+            gone_url: string;
+            /** @description Other hosts that lead to its links. */
+            hosts: string[];
+            /** @description Whether new links may be editable: never, allowed or default. */
+            editable: string;
+            /** @description From 1 to 32 characters; 4 by default. */
+            min_alias_length: number;
+            /** @description What aliases may also have. */
+            alias_characters: ("dots" | "slashes" | "unicode")[];
+            /** @description What destinations may have beside http and https. */
+            schemes: string[];
+            /** @description Shown on visitors' pages. */
+            brand_name: string;
+            /** @description Shown on visitors' pages, as #rrggbb. */
+            brand_color: string;
+            /** @description The names of those that it serves. */
+            files: string[];
         };
         Domains: {
             domains: components["schemas"]["Domain"][];
@@ -967,6 +1140,22 @@ export interface components {
             reserved_words?: string[] | null;
             /** @description From where its links may be followed. Empty is anywhere. */
             networks?: string[] | null;
+            /** @description Where expired, disabled and used-up links lead. */
+            gone_url?: string | null;
+            /** @description Other hosts that lead to its links. */
+            hosts?: string[] | null;
+            /** @description Whether new links may be editable: never, allowed or default. */
+            editable?: string | null;
+            /** @description From 1 to 32 characters; 4 by default. */
+            min_alias_length?: number | null;
+            /** @description What aliases may also have. */
+            alias_characters?: ("dots" | "slashes" | "unicode")[] | null;
+            /** @description What destinations may have beside http and https. */
+            schemes?: string[] | null;
+            /** @description Shown on visitors' pages. */
+            brand_name?: string | null;
+            /** @description Shown on visitors' pages, as #rrggbb. */
+            brand_color?: string | null;
         };
         DomainPatch: {
             /** @description It must keep the host. */
@@ -981,6 +1170,22 @@ export interface components {
             reserved_words?: string[] | null;
             /** @description From where its links may be followed. Empty is anywhere. */
             networks?: string[] | null;
+            /** @description Where expired, disabled and used-up links lead. */
+            gone_url?: string | null;
+            /** @description Other hosts that lead to its links. */
+            hosts?: string[] | null;
+            /** @description Whether new links may be editable: never, allowed or default. */
+            editable?: string | null;
+            /** @description From 1 to 32 characters; 4 by default. */
+            min_alias_length?: number | null;
+            /** @description What aliases may also have. */
+            alias_characters?: ("dots" | "slashes" | "unicode")[] | null;
+            /** @description What destinations may have beside http and https. */
+            schemes?: string[] | null;
+            /** @description Shown on visitors' pages. */
+            brand_name?: string | null;
+            /** @description Shown on visitors' pages, as #rrggbb. */
+            brand_color?: string | null;
         };
         Identity: {
             account: string;
@@ -1241,6 +1446,12 @@ export interface components {
     parameters: {
         /** @description A slash in a code is %2F. */
         code: string;
+        /** @description Skip the bin, or take the link out of it for good. */
+        permanent: boolean;
+        /** @description logo, favicon.ico, robots.txt, or a path under .well-known/. */
+        file: string;
+        /** @description For admins; by default the caller's. * is every account. */
+        anyAccount: string;
         /** @description A tag. */
         tagName: string;
         /** @description An account. */
@@ -1269,7 +1480,7 @@ export interface components {
         cursor: string;
         /** @description Items on a page. */
         limit: number;
-        /** @description Only links with this tag. */
+        /** @description Only links with this tag, in any letter case. */
         tag: string;
         /** @description Words in code, short URL, title, tags or destination. A page of a search may be empty. */
         q: string;
@@ -1324,14 +1535,14 @@ export interface operations {
                 cursor?: components["parameters"]["cursor"];
                 /** @description Items on a page. */
                 limit?: components["parameters"]["limit"];
-                /** @description Only links with this tag. */
+                /** @description Only links with this tag, in any letter case. */
                 tag?: components["parameters"]["tag"];
                 /** @description Words in code, short URL, title, tags or destination. A page of a search may be empty. */
                 q?: components["parameters"]["q"];
                 /** @description Only links with exactly this destination. */
                 long_url?: components["parameters"]["long_url"];
-                /** @description For admins; by default the caller's. */
-                account?: components["parameters"]["account"];
+                /** @description For admins; by default the caller's. * is every account. */
+                account?: components["parameters"]["anyAccount"];
                 /** @description Only links on this domain. */
                 domain?: components["parameters"]["onlyDomain"];
                 /** @description Only links that have this status now. */
@@ -1463,6 +1674,8 @@ export interface operations {
             query?: {
                 /** @description By default the account's default domain, or else that of the base URL. */
                 domain?: components["parameters"]["domain"];
+                /** @description Skip the bin, or take the link out of it for good. */
+                permanent?: components["parameters"]["permanent"];
             };
             header?: never;
             path: {
@@ -1516,6 +1729,93 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
+    RestoreLink: {
+        parameters: {
+            query?: {
+                /** @description By default the account's default domain, or else that of the base URL. */
+                domain?: components["parameters"]["domain"];
+            };
+            header?: never;
+            path: {
+                /** @description A slash in a code is %2F. */
+                code: components["parameters"]["code"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    GetLinkHistory: {
+        parameters: {
+            query?: {
+                /** @description By default the account's default domain, or else that of the base URL. */
+                domain?: components["parameters"]["domain"];
+                /** @description The next_cursor of the page before. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Items on a page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path: {
+                /** @description A slash in a code is %2F. */
+                code: components["parameters"]["code"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["History"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    ListBin: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+                /** @description The next_cursor of the page before. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Items on a page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bin"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     GetQRCode: {
         parameters: {
             query?: {
@@ -1523,6 +1823,16 @@ export interface operations {
                 domain?: components["parameters"]["domain"];
                 /** @description The kind of image. */
                 format?: components["parameters"]["format"];
+                /** @description Width and height in pixels. By default a PNG has 16 for each module. */
+                size?: number;
+                /** @description The blank border, in modules. */
+                margin?: number;
+                /** @description Of the modules, as rrggbb. */
+                color?: string;
+                /** @description As rrggbb, or transparent. */
+                background?: string;
+                /** @description Of error correction. */
+                level?: "L" | "M" | "Q" | "H";
             };
             header?: never;
             path: {
@@ -1589,8 +1899,8 @@ export interface operations {
             query?: {
                 /** @description How many links. */
                 limit?: components["parameters"]["topLimit"];
-                /** @description For admins; by default the caller's. */
-                account?: components["parameters"]["account"];
+                /** @description For admins; by default the caller's. * is every account. */
+                account?: components["parameters"]["anyAccount"];
             };
             header?: never;
             path?: never;
@@ -1649,6 +1959,20 @@ export interface operations {
                 url: components["parameters"]["url"];
                 /** @description By default the account's default domain, or else that of the base URL. */
                 domain?: components["parameters"]["domain"];
+                /** @description The visitor's system, as a rule names it. */
+                os?: string;
+                /** @description The visitor's device, as a rule names it. */
+                device?: string;
+                /** @description Gives os and device where those are absent. */
+                user_agent?: string;
+                /** @description Two letters. */
+                country?: string;
+                /** @description A language, or an Accept-Language header. */
+                language?: string;
+                /** @description The visitor's query, in place of the URL's own. */
+                query?: string;
+                /** @description The time of the visit; by default now. */
+                at?: string;
             };
             header?: never;
             path?: never;
@@ -1687,6 +2011,7 @@ export interface operations {
             /** @description Done. */
             200: {
                 headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -1703,7 +2028,7 @@ export interface operations {
                 cursor?: components["parameters"]["cursor"];
                 /** @description Records on a page. */
                 limit?: components["parameters"]["exportLimit"];
-                /** @description Only links with this tag. */
+                /** @description Only links with this tag, in any letter case. */
                 tag?: components["parameters"]["tag"];
                 /** @description Words in code, short URL, title, tags or destination. A page of a search may be empty. */
                 q?: components["parameters"]["q"];
@@ -1743,6 +2068,12 @@ export interface operations {
                 dry_run?: boolean;
                 /** @description Let the codes match in any letter case. */
                 any_case?: boolean;
+                /** @description Make the new links editable. */
+                editable?: boolean;
+                /** @description Make the new links forward paths. */
+                forward_path?: boolean;
+                /** @description Give an editable link that exists its row's destination and rules. */
+                update?: boolean;
                 /** @description Tags to add to each link. */
                 tag?: string[];
                 /** @description OLD=NEW puts the links of one host on a domain here. */
@@ -1767,6 +2098,7 @@ export interface operations {
             /** @description Done. */
             200: {
                 headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -1781,7 +2113,7 @@ export interface operations {
             query?: {
                 /** @description Only jsonl is lossless. */
                 format?: components["parameters"]["exportFormat"];
-                /** @description Only links with this tag. */
+                /** @description Only links with this tag, in any letter case. */
                 tag?: components["parameters"]["tag"];
                 /** @description Words in code, short URL, title, tags or destination. A page of a search may be empty. */
                 q?: components["parameters"]["q"];
@@ -1910,6 +2242,88 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Domain"];
                 };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    GetDomainFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description A domain's host, with its port if it has one. */
+                name: components["parameters"]["domainName"];
+                /** @description logo, favicon.ico, robots.txt, or a path under .well-known/. */
+                file: components["parameters"]["file"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": unknown;
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    PutDomainFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description A domain's host, with its port if it has one. */
+                name: components["parameters"]["domainName"];
+                /** @description logo, favicon.ico, robots.txt, or a path under .well-known/. */
+                file: components["parameters"]["file"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Domain"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    DeleteDomainFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description A domain's host, with its port if it has one. */
+                name: components["parameters"]["domainName"];
+                /** @description logo, favicon.ico, robots.txt, or a path under .well-known/. */
+                file: components["parameters"]["file"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            204: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: components["responses"]["Error"];
         };
@@ -2404,7 +2818,7 @@ export interface operations {
     MoveLinks: {
         parameters: {
             query?: {
-                /** @description Only links with this tag. */
+                /** @description Only links with this tag, in any letter case. */
                 tag?: components["parameters"]["tag"];
             };
             header?: never;

@@ -47,6 +47,9 @@ func TestSchemasHaveTheFieldsOfTheirGoTypes(t *testing.T) {
 		inGo := map[string]bool{}
 		for field := range goType.Fields() {
 			property, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if property == "-" {
+				continue
+			}
 			inGo[property] = true
 			if properties[property] == nil {
 				t.Errorf("%v has %s, and the schema %s does not", goType, property, name)

@@ -21,7 +21,7 @@ var (
 	batchAbridgements = []func(*skiffv1.BatchResult){
 		func(result *skiffv1.BatchResult) {
 			if made := result.Link; made != nil {
-				made.LongUrl, made.Title, made.Tags = "", "", nil
+				made.LongUrl, made.Title, made.Tags, made.Rules = "", "", nil, nil
 			}
 		},
 		func(result *skiffv1.BatchResult) { result.Message = abridgeMessage(result.Message) },

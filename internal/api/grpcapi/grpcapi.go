@@ -43,6 +43,7 @@ func NewServer(
 	skiffv1.RegisterAdminServiceServer(g, &adminServer{front: shared})
 	skiffv1.RegisterTeamServiceServer(g, &teamServer{front: shared})
 	skiffv1.RegisterDomainServiceServer(g, &domainServer{front: shared})
+	skiffv1.RegisterHistoryServiceServer(g, &historyServer{front: shared})
 	grpc_health_v1.RegisterHealthServer(g, &healthServer{ready: ready})
 	reflection.Register(g)
 	return g.Server

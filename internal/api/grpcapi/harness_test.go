@@ -81,6 +81,7 @@ func newRig(t *testing.T) *rig {
 	skiffv1.RegisterAdminServiceServer(g, skiffv1.UnimplementedAdminServiceServer{})
 	skiffv1.RegisterTeamServiceServer(g, skiffv1.UnimplementedTeamServiceServer{})
 	skiffv1.RegisterDomainServiceServer(g, skiffv1.UnimplementedDomainServiceServer{})
+	skiffv1.RegisterHistoryServiceServer(g, skiffv1.UnimplementedHistoryServiceServer{})
 	health.RegisterHealthServer(g, &healthServer{ready: func() error { return nil }})
 	reflection.Register(g)
 	r := &rig{gate: g, t: t, listener: bufconn.Listen(32 << 10)}

@@ -47,10 +47,8 @@ func (s *linkServer) ListLinks(ctx context.Context, request *skiffv1.ListLinksRe
 func (s *linkServer) UpdateLink(ctx context.Context, request *skiffv1.UpdateLinkRequest) (*skiffv1.UpdateLinkResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.UpdateLinkResponse, error) {
 		fields := maskOf(request.UpdateMask)
-		if fields.take("long_url") {
-			return nil, service.ErrImmutable()
-		}
 		patch := link.Patch{
+			LongURL: change(fields, "long_url", request.LongUrl), Rules: change(fields, "rules", each(request.Rules, ruleOf)),
 			ExpiresAt: change(fields, "expires_at", timeText(request.ExpiresAt)), Disabled: change(fields, "disabled", request.Disabled),
 			Title: change(fields, "title", request.Title), Tags: change(fields, "tags", request.Tags),
 			Moderation: change(fields, "moderation", link.Status(request.Moderation)), ForwardQuery: change(fields, "forward_query", request.ForwardQuery),
@@ -67,7 +65,7 @@ func (s *linkServer) UpdateLink(ctx context.Context, request *skiffv1.UpdateLink
 
 func (s *linkServer) DeleteLink(ctx context.Context, request *skiffv1.DeleteLinkRequest) (*skiffv1.DeleteLinkResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.DeleteLinkResponse, error) {
-		unconfirmed, err := s.service.DeleteLink(ctx, caller, request.Domain, request.Code)
+		unconfirmed, err := s.service.DeleteLink(ctx, caller, request.Domain, request.Code, request.Permanent)
 		return &skiffv1.DeleteLinkResponse{UnconfirmedNodes: unconfirmed}, err
 	})
 }
@@ -82,14 +80,26 @@ func (s *linkServer) UpdateTag(ctx context.Context, request *skiffv1.UpdateTagRe
 
 func (s *linkServer) ResolveLink(ctx context.Context, request *skiffv1.ResolveLinkRequest) (*skiffv1.ResolveLinkResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ResolveLinkResponse, error) {
-		found, err := s.service.Resolve(ctx, caller, request.Domain, request.Url)
-		return &skiffv1.ResolveLinkResponse{Code: found.Code, Domain: found.Domain, LongUrl: found.LongURL, Status: string(found.Status)}, err
+		found, err := s.service.Resolve(ctx, caller, request.Domain, request.Url, link.Visitor{
+			UserAgent: request.UserAgent, OS: request.Os, Device: request.Device, Country: request.Country,
+			Language: request.Language, Query: request.Query, At: timeText(request.At),
+		})
+		return &skiffv1.ResolveLinkResponse{
+			Code: found.Code, Domain: found.Domain, LongUrl: found.LongURL, Status: string(found.Status),
+			Rule: int32(found.Rule), Editable: found.Editable, ForwardedPath: found.ForwardedPath,
+		}, err
 	})
 }
 
 func (s *linkServer) GetQRCode(ctx context.Context, request *skiffv1.GetQRCodeRequest) (*skiffv1.GetQRCodeResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.GetQRCodeResponse, error) {
-		image, contentType, err := s.service.QRCode(ctx, caller, request.Domain, request.Code, request.Format)
+		options := link.QROptions{
+			Format: request.Format, Size: int(request.Size), Color: request.Color, Background: request.Background, Level: request.Level,
+		}
+		if request.Margin != nil {
+			options.Margin = new(int(*request.Margin))
+		}
+		image, contentType, err := s.service.QRCode(ctx, caller, request.Domain, request.Code, options)
 		return &skiffv1.GetQRCodeResponse{Image: image, ContentType: contentType}, err
 	})
 }
@@ -106,7 +116,8 @@ func draftOf(request *skiffv1.CreateLinkRequest) link.Draft {
 		LongURL: request.GetLongUrl(), Alias: request.GetAlias(), ExpiresAt: timeText(request.GetExpiresAt()), Title: request.GetTitle(),
 		Tags: request.GetTags(), RedirectStatus: int(request.GetRedirectStatus()), Domain: request.GetDomain(),
 		ForwardQuery: request.GetForwardQuery(), StartsAt: timeText(request.GetStartsAt()), Password: request.GetPassword(), MaxClicks: request.GetMaxClicks(),
-		Reuse: request.GetReuse(),
+		Reuse: request.GetReuse(), ExpiresIn: request.GetExpiresIn(),
+		Editable: request.Editable, Rules: each(request.GetRules(), ruleOf), ForwardPath: request.GetForwardPath(),
 	}
 }
 
@@ -124,5 +135,22 @@ func linkMessage(l link.Link) *skiffv1.Link {
 		Disabled: l.Disabled, Title: l.Title, Tags: l.Tags, RedirectStatus: int32(l.RedirectStatus), Moderation: string(l.Moderation),
 		ForwardQuery: l.ForwardQuery, StartsAt: timestampOf(l.StartsAt), HasPassword: l.HasPassword, MaxClicks: l.MaxClicks,
 		ClicksUsed: l.ClicksUsed, ClicksTotal: l.ClicksTotal, Clicks_24H: l.Clicks24h, CreatedById: l.CreatedByID,
+		Editable: l.Editable, Rules: each(l.Rules, ruleMessage), ForwardPath: l.ForwardPath,
 	}
+}
+
+func ruleOf(rule *skiffv1.Rule) link.Rule {
+	when := rule.GetWhen()
+	return link.Rule{LongURL: rule.GetLongUrl(), When: link.When{
+		OS: when.GetOs(), Device: when.GetDevice(), Country: when.GetCountry(), Language: when.GetLanguage(),
+		Query: when.GetQuery(), After: when.GetAfter(), Before: when.GetBefore(),
+	}}
+}
+
+func ruleMessage(rule link.Rule) *skiffv1.Rule {
+	when := rule.When
+	return &skiffv1.Rule{LongUrl: rule.LongURL, When: &skiffv1.When{
+		Os: when.OS, Device: when.Device, Country: when.Country, Language: when.Language,
+		Query: when.Query, After: when.After, Before: when.Before,
+	}}
 }

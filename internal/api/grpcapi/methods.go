@@ -27,6 +27,7 @@ var (
 	pagedList = policy{paged: true}
 	wholeList = policy{work: admission.Page(0)}
 	report    = policy{work: admission.Report()}
+	picture   = policy{work: admission.Picture()}
 	batch     = policy{work: admission.Work{Class: admission.BulkWrite}}
 )
 
@@ -40,7 +41,7 @@ var policies = map[string]policy{
 	skiffv1.LinkService_DeleteLink_FullMethodName:       urgent,
 	skiffv1.LinkService_UpdateTag_FullMethodName:        urgent,
 	skiffv1.LinkService_ResolveLink_FullMethodName:      smallRead,
-	skiffv1.LinkService_GetQRCode_FullMethodName:        smallRead,
+	skiffv1.LinkService_GetQRCode_FullMethodName:        picture,
 	skiffv1.LinkService_GetLinkStats_FullMethodName:     report,
 	skiffv1.LinkService_ListTopLinks_FullMethodName:     pagedList,
 	skiffv1.LinkService_ImportLinks_FullMethodName:      batch,
@@ -85,7 +86,14 @@ var policies = map[string]policy{
 	skiffv1.TeamService_ListPersonalKeys_FullMethodName:  wholeList,
 	skiffv1.TeamService_RevokePersonalKey_FullMethodName: urgent,
 
-	skiffv1.DomainService_DeleteDomain_FullMethodName: urgent,
+	skiffv1.DomainService_DeleteDomain_FullMethodName:     urgent,
+	skiffv1.DomainService_PutDomainFile_FullMethodName:    urgent,
+	skiffv1.DomainService_GetDomainFile_FullMethodName:    picture,
+	skiffv1.DomainService_DeleteDomainFile_FullMethodName: urgent,
+
+	skiffv1.HistoryService_GetLinkHistory_FullMethodName: pagedList,
+	skiffv1.HistoryService_ListBin_FullMethodName:        pagedList,
+	skiffv1.HistoryService_RestoreLink_FullMethodName:    urgent,
 
 	health.Health_Check_FullMethodName:                                     public,
 	health.Health_List_FullMethodName:                                      public,

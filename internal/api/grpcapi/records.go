@@ -18,8 +18,8 @@ func (s *linkServer) ImportLinks(ctx context.Context, request *skiffv1.ImportLin
 		for i := range records {
 			records[i].Domain = cmp.Or(records[i].Domain, request.Domain)
 		}
-		results, err := s.service.Import(ctx, caller, records, request.DryRun)
-		return &skiffv1.ImportLinksResponse{Results: each(results, importResultMessage)}, err
+		results, unconfirmed, err := s.service.Import(ctx, caller, records, link.ImportOptions{DryRun: request.DryRun, Update: request.Update})
+		return &skiffv1.ImportLinksResponse{Results: each(results, importResultMessage), UnconfirmedNodes: unconfirmed}, err
 	})
 }
 
@@ -45,6 +45,7 @@ func recordOf(r *skiffv1.Record) link.Record {
 		Disabled: r.Disabled, Moderation: link.Status(r.Moderation), Title: r.Title, Tags: r.Tags, RedirectStatus: int(r.RedirectStatus),
 		ForwardQuery: r.ForwardQuery, PasswordHash: r.PasswordHash, MaxClicks: r.MaxClicks, ClicksUsed: r.ClicksUsed,
 		ClicksTotal: r.ClicksTotal, BotClicksTotal: r.BotClicksTotal, ImportID: r.ImportId,
+		Editable: r.Editable, ForwardPath: r.ForwardPath, Rules: each(r.Rules, ruleOf), HasRedirectRules: r.HasRedirectRules,
 	}
 }
 
@@ -55,6 +56,7 @@ func recordMessage(r link.Record) *skiffv1.Record {
 		Disabled: r.Disabled, Moderation: string(r.Moderation), Title: r.Title, Tags: r.Tags, RedirectStatus: int32(r.RedirectStatus),
 		ForwardQuery: r.ForwardQuery, PasswordHash: r.PasswordHash, MaxClicks: r.MaxClicks, ClicksUsed: r.ClicksUsed,
 		ClicksTotal: r.ClicksTotal, BotClicksTotal: r.BotClicksTotal, ImportId: r.ImportID,
+		Editable: r.Editable, ForwardPath: r.ForwardPath, Rules: each(r.Rules, ruleMessage), HasRedirectRules: r.HasRedirectRules,
 	}
 }
 

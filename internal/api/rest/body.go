@@ -33,8 +33,8 @@ func ReadBody(http *fasthttp.RequestCtx, limit int) error {
 func Unreadable(cause error) error {
 	switch {
 	case errors.Is(cause, httpserver.ErrBodyTooLarge):
-		return link.Errorf(link.TooLarge, "the body is larger than the limit of %d bytes, or of %d for a batch or the blocklist",
-			link.MaxBodyBytes, link.MaxBulkBodyBytes)
+		return link.Errorf(link.TooLarge, "the body is larger than the limit of %d bytes, or of %d for a batch or the blocklist, "+
+			"or of %d for a domain's file", link.MaxBodyBytes, link.MaxBulkBodyBytes, link.MaxDomainFileBytes)
 	case errors.Is(cause, httpserver.ErrHeaderTooLarge):
 		refusal := link.Errorf(link.TooLarge, "the address and headers are larger than the limit of %d bytes; clear this site's cookies",
 			link.MaxHeaderBytes)

@@ -21,11 +21,11 @@ func (a *API) allowOrigin(http *fasthttp.RequestCtx) (preflight bool) {
 		return false
 	}
 	header.Set(fasthttp.HeaderAccessControlAllowOrigin, origin)
-	header.Set(fasthttp.HeaderAccessControlExposeHeaders, "Idempotent-Replayed, Retry-After, Skiff-Unconfirmed")
+	header.Set(fasthttp.HeaderAccessControlExposeHeaders, "Idempotent-Replayed, Retry-After, Skiff-Ignored, Skiff-Unconfirmed")
 	if !http.IsOptions() {
 		return false
 	}
-	header.Set(fasthttp.HeaderAccessControlAllowMethods, "GET, POST, PATCH, DELETE")
+	header.Set(fasthttp.HeaderAccessControlAllowMethods, "GET, POST, PUT, PATCH, DELETE")
 	header.Set(fasthttp.HeaderAccessControlAllowHeaders, "Authorization, Content-Type, Idempotency-Key")
 	header.Set(fasthttp.HeaderAccessControlMaxAge, "3600")
 	http.SetStatusCode(fasthttp.StatusNoContent)

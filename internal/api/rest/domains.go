@@ -1,6 +1,8 @@
 package rest
 
 import (
+	"bytes"
+
 	"github.com/valyala/fasthttp"
 
 	"github.com/skifflinks/skiff/link"
@@ -33,5 +35,23 @@ func (a *API) updateDomain(c call) error {
 
 func (a *API) deleteDomain(c call) error {
 	unconfirmed, err := a.service.DeleteDomain(c.ctx, c.caller, c.params[0])
+	return answerChange(c, fasthttp.StatusNoContent, struct{}{}, unconfirmed, err)
+}
+
+func (a *API) putDomainFile(c call) error {
+	if err := c.refuseForm(); err != nil {
+		return err
+	}
+	domain, unconfirmed, err := a.service.PutDomainFile(c.ctx, c.caller, c.params[0], c.params[1], bytes.Clone(c.http.PostBody()))
+	return answerChange(c, fasthttp.StatusOK, domain, unconfirmed, err)
+}
+
+func (a *API) getDomainFile(c call) error {
+	content, contentType, err := a.service.DomainFile(c.ctx, c.caller, c.params[0], c.params[1])
+	return answerFile(c, contentType, content, err)
+}
+
+func (a *API) deleteDomainFile(c call) error {
+	unconfirmed, err := a.service.DeleteDomainFile(c.ctx, c.caller, c.params[0], c.params[1])
 	return answerChange(c, fasthttp.StatusNoContent, struct{}{}, unconfirmed, err)
 }

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -16,28 +17,26 @@ import (
 // importTimeout ends an import that a rate limit draws out, before a proxy in front gives up on it.
 const importTimeout = 50 * time.Second
 
-func (c call) queries(name string) (values []string) {
-	for _, value := range c.http.QueryArgs().PeekMulti(name) {
-		if len(value) > 0 {
-			values = append(values, string(value))
-		}
+func (c call) refuseForm() error {
+	if len(c.http.Request.Header.MultipartFormBoundary()) > 0 {
+		return link.Errorf(link.InvalidRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
 	}
-	return values
+	return nil
 }
 
-func (a *API) importFile(c call) (err error) {
+func (a *API) importFile(c call) error {
 	options := importer.Options{
 		Account: c.query("account"), Domain: c.query("domain"), MapDomains: c.queries("map_domain"),
 		Tags: c.queries("tag"), DateOrder: c.query("date_order"), AsParameters: true,
 	}
-	if options.DryRun, err = c.yesOrNo("dry_run"); err != nil {
+	var dryRunErr, anyCaseErr, editableErr, forwardPathErr, updateErr error
+	options.DryRun, dryRunErr = c.yesOrNo("dry_run")
+	options.AnyCase, anyCaseErr = c.yesOrNo("any_case")
+	options.Editable, editableErr = c.yesOrNo("editable")
+	options.ForwardPath, forwardPathErr = c.yesOrNo("forward_path")
+	options.Update, updateErr = c.yesOrNo("update")
+	if err := cmp.Or(dryRunErr, anyCaseErr, editableErr, forwardPathErr, updateErr, c.refuseForm()); err != nil {
 		return err
-	}
-	if options.AnyCase, err = c.yesOrNo("any_case"); err != nil {
-		return err
-	}
-	if len(c.http.Request.Header.MultipartFormBoundary()) > 0 {
-		return link.Errorf(link.InvalidRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
 	}
 	ctx, cancel := context.WithTimeout(a.lifetime, importTimeout)
 	defer cancel()
@@ -50,21 +49,7 @@ func (a *API) importFile(c call) (err error) {
 	if err != nil && ctx.Err() != nil {
 		return link.Errorf(link.Unavailable, "the import stopped after %d rows, as its time ran out or the node is stopping; send the file again to finish it", report.Rows)
 	}
-	return answer(c, report, err)
-}
-
-// yesOrNo takes a parameter without a value for yes.
-func (c call) yesOrNo(name string) (bool, error) {
-	switch value := c.query(name); value {
-	case "":
-		return c.http.QueryArgs().Has(name), nil
-	case "true", "1":
-		return true, nil
-	case "false", "0":
-		return false, nil
-	default:
-		return false, link.Errorf(link.InvalidRequest, "%s is %.20q; use true or false", name, value)
-	}
+	return answerChange(c, fasthttp.StatusOK, report, report.Unconfirmed, err)
 }
 
 func (a *API) exportFile(c call) error {

@@ -102,6 +102,19 @@ func answer[T any](c call, body T, err error) error {
 	return sendJSON(c.http, fasthttp.StatusOK, body)
 }
 
+// answerFile is answer for bytes. They may be an SVG with script, which must not run on the console's origin.
+func answerFile(c call, contentType string, content []byte, err error) error {
+	if err != nil {
+		return err
+	}
+	header := &c.http.Response.Header
+	header.Set(fasthttp.HeaderCacheControl, Uncached)
+	header.Set(fasthttp.HeaderContentSecurityPolicy, "default-src 'none'; style-src 'unsafe-inline'; sandbox")
+	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	c.http.Success(contentType, content)
+	return nil
+}
+
 // answerChange is answer for a call that waits for every node.
 func answerChange[T any](c call, status int, body T, unconfirmed link.Unconfirmed, err error) error {
 	if err != nil {

@@ -2,11 +2,9 @@ package rest
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -87,23 +85,12 @@ func (a *API) listLinks(c call) error {
 }
 
 func (a *API) updateLink(c call) error {
-	body, err := readJSON[struct {
-		link.Patch
-		LongURL json.RawMessage `json:"long_url"`
-	}](c)
+	patch, err := readJSON[link.Patch](c)
 	if err != nil {
 		return err
 	}
-	if body.LongURL != nil {
-		return service.ErrImmutable()
-	}
-	updated, unconfirmed, err := a.service.UpdateLink(c.ctx, c.caller, c.query("domain"), c.params[0], body.Patch)
+	updated, unconfirmed, err := a.service.UpdateLink(c.ctx, c.caller, c.query("domain"), c.params[0], patch)
 	return answerChange(c, fasthttp.StatusOK, updated, unconfirmed, err)
-}
-
-func (a *API) deleteLink(c call) error {
-	unconfirmed, err := a.service.DeleteLink(c.ctx, c.caller, c.query("domain"), c.params[0])
-	return answerChange(c, fasthttp.StatusNoContent, struct{}{}, unconfirmed, err)
 }
 
 func (a *API) updateTag(c call) error {
@@ -129,15 +116,23 @@ func (a *API) updateTag(c call) error {
 }
 
 func (a *API) resolve(c call) error {
-	resolution, err := a.service.Resolve(c.ctx, c.caller, c.query("domain"), c.query("url"))
+	resolution, err := a.service.Resolve(c.ctx, c.caller, c.query("domain"), c.query("url"), link.Visitor{
+		UserAgent: c.query("user_agent"), OS: c.query("os"), Device: c.query("device"), Country: c.query("country"),
+		Language: c.query("language"), Query: c.query("query"), At: c.query("at"),
+	})
 	return answer(c, resolution, err)
 }
 
 func (a *API) qrCode(c call) error {
-	image, contentType, err := a.service.QRCode(c.ctx, c.caller, c.query("domain"), c.params[0], c.query("format"))
-	if err == nil {
-		c.http.Response.Header.Set(fasthttp.HeaderCacheControl, Uncached)
-		c.http.Success(contentType, image)
+	size, sizeErr := c.number("size")
+	margin, marginErr := c.number("margin")
+	if err := cmp.Or(sizeErr, marginErr); err != nil {
+		return err
 	}
-	return err
+	options := link.QROptions{
+		Format: c.query("format"), Size: *cmp.Or(size, new(0)), Margin: margin,
+		Color: c.query("color"), Background: c.query("background"), Level: c.query("level"),
+	}
+	image, contentType, err := a.service.QRCode(c.ctx, c.caller, c.query("domain"), c.params[0], options)
+	return answerFile(c, contentType, image, err)
 }

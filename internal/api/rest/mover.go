@@ -37,13 +37,15 @@ func (m mover) CreateAccount(ctx context.Context, name string, with link.Account
 	return m.service.CreateAccount(ctx, m.caller, name, with)
 }
 
-func (m mover) Import(ctx context.Context, records []link.Record, dryRun bool) ([]link.ImportResult, error) {
+func (m mover) ImportWith(
+	ctx context.Context, records []link.Record, options link.ImportOptions,
+) ([]link.ImportResult, link.Unconfirmed, error) {
 	if err := m.admission.Pace(ctx, admission.BulkWrite, time.Duration(len(records))*admission.CostOfLink); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, link.RequestTimeout)
 	defer cancel()
-	return m.service.Import(ctx, m.caller, records, dryRun)
+	return m.service.Import(ctx, m.caller, records, options)
 }
 
 // pager fetches the pages of an export, and holds the memory for one at a time.
@@ -71,6 +73,9 @@ func (p *pager) Export(ctx context.Context, query link.Query) (link.RecordPage, 
 	var size int
 	for i := range page.Records {
 		size += len(page.Records[i].LongURL) + len(page.Records[i].Title) + otherFields
+		for _, rule := range page.Records[i].Rules {
+			size += len(rule.LongURL) + len(rule.When.String())
+		}
 	}
 	ticket.Answered(size)
 	return page, err

@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Skiff
   version: "1"
-  description: Any node takes any call. An account's members, keys and audit trail are for its managers and for admins. Accounts, groups, the blocklist, settings, the cluster, backups and changes to domains are for admins. In a patch, null clears a field.
+  description: Any node takes any call. An account's members, keys and audit trail are for its managers and for admins. Accounts, groups, the blocklist, settings, the cluster, backups and changes to domains are for admins. In a patch, null clears a field. A successful answer names in Skiff-Ignored the query parameters that had no effect.
 servers: [{url: /v1}, {url: /api/v1}]
 security: [{key: []}]
 paths:
@@ -25,7 +25,7 @@ paths:
     get:
       operationId: ListLinks
       summary: List links, newest first.
-      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/q"}, {$ref: "#/components/parameters/long_url"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/status"}, {$ref: "#/components/parameters/created_by"}]
+      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/q"}, {$ref: "#/components/parameters/long_url"}, {$ref: "#/components/parameters/anyAccount"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/status"}, {$ref: "#/components/parameters/created_by"}]
       responses:
         "200":
           description: Done.
@@ -55,7 +55,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     patch:
       operationId: UpdateLink
-      summary: Change a link, but never its destination.
+      summary: Change a link. Its destination and rules can change only if it was created editable.
       parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Patch"}}}}
       responses:
@@ -66,18 +66,57 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: DeleteLink
-      summary: Remove a link. Its code stays taken.
-      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}]
+      summary: Move a link to the bin, or remove it for good. Its code stays taken.
+      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}, {$ref: "#/components/parameters/permanent"}]
       responses:
         "204":
           description: Done.
           headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
         default: {$ref: "#/components/responses/Error"}
+  /links/{code}/restore:
+    post:
+      operationId: RestoreLink
+      summary: Bring a link back from the bin as it was. It is safe to repeat.
+      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}]
+      responses:
+        "200":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Link"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /links/{code}/history:
+    get:
+      operationId: GetLinkHistory
+      summary: Say who changed what to what, newest first.
+      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /bin:
+    get:
+      operationId: ListBin
+      summary: List the links that can be restored, with the latest deletion first.
+      parameters: [{$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Bin"}}}
+        default: {$ref: "#/components/responses/Error"}
   /links/{code}/qr:
     get:
       operationId: GetQRCode
       summary: Draw a link's short URL.
-      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}, {$ref: "#/components/parameters/format"}]
+      parameters:
+        - {$ref: "#/components/parameters/code"}
+        - {$ref: "#/components/parameters/domain"}
+        - {$ref: "#/components/parameters/format"}
+        - {name: size, in: query, schema: {type: integer, maximum: 4096}, description: "Width and height in pixels. By default a PNG has 16 for each module."}
+        - {name: margin, in: query, schema: {type: integer, minimum: 0, maximum: 16, default: 4}, description: "The blank border, in modules."}
+        - {name: color, in: query, schema: {type: string, default: "000000"}, description: "Of the modules, as rrggbb."}
+        - {name: background, in: query, schema: {type: string, default: ffffff}, description: "As rrggbb, or transparent."}
+        - {name: level, in: query, schema: {type: string, enum: [L, M, Q, H], default: Q}, description: "Of error correction."}
       responses:
         "200":
           description: Done.
@@ -97,7 +136,7 @@ paths:
     get:
       operationId: ListTopLinks
       summary: List an account's most clicked links, most first.
-      parameters: [{$ref: "#/components/parameters/topLimit"}, {$ref: "#/components/parameters/account"}]
+      parameters: [{$ref: "#/components/parameters/topLimit"}, {$ref: "#/components/parameters/anyAccount"}]
       responses:
         "200":
           description: Done.
@@ -118,8 +157,17 @@ paths:
   /resolve:
     get:
       operationId: ResolveLink
-      summary: Say where a short URL or a code leads.
-      parameters: [{$ref: "#/components/parameters/url"}, {$ref: "#/components/parameters/domain"}]
+      summary: Say where a short URL or a code leads, for a given visitor.
+      parameters:
+        - {$ref: "#/components/parameters/url"}
+        - {$ref: "#/components/parameters/domain"}
+        - {name: os, in: query, schema: {type: string}, description: "The visitor's system, as a rule names it."}
+        - {name: device, in: query, schema: {type: string}, description: "The visitor's device, as a rule names it."}
+        - {name: user_agent, in: query, schema: {type: string}, description: "Gives os and device where those are absent."}
+        - {name: country, in: query, schema: {type: string}, description: "Two letters."}
+        - {name: language, in: query, schema: {type: string}, description: "A language, or an Accept-Language header."}
+        - {name: query, in: query, schema: {type: string}, description: "The visitor's query, in place of the URL's own."}
+        - {name: at, in: query, schema: {type: string, format: date-time}, description: "The time of the visit; by default now."}
       responses:
         "200":
           description: Done.
@@ -128,12 +176,13 @@ paths:
   /import:
     post:
       operationId: ImportLinks
-      summary: Make links from up to 1,000 records, keeping their codes. It never changes a link that exists.
+      summary: Make links from up to 1,000 records, keeping their codes. It changes no link that exists, unless it is asked to.
       parameters: [{$ref: "#/components/parameters/domain"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Import"}}}}
       responses:
         "200":
           description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
           content: {application/json: {schema: {$ref: "#/components/schemas/ImportResults"}}}
         default: {$ref: "#/components/responses/Error"}
   /export:
@@ -153,6 +202,9 @@ paths:
       parameters:
         - {name: dry_run, in: query, schema: {type: boolean}, description: "Answer, but store nothing."}
         - {name: any_case, in: query, schema: {type: boolean}, description: "Let the codes match in any letter case."}
+        - {name: editable, in: query, schema: {type: boolean}, description: "Make the new links editable."}
+        - {name: forward_path, in: query, schema: {type: boolean}, description: "Make the new links forward paths."}
+        - {name: update, in: query, schema: {type: boolean}, description: "Give an editable link that exists its row's destination and rules."}
         - {name: tag, in: query, schema: {type: array, items: {type: string}}, description: "Tags to add to each link."}
         - {name: map_domain, in: query, schema: {type: array, items: {type: string}}, description: "OLD=NEW puts the links of one host on a domain here."}
         - {name: date_order, in: query, schema: {type: string, enum: [dmy, mdy]}, description: "How to read a date such as 03/04/2027."}
@@ -162,6 +214,7 @@ paths:
       responses:
         "200":
           description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
           content: {application/json: {schema: {$ref: "#/components/schemas/ImportSummary"}}}
         default: {$ref: "#/components/responses/Error"}
   /export/file:
@@ -209,6 +262,36 @@ paths:
       operationId: DeleteDomain
       summary: Remove a domain that never had a link.
       parameters: [{$ref: "#/components/parameters/domainName"}]
+      responses:
+        "204":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+        default: {$ref: "#/components/responses/Error"}
+  /domains/{name}/files/{file}:
+    put:
+      operationId: PutDomainFile
+      summary: Store a file of up to 128 KiB that the domain serves.
+      parameters: [{$ref: "#/components/parameters/domainName"}, {$ref: "#/components/parameters/file"}]
+      requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      responses:
+        "200":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Domain"}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: GetDomainFile
+      summary: Get a file of the domain.
+      parameters: [{$ref: "#/components/parameters/domainName"}, {$ref: "#/components/parameters/file"}]
+      responses:
+        "200":
+          description: Done.
+          content: {"*/*": {}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: DeleteDomainFile
+      summary: Remove a file of the domain.
+      parameters: [{$ref: "#/components/parameters/domainName"}, {$ref: "#/components/parameters/file"}]
       responses:
         "204":
           description: Done.
@@ -565,6 +648,9 @@ components:
     Idempotent-Replayed: {schema: {type: boolean}, description: This is the first answer again.}
   parameters:
     code: {name: code, in: path, required: true, schema: {type: string}, description: "A slash in a code is %2F."}
+    permanent: {name: permanent, in: query, schema: {type: boolean}, description: "Skip the bin, or take the link out of it for good."}
+    file: {name: file, in: path, required: true, schema: {type: string}, description: "logo, favicon.ico, robots.txt, or a path under .well-known/."}
+    anyAccount: {name: account, in: query, schema: {type: string}, description: "For admins; by default the caller's. * is every account."}
     tagName: {name: tag, in: path, required: true, schema: {type: string}, description: "A tag."}
     name: {name: name, in: path, required: true, schema: {type: string}, description: "An account."}
     owner: {name: account, in: path, required: true, schema: {type: string}, description: "An account."}
@@ -579,7 +665,7 @@ components:
     domain: {name: domain, in: query, schema: {type: string}, description: "By default the account's default domain, or else that of the base URL."}
     cursor: {name: cursor, in: query, schema: {type: string}, description: "The next_cursor of the page before."}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}, description: "Items on a page."}
-    tag: {name: tag, in: query, schema: {type: string}, description: "Only links with this tag."}
+    tag: {name: tag, in: query, schema: {type: string}, description: "Only links with this tag, in any letter case."}
     q: {name: q, in: query, schema: {type: string}, description: "Words in code, short URL, title, tags or destination. A page of a search may be empty."}
     long_url: {name: long_url, in: query, schema: {type: string}, description: "Only links with exactly this destination."}
     account: {name: account, in: query, schema: {type: string}, description: "For admins; by default the caller's."}
@@ -611,7 +697,7 @@ components:
     Link:
       type: object
       additionalProperties: false
-      required: [code, domain, short_url, long_url, status, account, created_by, created_at, expires_at, disabled, title, tags, redirect_status, moderation, forward_query, starts_at, has_password, max_clicks, clicks_used, clicks_total, clicks_24h]
+      required: [code, domain, short_url, long_url, status, account, created_by, created_at, expires_at, disabled, title, tags, redirect_status, moderation, forward_query, starts_at, has_password, max_clicks, clicks_used, clicks_total, clicks_24h, editable, rules, forward_path]
       properties:
         code: {type: string}
         domain: {type: string}
@@ -635,6 +721,71 @@ components:
         clicks_used: {type: integer, description: How many of max_clicks are gone.}
         clicks_total: {type: integer, format: int64, description: "Clicks by people, and not by bots."}
         clicks_24h: {type: integer, format: int64}
+        editable: {type: boolean, description: "Its long_url and rules can be changed. This never changes, and neither does forward_path."}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        forward_path: {type: boolean}
+    Rule:
+      type: object
+      additionalProperties: false
+      description: Of a link's rules, the first that matches a visitor wins.
+      required: [when, long_url]
+      properties:
+        when: {$ref: "#/components/schemas/When"}
+        long_url: {type: string}
+    When:
+      type: object
+      additionalProperties: false
+      description: Every condition that is given must hold, by any one of its values.
+      properties:
+        os: {allOf: [{$ref: "#/components/schemas/Values"}], description: "ios, android, windows, macos or linux."}
+        device: {allOf: [{$ref: "#/components/schemas/Values"}], description: "desktop, mobile, tablet, tv or console."}
+        country: {allOf: [{$ref: "#/components/schemas/Values"}], description: "Two letters, such as DE."}
+        language: {allOf: [{$ref: "#/components/schemas/Values"}], description: "Held against the one that the visitor prefers most. pt covers pt-BR."}
+        query: {allOf: [{$ref: "#/components/schemas/Values"}], description: "name=value, or a name with any value."}
+        after: {allOf: [{$ref: "#/components/schemas/Values"}], description: "An RFC 3339 time."}
+        before: {allOf: [{$ref: "#/components/schemas/Values"}], description: "An RFC 3339 time."}
+    Values: {oneOf: [{type: string}, {type: array, items: {type: string}}], description: An answer always has the list.}
+    History:
+      type: object
+      additionalProperties: false
+      required: [revisions]
+      properties:
+        revisions: {type: array, items: {$ref: "#/components/schemas/Revision"}}
+        next_cursor: {type: string}
+    Revision:
+      type: object
+      additionalProperties: false
+      required: [time, account, by, action, changes]
+      properties:
+        time: {type: string, format: date-time}
+        account: {type: string, description: Empty for the creation.}
+        by: {type: string, description: "The name of a key, or of a person."}
+        action: {type: string, enum: [create, change, delete, restore]}
+        changes: {type: array, items: {$ref: "#/components/schemas/FieldChange"}}
+    FieldChange:
+      type: object
+      additionalProperties: false
+      description: "Values are text: a list as its JSON, and empty for none. Of a password it says only set."
+      required: [field, from, to]
+      properties:
+        field: {type: string}
+        from: {type: string}
+        to: {type: string}
+    Bin:
+      type: object
+      additionalProperties: false
+      required: [deleted]
+      properties:
+        deleted: {type: array, items: {$ref: "#/components/schemas/DeletedLink"}}
+        next_cursor: {type: string}
+    DeletedLink:
+      type: object
+      additionalProperties: false
+      required: [link, deleted_at, restorable_until]
+      properties:
+        link: {$ref: "#/components/schemas/Link"}
+        deleted_at: {type: string, format: date-time}
+        restorable_until: {type: string, format: date-time}
     Draft:
       type: object
       additionalProperties: false
@@ -653,10 +804,16 @@ components:
         password: {type: string, format: password, nullable: true, description: Asked of each visitor.}
         max_clicks: {type: integer, nullable: true, description: How many visitors the link lets through.}
         reuse: {type: boolean, nullable: true, description: "Return the account's working link with this destination and the same options, if there is one."}
+        editable: {type: boolean, nullable: true, description: "Whether its long_url and rules can be changed. If absent, the domain decides."}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}, nullable: true}
+        forward_path: {type: boolean, nullable: true, description: Add what follows the code and a slash to the destination's path.}
+        expires_in: {type: integer, nullable: true, description: "Seconds from the link's creation, in place of expires_at."}
     Patch:
       type: object
       additionalProperties: false
       properties:
+        long_url: {type: string, description: Only for a link that was created editable.}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}, nullable: true, description: Only for a link that was created editable.}
         expires_at: {type: string, format: date-time, nullable: true}
         disabled: {type: boolean, nullable: true}
         title: {type: string, nullable: true}
@@ -722,6 +879,9 @@ components:
         domain: {type: string}
         long_url: {type: string, description: Empty for a link with a password or a click limit.}
         status: {$ref: "#/components/schemas/Status"}
+        rule: {type: integer, description: "The rule that gives long_url, counted from 1. Absent for the link's own destination."}
+        editable: {type: boolean, description: Absent for a fixed link.}
+        forwarded_path: {type: string, description: "What followed the code in the URL, and is now at the end of long_url's path."}
     Stats:
       type: object
       additionalProperties: false
@@ -781,6 +941,10 @@ components:
         clicks_total: {type: integer, format: int64}
         bot_clicks_total: {type: integer, format: int64}
         import_id: {type: string, description: "Makes a record without a code safe to import again."}
+        editable: {type: boolean}
+        forward_path: {type: boolean}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        has_redirect_rules: {type: boolean, description: "Goes with rules. An import refuses a record that has this and none."}
     RecordPage:
       type: object
       additionalProperties: false
@@ -795,11 +959,12 @@ components:
       properties:
         records: {type: array, items: {$ref: "#/components/schemas/Record"}}
         dry_run: {type: boolean, description: "Answer, but store nothing."}
+        update: {type: boolean, description: "Give an editable link that exists the record's destination, and its rules if it has any."}
     ImportResult:
       type: object
       additionalProperties: false
       properties:
-        outcome: {type: string, enum: [created, exists], description: Absent if the record was refused.}
+        outcome: {type: string, enum: [created, exists, updated], description: Absent if the record was refused.}
         code: {type: string}
         short_url: {type: string}
         error: {type: string}
@@ -813,13 +978,14 @@ components:
     ImportSummary:
       type: object
       additionalProperties: false
-      required: [format, dry_run, rows, created, existing, disabled, failed, warnings, problems]
+      required: [format, dry_run, rows, created, existing, updated, disabled, failed, warnings, problems]
       properties:
         format: {type: string, description: What the file was taken for.}
         dry_run: {type: boolean}
         rows: {type: integer}
         created: {type: integer}
         existing: {type: integer}
+        updated: {type: integer}
         disabled: {type: integer, description: Those of the created links whose protection could not be carried over.}
         failed: {type: integer}
         warnings: {type: array, items: {type: string}}
@@ -836,7 +1002,7 @@ components:
     Domain:
       type: object
       additionalProperties: false
-      required: [name, base_url, default, root_url, not_found_url, accounts, default_lifetime_seconds, reserved_words, networks]
+      required: [name, base_url, default, root_url, not_found_url, accounts, default_lifetime_seconds, reserved_words, networks, gone_url, hosts, editable, min_alias_length, alias_characters, schemes, brand_name, brand_color, files]
       properties:
         name: {type: string, description: "What calls give as their domain."}
         base_url: {type: string}
@@ -847,6 +1013,15 @@ components:
         default_lifetime_seconds: {type: integer, description: "For new links without an expiry. 0 is the cluster's."}
         reserved_words: {type: array, items: {type: string}, description: "Words that cannot be aliases, beside the cluster's."}
         networks: {type: array, items: {type: string}, description: "From where its links may be followed. Empty is anywhere."}
+        gone_url: {type: string, description: "Where expired, disabled and used-up links lead."}
+        hosts: {type: array, items: {type: string}, description: "Other hosts that lead to its links."}
+        editable: {type: string, description: "Whether new links may be editable: never, allowed or default."}
+        min_alias_length: {type: integer, description: "From 1 to 32 characters; 4 by default."}
+        alias_characters: {type: array, items: {type: string, enum: [dots, slashes, unicode]}, description: "What aliases may also have."}
+        schemes: {type: array, items: {type: string}, description: "What destinations may have beside http and https."}
+        brand_name: {type: string, description: "Shown on visitors' pages."}
+        brand_color: {type: string, description: "Shown on visitors' pages, as #rrggbb."}
+        files: {type: array, items: {type: string}, description: "The names of those that it serves."}
     Domains:
       type: object
       additionalProperties: false
@@ -865,6 +1040,14 @@ components:
         default_lifetime_seconds: {type: integer, nullable: true, description: "For new links without an expiry. 0 is the cluster's."}
         reserved_words: {type: array, items: {type: string}, nullable: true, description: "Words that cannot be aliases, beside the cluster's."}
         networks: {type: array, items: {type: string}, nullable: true, description: "From where its links may be followed. Empty is anywhere."}
+        gone_url: {type: string, nullable: true, description: "Where expired, disabled and used-up links lead."}
+        hosts: {type: array, items: {type: string}, nullable: true, description: "Other hosts that lead to its links."}
+        editable: {type: string, nullable: true, description: "Whether new links may be editable: never, allowed or default."}
+        min_alias_length: {type: integer, nullable: true, description: "From 1 to 32 characters; 4 by default."}
+        alias_characters: {type: array, items: {type: string, enum: [dots, slashes, unicode]}, nullable: true, description: "What aliases may also have."}
+        schemes: {type: array, items: {type: string}, nullable: true, description: "What destinations may have beside http and https."}
+        brand_name: {type: string, nullable: true, description: "Shown on visitors' pages."}
+        brand_color: {type: string, nullable: true, description: "Shown on visitors' pages, as #rrggbb."}
     DomainPatch:
       type: object
       additionalProperties: false
@@ -876,6 +1059,14 @@ components:
         default_lifetime_seconds: {type: integer, nullable: true, description: "For new links without an expiry. 0 is the cluster's."}
         reserved_words: {type: array, items: {type: string}, nullable: true, description: "Words that cannot be aliases, beside the cluster's."}
         networks: {type: array, items: {type: string}, nullable: true, description: "From where its links may be followed. Empty is anywhere."}
+        gone_url: {type: string, nullable: true, description: "Where expired, disabled and used-up links lead."}
+        hosts: {type: array, items: {type: string}, nullable: true, description: "Other hosts that lead to its links."}
+        editable: {type: string, nullable: true, description: "Whether new links may be editable: never, allowed or default."}
+        min_alias_length: {type: integer, nullable: true, description: "From 1 to 32 characters; 4 by default."}
+        alias_characters: {type: array, items: {type: string, enum: [dots, slashes, unicode]}, nullable: true, description: "What aliases may also have."}
+        schemes: {type: array, items: {type: string}, nullable: true, description: "What destinations may have beside http and https."}
+        brand_name: {type: string, nullable: true, description: "Shown on visitors' pages."}
+        brand_color: {type: string, nullable: true, description: "Shown on visitors' pages, as #rrggbb."}
     Identity:
       type: object
       additionalProperties: false

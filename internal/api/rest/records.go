@@ -3,13 +3,15 @@ package rest
 import (
 	"cmp"
 
+	"github.com/valyala/fasthttp"
+
 	"github.com/skifflinks/skiff/link"
 )
 
 func (a *API) importRecords(c call) error {
 	body, err := readJSON[struct {
 		Records []link.Record `json:"records"`
-		DryRun  bool          `json:"dry_run"`
+		link.ImportOptions
 	}](c)
 	if err != nil {
 		return err
@@ -22,10 +24,10 @@ func (a *API) importRecords(c call) error {
 	for i := range body.Records {
 		body.Records[i].Domain = cmp.Or(body.Records[i].Domain, domain)
 	}
-	results, err := a.service.Import(c.ctx, c.caller, body.Records, body.DryRun)
-	return answer(c, struct {
+	results, unconfirmed, err := a.service.Import(c.ctx, c.caller, body.Records, body.ImportOptions)
+	return answerChange(c, fasthttp.StatusOK, struct {
 		Results []link.ImportResult `json:"results"`
-	}{results}, err)
+	}{results}, unconfirmed, err)
 }
 
 func (a *API) exportRecords(c call) error {

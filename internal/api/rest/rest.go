@@ -6,7 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -41,6 +40,7 @@ type call struct {
 	caller service.Caller
 	// params are the decoded segments that matched *.
 	params    []string
+	read      readParameters
 	body      bodyLimit
 	admission *admission.Controller
 }
@@ -149,7 +149,13 @@ func (a *API) run(http *fasthttp.RequestCtx, matched *route, params []string) er
 		defer cancel()
 	}
 
+	if c.http.QueryArgs().Len() > 0 {
+		c.read = readParameters{}
+	}
 	err = matched.handle(a, c)
+	if err == nil && c.read != nil {
+		c.noteIgnored()
+	}
 	if !http.IsBodyStream() {
 		http.Request.ReleaseBody(link.MaxBodyBytes)
 		ticket.Answered(len(http.Response.Body()))
@@ -166,33 +172,4 @@ func unescapeAll(params []string) (_ []string, err error) {
 	return params, nil
 }
 
-func (c call) query(name string) string { return string(c.http.QueryArgs().Peek(name)) }
-
 func (c call) header(name string) string { return string(c.http.Request.Header.Peek(name)) }
-
-// limit is 0 if the call gives none.
-func (c call) limit() (int, error) {
-	text := c.query("limit")
-	if text == "" {
-		return 0, nil
-	}
-	limit, err := strconv.Atoi(text)
-	if err != nil || limit == 0 {
-		return 0, link.Errorf(link.InvalidRequest, "limit is %.20q; use a whole number from 1 up, or leave it out", text)
-	}
-	return limit, nil
-}
-
-func (c call) paging() (link.Paging, error) {
-	limit, err := c.limit()
-	return link.Paging{Cursor: c.query("cursor"), Limit: limit}, err
-}
-
-// selection reads the filters that lists and exports share.
-func (c call) selection() (link.Query, error) {
-	paging, err := c.paging()
-	return link.Query{
-		Account: c.query("account"), Tag: c.query("tag"), Text: c.query("q"), LongURL: c.query("long_url"),
-		Domain: c.query("domain"), Status: link.Status(c.query("status")), CreatedBy: c.query("created_by"), Paging: paging,
-	}, err
-}

@@ -23,10 +23,11 @@ type route struct {
 type bodyLimit struct{ bytes, items int }
 
 var (
-	smallBody     = bodyLimit{link.MaxBodyBytes, link.MaxBodyItems}
-	batchBody     = bodyLimit{link.MaxBulkBodyBytes, link.MaxBatchLinks}
-	blocklistBody = bodyLimit{link.MaxBulkBodyBytes, link.MaxBlocklistEntries}
-	fileBody      = bodyLimit{bytes: link.MaxBulkBodyBytes}
+	smallBody      = bodyLimit{link.MaxBodyBytes, link.MaxBodyItems}
+	batchBody      = bodyLimit{link.MaxBulkBodyBytes, link.MaxBatchLinks}
+	blocklistBody  = bodyLimit{link.MaxBulkBodyBytes, link.MaxBlocklistEntries}
+	fileBody       = bodyLimit{bytes: link.MaxBulkBodyBytes}
+	domainFileBody = bodyLimit{bytes: link.MaxDomainFileBytes}
 )
 
 func urgent(call) admission.Work    { return admission.Work{Class: admission.Urgent} }
@@ -34,14 +35,11 @@ func read(call) admission.Work      { return admission.Work{Class: admission.Rea
 func write(call) admission.Work     { return admission.Work{Class: admission.Write} }
 func bulkWrite(call) admission.Work { return admission.Work{Class: admission.BulkWrite} }
 func report(call) admission.Work    { return admission.Report() }
+func picture(call) admission.Work   { return admission.Picture() }
 
 func page(c call) admission.Work {
 	limit, _ := c.limit() // the handler refuses it
 	return admission.Page(limit)
-}
-
-func picture(call) admission.Work {
-	return admission.Work{Class: admission.BulkRead, Answer: 512 << 10}
 }
 
 // pass is for a pass over the whole state, which is paced as it goes.
@@ -68,6 +66,9 @@ var routes = []route{
 	{"GET", "links/*", readLinks, smallBody, read, (*API).getLink},
 	{"PATCH", "links/*", writeLinks, smallBody, urgent, (*API).updateLink},
 	{"DELETE", "links/*", writeLinks, smallBody, urgent, (*API).deleteLink},
+	{"POST", "links/*/restore", writeLinks, smallBody, urgent, (*API).restoreLink},
+	{"GET", "links/*/history", readLinks, smallBody, page, (*API).history},
+	{"GET", "bin", readLinks, smallBody, page, (*API).listBin},
 	{"GET", "links/*/qr", readLinks, smallBody, picture, (*API).qrCode},
 	{"GET", "links/*/stats", readLinks, smallBody, report, (*API).stats},
 	{"GET", "stats/top", readLinks, smallBody, page, (*API).topLinks},
@@ -82,6 +83,9 @@ var routes = []route{
 	{"GET", "domains", readLinks, smallBody, page, (*API).listDomains},
 	{"PATCH", "domains/*", manageCluster, smallBody, urgent, (*API).updateDomain},
 	{"DELETE", "domains/*", manageCluster, smallBody, urgent, (*API).deleteDomain},
+	{"PUT", "domains/*/files/*", manageCluster, domainFileBody, urgent, (*API).putDomainFile},
+	{"GET", "domains/*/files/*", readCluster, smallBody, picture, (*API).getDomainFile},
+	{"DELETE", "domains/*/files/*", manageCluster, smallBody, urgent, (*API).deleteDomainFile},
 	{"GET", "me", readLinks, smallBody, read, (*API).identity},
 	{"POST", "me/keys", manageOwnKeys, smallBody, urgent, (*API).createPersonalKey},
 	{"GET", "me/keys", manageOwnKeys, smallBody, page, (*API).listPersonalKeys},
@@ -163,6 +167,9 @@ func (r *route) match(path string) (params []string, matches bool) {
 	for pattern := r.path; ; {
 		want, patternRest, patternGoesOn := strings.Cut(pattern, "/")
 		got, pathRest, pathGoesOn := strings.Cut(path, "/")
+		if !patternGoesOn && strings.HasSuffix(r.path, "/files/*") {
+			got, pathGoesOn = path, false // a file's name keeps its slashes
+		}
 		if patternGoesOn != pathGoesOn || want != got && want != "*" {
 			return nil, false
 		}

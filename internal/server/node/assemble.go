@@ -57,9 +57,11 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	parts.clicks = n.startCounting(visitors)
 	visiting := redirect.Config{
 		Resolver: parts.resolver, Counter: parts.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
-		Visitor: visitors.Address,
+		Visitor: visitors.Address, Platform: visitors.Platform, Country: visitors.Country, IsBlocked: n.isBlocked, File: n.domainFile,
 		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
-		Gate:    guard.New(guard.Config{Find: parts.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords}),
+		Gate: guard.New(guard.Config{
+			Find: parts.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords, Settings: n.machine.Settings,
+		}),
 	}
 	if n.ports.api == nil {
 		visiting.Home = console.Path

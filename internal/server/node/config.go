@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/skifflinks/skiff/internal/auth/provider"
+	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/gossip"
 	"github.com/skifflinks/skiff/internal/test/fault"
 	"github.com/skifflinks/skiff/link"
@@ -163,7 +164,7 @@ func (c Config) Check() error {
 		return err
 	}
 	for _, origin := range c.CORSOrigins {
-		if base, _ := link.ParseBaseURL(origin); base.URL != origin && origin != "*" {
+		if base, _ := link.ParseBaseURL(origin); origin != "*" && (base.URL != origin || pb.PathOf(origin) != "") {
 			return fmt.Errorf("--cors-origins %q is not an origin as browsers send it, such as https://app.example", origin)
 		}
 	}

@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -72,7 +73,9 @@ func restFront(t *testing.T, m *member) front {
 						delete(request, name)
 					}
 				}
-				if described.RequestBody != nil {
+				if content, isFile := request["content"].(string); isFile {
+					body = string(must(base64.StdEncoding.DecodeString(content))) // as gRPC's JSON has bytes
+				} else if described.RequestBody != nil {
 					body = string(must(json.Marshal(request)))
 				}
 				answer := must(testbed.Send(method, m.URL(), "/api/v1"+path+"?"+query.Encode(), body, "Authorization", "Bearer "+key, "Idempotency-Key", idempotencyKey))
@@ -91,6 +94,8 @@ func checkAnswer(t *testing.T, described *openapi3.Operation, answer testbed.Ans
 	reply := object{"content_type": contentType}
 	if response == nil || answer.Body != "" && response.Value.Content.Get(contentType) == nil {
 		t.Fatalf("%s answered %d with %q, which the OpenAPI document does not describe", described.OperationID, answer.Status, contentType)
+	} else if described.OperationID == "GetDomainFile" && answer.Status < 400 {
+		reply["content"] = base64.StdEncoding.EncodeToString([]byte(answer.Body))
 	} else if contentType == "application/json" {
 		reply = decode(answer.Body)
 		if err := response.Value.Content[contentType].Schema.Value.VisitJSON(reply); err != nil {

@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"flag"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -17,6 +18,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// Each case of a property takes many calls to a cluster. The flag -rapid.checks asks for more.
+	_ = flag.Set("rapid.checks", "8")
 	// fasthttp keeps goroutines for the date and for compression, and lets one for each server end in its own time.
 	lasting := []goleak.Option{
 		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"),

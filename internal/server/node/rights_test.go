@@ -78,18 +78,22 @@ var rights = map[string][]right{
 	"GetQRCode":        {{`{"code": "rose", "format": "svg"}`, redReaders, ""}},
 	"GetLinkStats":     {{`{"code": "rose"}`, redReaders, ""}},
 	"ResolveLink":      {{`{"url": "rose"}`, redReaders, ""}},
-	"ListLinks":        {{`{"limit": 1}`, everyone, ""}, {`{"account": "red", "limit": 1}`, redReaders, ""}},
-	"ListTopLinks":     {{`{"account": "red"}`, redReaders, ""}},
+	"ListLinks":        {{`{"limit": 1}`, everyone, ""}, {`{"account": "red", "limit": 1}`, redReaders, ""}, {`{"account": "*", "limit": 1}`, adminReaders, ""}},
+	"ListTopLinks":     {{`{"account": "red"}`, redReaders, ""}, {`{"account": "*"}`, adminReaders, ""}},
 	"ExportLinks":      {{`{"account": "red", "limit": 1}`, redReaders, ""}, {`{"account": "*", "limit": 1}`, adminReaders, ""}},
 	"ExportFile":       {{`{"account": "red", "tag": "none"}`, redReaders, ""}},
 	"UpdateLink": {
 		{`{"code": "rose", "title": "Rose"}`, redEditors, ""},
+		{`{"code": "rose", "long_url": "https://red.test/"}`, redEditors, ""},
 		{`{"code": "rose", "moderation": ""}`, adminWriters, ""},
 		{`{"code": "rose", "account": "red"}`, adminWriters, ""},
 	},
-	"DeleteLink": {{`{"code": "doomed"}`, redEditors, ""}},
-	"UpdateTag":  {{`{"tag": "t", "account": "red", "disabled": false}`, redEditors, ""}},
-	"MoveLinks":  {{`{"from": "red", "tag": "none", "account": "blue"}`, adminWriters, ""}},
+	"DeleteLink":     {{`{"code": "doomed"}`, redEditors, ""}},
+	"RestoreLink":    {{`{"code": "rose"}`, redEditors, ""}},
+	"GetLinkHistory": {{`{"code": "rose", "limit": 1}`, redReaders, ""}},
+	"ListBin":        {{`{"account": "red", "limit": 1}`, redReaders, ""}},
+	"UpdateTag":      {{`{"tag": "t", "account": "red", "disabled": false}`, redEditors, ""}},
+	"MoveLinks":      {{`{"from": "red", "tag": "none", "account": "blue"}`, adminWriters, ""}},
 
 	"GetIdentity": {{`{}`, everyone, ""}},
 	"CreateSignInLink": {
@@ -119,6 +123,9 @@ var rights = map[string][]right{
 	"CreateDomain":        {{`{"base_url": "https://sk.test"}`, adminWriters, link.Conflict}},
 	"UpdateDomain":        {{`{"name": "none.test", "root_url": ""}`, adminWriters, link.NotFound}},
 	"DeleteDomain":        {{`{"name": "none.test"}`, adminWriters, link.NotFound}},
+	"PutDomainFile":       {{`{"name": "none.test", "file": "robots.txt", "content": "Iw=="}`, adminWriters, link.NotFound}},
+	"GetDomainFile":       {{`{"name": "none.test", "file": "robots.txt"}`, adminReaders, link.NotFound}},
+	"DeleteDomainFile":    {{`{"name": "none.test", "file": "robots.txt"}`, adminWriters, link.NotFound}},
 	"ListAccounts":        {{`{}`, adminReaders, ""}},
 	"CreateAccount":       {{`{"name": "red"}`, adminWriters, link.Conflict}},
 	"UpdateAccount":       {{`{"name": "red", "suspended": false}`, adminWriters, ""}},
@@ -184,10 +191,12 @@ func everyPrincipal(t *testing.T, m *member) (all []principal) {
 func TestWhoMayDoWhat(t *testing.T) {
 	m := startTrio(t)[0]
 	principals := everyPrincipal(t, m)
+	_, _, err := m.client(t).UpdateDomain(t.Context(), "sk.test", link.DomainPatch{Editable: link.To(link.EditableAllowed)})
+	check(t, err)
 	doomed := 0
 	// Each attempt to delete gets a link of its own.
 	giveRed := func(code string) {
-		record := link.Record{Code: code, LongURL: "https://red.test/", Account: "red", Tags: []string{"t"}}
+		record := link.Record{Code: code, LongURL: "https://red.test/", Account: "red", Tags: []string{"t"}, Editable: true}
 		must(m.client(t).Import(t.Context(), []link.Record{record}, false))
 	}
 	giveRed("rose")

@@ -18,6 +18,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/skifflinks/skiff/internal/server/node"
 	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/internal/test/testbed"
 )
@@ -45,7 +46,8 @@ var contractErrors = map[string]struct {
 //
 //	[soon] WHO[,WHO…] OPERATION REQUEST [key=IDEMPOTENCY] => REPLY [as NAME]
 //	visit PATH => STATUS [CACHE-CONTROL]     on every node
-//	person|crawler METHOD HOST/PATH [FORM] [from=REFERRER] [at=ADDRESS] => STATUS [LOCATION] [without TEXT]     on the next node
+//	VISITOR METHOD HOST/PATH [FORM] [from=REFERRER] [at=ADDRESS] [+HEADER:VALUE] => STATUS [LOCATION] [with|without TEXT]
+//	                                         on the next node; a VISITOR is a name in userAgents
 //	open SIGN-IN-PATH => NAME|ERROR          makes the session a WHO, which acts in an account as NAME@ACCOUNT
 //	wait DURATION
 //	lose the quorum
@@ -61,7 +63,7 @@ func TestScenarios(t *testing.T) {
 		all += script
 		for name, connect := range map[string]func(*testing.T, *member) front{"REST": restFront, "gRPC": grpcFront} {
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
-				nodes := startTrio(t)
+				nodes := startTrio(t, func(c *node.Config) { c.CountryHeader = "X-Country" })
 				s := &scenario{t: t, nodes: nodes, call: connect(t, nodes[0]), kept: map[string]string{"admin.key": testbed.AdminKey, "stranger.key": "skiff_unknown"}}
 				for number, line := range strings.Split(script, "\n") {
 					if line != "" && line[0] != '#' {
@@ -113,6 +115,7 @@ func (s *scenario) run(place, line string) {
 	case "lose":
 		s.nodes[1].stop()
 		s.nodes[2].stop()
+		s.nodes[1], s.nodes[2] = s.nodes[0], s.nodes[0]
 	case "visit":
 		for _, m := range s.nodes {
 			answer := must(testbed.Visit(m.URL(), rest))
@@ -120,7 +123,7 @@ func (s *scenario) run(place, line string) {
 				s.t.Errorf("%s: %s gave %.60q", place, m.config.Name, got)
 			}
 		}
-	case "person", "crawler":
+	case "person", "crawler", "iphone", "android", "nameless":
 		s.browse(place, who, strings.Fields(rest), want)
 	case "soon":
 		if err := testbed.Eventually(func() error { return s.expect(rest, want) }); err != nil {
@@ -183,18 +186,25 @@ func (s *scenario) keep(name string, value any) {
 }
 
 var userAgents = map[string]string{
-	"person":  "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
-	"crawler": "facebookexternalhit/1.1",
+	"person":   "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
+	"crawler":  "facebookexternalhit/1.1",
+	"iphone":   "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 Safari/604.1",
+	"android":  "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36",
+	"nameless": "",
 }
 
 // browse sends a node a request for any host. It follows no redirect.
 func (s *scenario) browse(place, who string, words []string, want string) {
 	var form, referrer, address string
+	header := http.Header{"User-Agent": {userAgents[who]}, "Content-Type": {"application/x-www-form-urlencoded"}}
 	for _, word := range words[2:] {
 		if from, ok := strings.CutPrefix(word, "from="); ok {
 			referrer = from
 		} else if at, ok := strings.CutPrefix(word, "at="); ok {
 			address = at
+		} else if extra, ok := strings.CutPrefix(word, "+"); ok {
+			name, value, _ := strings.Cut(extra, ":")
+			header.Set(name, value)
 		} else {
 			form = word
 		}
@@ -203,13 +213,18 @@ func (s *scenario) browse(place, who string, words []string, want string) {
 	host, path, _ := strings.Cut(words[1], "/")
 	request := must(http.NewRequestWithContext(s.t.Context(), words[0], s.nodes[s.visits%len(s.nodes)].URL()+"/"+path, strings.NewReader(form)))
 	request.Host = host
-	request.Header = http.Header{"User-Agent": {userAgents[who]}, "Referer": {referrer}, "Content-Type": {"application/x-www-form-urlencoded"}}
+	request.Header = header
+	request.Header.Set("Referer", referrer)
 	request.Header.Set("X-Forwarded-For", address)
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	check(s.t, err)
 	body := string(must(io.ReadAll(response.Body)))
 	check(s.t, response.Body.Close())
 	want, hidden, hides := strings.Cut(want, " without ")
+	want, shown, _ := strings.Cut(want, " with ")
+	if !strings.Contains(body+fmt.Sprint(response.Header), shown) {
+		s.t.Errorf("%s: the answer lacks %s", place, shown)
+	}
 	if got := strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", response.Header.Get("Location"))); got != want {
 		s.t.Errorf("%s: got %s", place, got)
 	}

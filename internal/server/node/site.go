@@ -3,10 +3,15 @@ package node
 import (
 	"context"
 	"net/netip"
+	"path"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/store"
+	"github.com/skifflinks/skiff/link"
 	"github.com/skifflinks/skiff/redirect"
 )
 
@@ -46,19 +51,48 @@ func (n *Node) catchesUp() bool {
 
 func siteOf(settings *pb.Settings) redirect.Site {
 	site := redirect.Site{
-		Domains: make([]redirect.Domain, len(settings.AllDomains())), Hosts: map[string]uint32{},
+		Domains: make([]redirect.Domain, len(settings.AllDomains())), Hosts: settings.HostNumbers(),
 		Counting: !settings.GetCountingOff(), Networks: map[uint32][]netip.Prefix{},
 	}
-	for _, host := range settings.GetFormerHosts() {
-		site.Hosts[host] = 0
-	}
 	for number, domain := range settings.CurrentDomains() {
-		site.Domains[number] = redirect.Domain{RootURL: domain.RootUrl, NotFoundURL: domain.NotFoundUrl}
-		site.Hosts[domain.Host()] = number
+		site.Domains[number] = visitorsDomain(domain)
 		for _, text := range domain.Rules.GetNetworks() {
 			network, _ := netip.ParsePrefix(text) // one that did not parse would hold no address
 			site.Networks[number] = append(site.Networks[number], network)
 		}
 	}
 	return site
+}
+
+func visitorsDomain(stored *pb.Domain) redirect.Domain {
+	rules := stored.Rules
+	domain := redirect.Domain{
+		RootURL: stored.RootUrl, NotFoundURL: stored.NotFoundUrl, GoneURL: rules.GetGoneUrl(), BasePath: pb.PathOf(stored.BaseUrl),
+	}
+	if len(rules.GetFiles()) > 0 {
+		domain.Files = &redirect.Files{Names: rules.Files}
+	}
+	brand := &redirect.Brand{Name: rules.GetBrandName(), Color: rules.GetBrandColor()}
+	if slices.Contains(rules.GetFiles(), link.LogoFile) {
+		brand.Logo = path.Join("/", domain.BasePath, redirect.LogoPath)
+	}
+	if brand.Name != "" || brand.Color != "" || brand.Logo != "" {
+		domain.Brand = brand
+	}
+	return domain
+}
+
+// isBlocked reads nothing while the blocklist is empty.
+func (n *Node) isBlocked(destination string) (isBlocked bool, err error) {
+	if n.machine.Settings().GetBlocklistEntries() == 0 {
+		return false, nil
+	}
+	err = n.machine.Read(func(view *store.View) { isBlocked = view.BlockedBy(blocklist.Locate(destination)) != "" })
+	return isBlocked, err
+}
+
+func (n *Node) domainFile(domain uint32, name string) (content []byte, contentType string, err error) {
+	var file *pb.File
+	err = n.machine.Read(func(view *store.View) { file = view.File(domain, name) })
+	return file.GetContent(), file.GetContentType(), err
 }

@@ -35,6 +35,14 @@ const (
 	KeyUseRecorded Feature = 2
 	// People lets people be members of accounts.
 	People Feature = 2
+	// LinksBinned keeps a deleted link for a while, so that it can be restored.
+	LinksBinned Feature = 2
+	// HistoryKept notes each change to a link beside it.
+	HistoryKept Feature = 2
+	// BasePaths lets a base URL have a path.
+	BasePaths Feature = 2
+	// ClicksUsedOnce lets a form be sent twice for one click.
+	ClicksUsedOnce Feature = 2
 )
 
 // In reports whether a cluster with these settings has the feature.

@@ -10,11 +10,14 @@ import (
 // The first byte of a key says what it holds. Times, positions and ids take eight bytes, big-endian.
 // This layout is part of the stored format.
 const (
+	kindBinned   = 'B' // account or nothing, 0, time of deletion, position; the value refers to a tombstone
 	kindAccount  = 'a' // name
 	kindBlocked  = 'b' // host, 0, start of a path or nothing
 	kindClicks   = 'c' // page, span, four bytes of day or hour; the value is a tally.Row
 	kindDetail   = 'd' // four bytes of hour, page: that hour's row exists
+	kindFile     = 'f' // four bytes of domain, name
 	kindNumbered = 'g' // the number of a generated code, in seven bytes of seven bits; the value is a link
+	kindRevision = 'h' // position, four bytes of number
 	kindImported = 'i' // hash of a row without a code; the value refers to a link
 	kindRanking  = 't' // four bytes of owner
 	kindExpiring = 'e' // expiry, position; the value refers to a link

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -96,19 +97,36 @@ func (v *View) Lookup(domain uint32, path *link.Path) (oldest *pb.Link) {
 	return oldest
 }
 
+// Alike yields the links with a path's skeleton. No other read of the view may come between two of them.
+func (v *View) Alike(domain uint32, path *link.Path) iter.Seq[*pb.Link] {
+	return func(yield func(*pb.Link) bool) {
+		skeleton := path.Skeleton()
+		prefix := appendLinkPrefix(make([]byte, 0, 32), domain, skeleton)
+		for key, value := range v.withPrefix(prefix) {
+			alike := decode[pb.Link](v, key, value)
+			alike.Domain, alike.Code = domain, string(key[len(prefix):])
+			if !yield(alike) {
+				return
+			}
+		}
+		if len(skeleton) > longestNumbered {
+			return
+		}
+		more := true
+		eachSpelling(bytes.Clone(skeleton), 0, func(code []byte) {
+			if alike := v.generated(domain, code); alike != nil {
+				more = more && yield(alike)
+			}
+		})
+	}
+}
+
 // OldestAlike returns the position of the oldest link with a path's skeleton, or zero if that is unused.
 func (v *View) OldestAlike(domain uint32, path *link.Path) (oldest uint64) {
-	consider := func(alike *pb.Link) {
-		if alike != nil && (oldest == 0 || alike.Position < oldest) {
+	for alike := range v.Alike(domain, path) {
+		if oldest == 0 || alike.Position < oldest {
 			oldest = alike.Position
 		}
-	}
-	skeleton := path.Skeleton()
-	for key, value := range v.withPrefix(appendLinkPrefix(make([]byte, 0, 32), domain, skeleton)) {
-		consider(decode[pb.Link](v, key, value))
-	}
-	if len(skeleton) <= longestNumbered {
-		eachSpelling(bytes.Clone(skeleton), 0, func(code []byte) { consider(v.generated(domain, code)) })
 	}
 	return oldest
 }
@@ -118,6 +136,17 @@ func (v *View) HasNamedLinks(domain uint32) bool {
 	prefix := binary.AppendUvarint([]byte{kindLink}, uint64(domain)+1)
 	end := bytes.Clone(prefix)
 	end[len(end)-1]++ // the last byte of a varint is below 0x80
+	for range v.between(prefix, end) {
+		return true
+	}
+	return false
+}
+
+// HasLinksBeneath reports whether the skeleton of any link of a domain is a path's, a slash and more.
+func (v *View) HasLinksBeneath(domain uint32, path *link.Path) bool {
+	prefix := appendLinkPrefix(nil, domain, path.Skeleton())
+	end := bytes.Clone(prefix)
+	prefix[len(prefix)-1], end[len(end)-1] = '/', '/'+1
 	for range v.between(prefix, end) {
 		return true
 	}
@@ -139,11 +168,19 @@ func eachSpelling(code []byte, from int, visit func(code []byte)) {
 // Link returns the link with a code, or nil if there is none or it was deleted.
 // Unlike a visitor's path, the code may have nothing glued on.
 func (v *View) Link(domain uint32, code string) *pb.Link {
+	if found := v.Record(domain, code); !found.GetDeleted() {
+		return found
+	}
+	return nil
+}
+
+// Record is Link that also returns a tombstone.
+func (v *View) Record(domain uint32, code string) *pb.Link {
 	var path link.Path
 	if !path.Set(code) {
 		return nil
 	}
-	if found := v.Lookup(domain, &path); found != nil && !found.Deleted && strings.EqualFold(found.Code, code) {
+	if found := v.Lookup(domain, &path); found != nil && strings.EqualFold(found.Code, code) {
 		return found
 	}
 	return nil

@@ -24,7 +24,12 @@ func (t *Tx) indexKeys(stored *pb.Link) iter.Seq[[]byte] {
 			more = more && positioned(appendListPrefix(t.key[:0], stored.Account, tag))
 		}
 		if more && stored.ExpiresAt != 0 {
-			positioned(numbered(append(t.key[:0], kindExpiring), uint64(stored.ExpiresAt)))
+			more = positioned(numbered(append(t.key[:0], kindExpiring), uint64(stored.ExpiresAt)))
+		}
+		if binned := stored.Binned; binned != nil {
+			for _, account := range []string{binned.Link.GetAccount(), ""} {
+				more = more && yield(binKey(account, BinPlace{binned.DeletedAt, stored.Position}))
+			}
 		}
 	}
 }
@@ -38,11 +43,15 @@ func (t *Tx) Unlist(stored *pb.Link) {
 
 // referred yields the links that an index's values refer to.
 func (v *View) referred(index iter.Seq2[[]byte, []byte]) iter.Seq[*pb.Link] {
+	return v.referredIf(index, func(found *pb.Link) bool { return !found.Deleted })
+}
+
+// referredIf leaves out the links that no longer belong, since they were deleted or restored after the index was opened.
+func (v *View) referredIf(index iter.Seq2[[]byte, []byte], belongs func(*pb.Link) bool) iter.Seq[*pb.Link] {
 	return func(yield func(*pb.Link) bool) {
 		v.catchUp()
 		for _, reference := range index {
-			// The link may have been deleted since the index was opened.
-			if found := v.follow(reference); found == nil || !found.Deleted && !yield(found) {
+			if found := v.follow(reference); found == nil || belongs(found) && !yield(found) {
 				return
 			}
 		}
@@ -57,24 +66,26 @@ func (v *View) LinkAt(account string, position uint64) *pb.Link {
 	return nil
 }
 
-// OldestLinks yields up to limit links of the accounts, or those with a tag, in
+// OldestLinks yields up to limit links of some lists, each once, in
 // order from a position on. The account "" has the deleted links, and any other may be deleted too.
-func (v *View) OldestLinks(accounts []string, tag string, from uint64, limit int) iter.Seq[*pb.Link] {
+func (v *View) OldestLinks(lists []List, from uint64, limit int) iter.Seq[*pb.Link] {
 	type listed struct {
 		position  uint64
 		reference []byte
 	}
 	var oldest []listed
 	before := uint64(math.MaxUint64)
-	for _, account := range accounts {
+	for _, list := range lists {
 		room := limit
-		for key, reference := range v.between(numbered(listPrefix(account, tag), from), numbered(listPrefix(account, tag), max(from, before))) {
+		prefix := slices.Clip(listPrefix(list.Account, list.Tag))
+		for key, reference := range v.between(numbered(prefix, from), numbered(prefix, max(from, before))) {
 			oldest = append(oldest, listed{positionInKey(key), slices.Clone(reference)})
 			if room--; room == 0 {
 				break
 			}
 		}
 		slices.SortFunc(oldest, func(a, b listed) int { return cmp.Compare(a.position, b.position) })
+		oldest = slices.CompactFunc(oldest, func(a, b listed) bool { return a.position == b.position })
 		if len(oldest) >= limit {
 			oldest, before = oldest[:limit], oldest[limit-1].position
 		}
@@ -107,12 +118,16 @@ func (v *View) Links(account, tag string, before uint64) iter.Seq[*pb.Link] {
 	return v.referred(v.backward(listPrefix(account, tag), numbered(listPrefix(account, tag), cmp.Or(before, math.MaxUint64))))
 }
 
-// LinksAmong is Links for some positions. It asks skipTo about each position that it comes to, and reads the link
+// LinksAmong is Links for some positions of some lists, each once. It asks skipTo about each position that it comes to, and reads the link
 // there if it gets the same back. Otherwise it goes on from the lower one that it got, and ends at zero.
-func (v *View) LinksAmong(account, tag string, before uint64, skipTo func(position uint64) uint64) iter.Seq[*pb.Link] {
+func (v *View) LinksAmong(lists []List, before uint64, skipTo func(position uint64) uint64) iter.Seq[*pb.Link] {
+	before = cmp.Or(before, math.MaxUint64)
+	if len(lists) != 1 {
+		return v.referred(v.merged(lists, before, skipTo))
+	}
 	return v.referred(func(yield func(key, reference []byte) bool) {
-		prefix := listPrefix(account, tag)
-		end := numbered(slices.Clip(prefix), cmp.Or(before, math.MaxUint64))
+		prefix := listPrefix(lists[0].Account, lists[0].Tag)
+		end := numbered(slices.Clip(prefix), before)
 		list, err := v.reader.NewIter(&pebble.IterOptions{LowerBound: prefix, UpperBound: end})
 		if err != nil {
 			v.fail(err)

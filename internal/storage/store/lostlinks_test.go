@@ -58,9 +58,9 @@ func TestLostLinksBecomeTombstones(t *testing.T) {
 			return view.Lookup(0, &path)
 		}
 		expect("the visited links", []*pb.Link{visit("listed"), visit("unknown"), visit("4")}, "listed:true")
-		expect("the tag's links", slices.Collect(view.OldestLinks([]string{"red"}, "t", 0, 9)), "kept:false")
+		expect("the tag's links", slices.Collect(view.OldestLinks([]List{{"red", "t"}}, 0, 9)), "kept:false")
 		expect("the expired links", slices.Collect(view.ExpiredLinks(6)), "kept:false")
-		expect("the exported links", slices.Collect(view.OldestLinks([]string{"red", ""}, "", 0, 9)),
+		expect("the exported links", slices.Collect(view.OldestLinks([]List{{Account: "red"}, {}}, 0, 9)),
 			"kept:false listed:true emptied:true")
 		expect("the imported links", []*pb.Link{view.Imported([]byte("listed")), view.Imported([]byte("unknown"))},
 			"listed:true")

@@ -8,8 +8,8 @@ import (
 	"github.com/skifflinks/skiff/internal/pb"
 )
 
-// guard goes before settings that restrict visitors. The release of format 1 would ignore the restriction, and redirect
-// anyone. No protobuf message starts with a zero byte, so that release refuses to open the state instead.
+// guard goes before settings that restrict or route visitors. The release of format 1 would ignore that, and send them
+// elsewhere. No protobuf message starts with a zero byte, so that release refuses to open the state instead.
 const guard = "\x00"
 
 func unguarded(settings []byte) []byte { return bytes.TrimPrefix(settings, []byte(guard)) }
@@ -23,7 +23,7 @@ func (v *View) Settings() (settings *pb.Settings) {
 // PutSettings stores the cluster's settings.
 func (t *Tx) PutSettings(settings *pb.Settings) {
 	var value []byte
-	if settings.RestrictsNetworks() {
+	if settings.GuidesVisitors() {
 		value = []byte(guard)
 	}
 	value, err := proto.MarshalOptions{}.MarshalAppend(value, settings)

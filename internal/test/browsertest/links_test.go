@@ -130,12 +130,12 @@ func testOptions(t *testing.T, s *site) {
 	b.press("Enable " + host + "/launch")
 	b.seeToast("Enabled " + host + "/launch")
 	b.press("Delete " + host + "/launch")
-	b.seeIn("dialog", "can never be used again")
+	b.seeIn("dialog", "never given to another link")
 	b.press("Cancel")
 	b.count("dialog", 0)
 	equal(t, "the status after Cancel", s.visit(t, "launch"), http.StatusFound)
 	b.press("Delete " + host + "/launch")
-	b.press("Delete for good")
+	b.press("Delete")
 	b.seeToast("Deleted " + host + "/launch")
 	equal(t, "the status when deleted", s.visit(t, "launch"), http.StatusGone)
 }
@@ -215,21 +215,4 @@ func testMarkup(t *testing.T, s *site) {
 	seeAsText("<b>row</b>")
 	b.navigate(baseURL + "/markup+")
 	seeAsText(made.LongURL)
-}
-
-func testPassword(t *testing.T, s *site) {
-	b := s.open(t, http.StatusUnauthorized, http.StatusForbidden).signIn(testbed.AdminKey)
-	b.fill("Long link", s.destination+"/minutes")
-	b.press("Alias, expiry and more")
-	b.fill("Alias", "minutes")
-	b.fill("Password", "open sesame")
-	b.enter()
-	b.see("Your link is ready")
-	b.navigate(baseURL + "/minutes")
-	b.fill("Password", "open barley")
-	b.enter()
-	b.seeError("Password", "password")
-	b.fill("Password", "open sesame")
-	b.press("Continue")
-	b.see("Arrived at /minutes")
 }

@@ -44,6 +44,10 @@ func TestConsole(t *testing.T) {
 		{"domains and the blocklist", testDomainsAndBlocklist},
 		{"domain rules, and moving links", testOwnership},
 		{"a password", testPassword},
+		{"a double click on a link that works once", testDoubleClick},
+		{"a prefetch", testPrefetch},
+		{"rules, edits and the bin", testRescue},
+		{"a domain's pages and files", testBrand},
 		{"the cookie", testCookie},
 		{"every page fits and is labelled", testLooks},
 		{"an outage", testOutage}, // last, since it kills nodes

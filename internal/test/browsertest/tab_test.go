@@ -177,6 +177,13 @@ func (b *tab) choose(label, value string) {
 	b.await("probe.choose(probe.field(%s), %s)", label, value)
 }
 
+// tick switches a checkbox, by its name in the form.
+func (b *tab) tick(name string) {
+	b.t.Helper()
+	b.await("probe.focus(document.getElementsByName(%s)[0])", name)
+	b.do(chromedp.KeyEvent(" "))
+}
+
 // seeError waits for an error beside a field, which must have the focus.
 func (b *tab) seeError(label, text string) {
 	b.t.Helper()

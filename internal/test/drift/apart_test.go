@@ -11,7 +11,7 @@ import (
 func TestADeletedCodeMoves(t *testing.T) {
 	s := start(t)
 	for code, send := range s.imports() {
-		tombstone := object{"code": code, "domain": sampleDomain, "any_case": true, "deleted": true}
+		tombstone := object{"code": code, "domain": sampleDomain, "any_case": true, "forward_path": true, "deleted": true}
 		place := "a record with the field deleted, after the " + code + " import"
 		succeed(t, place, send(tombstone))
 		for _, f := range s.fronts() {

@@ -153,6 +153,7 @@ func TestAnImportOfCSVKeepsEveryField(t *testing.T) {
 	record := fill[link.Record](t, sample(code))
 	row := asRow(record)
 	row["has_password"] = false
+	row["rules"] = encode(row["rules"])
 	delete(record, "password_hash")
 
 	columns := slices.Sorted(maps.Keys(row))

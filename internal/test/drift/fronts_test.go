@@ -68,7 +68,7 @@ func start(t *testing.T) *server {
 	_, _, err := api.CreateAccount(t.Context(), owner, link.AccountPatch{})
 	s.check(err)
 	for _, host := range []string{sampleDomain, otherDomain} {
-		_, _, err := api.CreateDomain(t.Context(), link.DomainPatch{BaseURL: link.To("https://" + host)})
+		_, _, err := api.CreateDomain(t.Context(), link.DomainPatch{BaseURL: link.To("https://" + host), Editable: link.To(link.EditableAllowed)})
 		s.check(err)
 	}
 	return s
@@ -189,6 +189,9 @@ func (s *server) exportFile(format, code string) object {
 			record := object{}
 			for i, column := range rows[0] {
 				record[column] = row[i]
+			}
+			if cell := text(record["rules"]); cell != "" {
+				record["rules"] = decode[[]any](cell)
 			}
 			records = append(records, record)
 		}

@@ -26,31 +26,35 @@ type object = map[string]any
 // numbers or times are equal, so that a field which is dropped or swapped shows. A new field needs a line here.
 func sample(code string) object {
 	return object{
-		"code":             code,
-		"alias":            code,
-		"any_case":         true,
-		"domain":           sampleDomain,
-		"short_url":        "https://" + sampleDomain + "/" + code,
-		"long_url":         "https://example.com/first",
-		"status":           "disabled",
-		"account":          owner,
-		"created_by":       ownerKeyName,
-		"created_at":       "2021-01-01T01:00:00Z",
-		"starts_at":        "2022-02-02T02:00:00Z",
-		"expires_at":       "2093-03-03T03:00:00Z",
-		"disabled":         true,
-		"moderation":       "flagged",
-		"title":            "First title",
-		"tags":             []string{"first", code},
-		"redirect_status":  307,
-		"forward_query":    true,
-		"password":         "open sesame",
-		"password_hash":    sampleHash,
-		"has_password":     true,
-		"max_clicks":       50,
-		"clicks_used":      3,
-		"clicks_total":     41,
-		"bot_clicks_total": 17,
+		"code":               code,
+		"alias":              code,
+		"any_case":           true,
+		"domain":             sampleDomain,
+		"short_url":          "https://" + sampleDomain + "/" + code,
+		"long_url":           "https://example.com/first",
+		"status":             "disabled",
+		"account":            owner,
+		"created_by":         ownerKeyName,
+		"created_at":         "2021-01-01T01:00:00Z",
+		"starts_at":          "2022-02-02T02:00:00Z",
+		"expires_at":         "2093-03-03T03:00:00Z",
+		"disabled":           true,
+		"moderation":         "flagged",
+		"title":              "First title",
+		"tags":               []string{"first", code},
+		"redirect_status":    307,
+		"forward_query":      true,
+		"password":           "open sesame",
+		"password_hash":      sampleHash,
+		"has_password":       true,
+		"max_clicks":         50,
+		"clicks_used":        3,
+		"clicks_total":       41,
+		"bot_clicks_total":   17,
+		"editable":           true,
+		"forward_path":       true,
+		"has_redirect_rules": true,
+		"rules":              []object{{"long_url": "https://example.com/ruled", "when": everyCondition}},
 	}
 }
 
@@ -70,10 +74,18 @@ var others = object{
 	"password":        "open barley",
 	"max_clicks":      60,
 	"account":         "admin",
+	"editable":        false,
+	"forward_path":    false,
+	"rules":           []object{{"long_url": "https://example.com/other", "when": everyCondition}},
 }
 
-// apart names the fields that cannot be set on the sample. Each has a test of its own in apart_test.go.
-var apart = []string{"deleted", "import_id", "clicks_24h", "reuse", "created_by_id"}
+var everyCondition = object{
+	"os": []string{"ios"}, "device": []string{"tv"}, "country": []string{"DE", "AT"}, "language": []string{"de"}, "query": []string{"a=b"},
+	"after": []string{"2026-06-06T06:00:00Z"}, "before": []string{"2097-07-07T07:00:00Z"},
+}
+
+// apart names the fields that cannot be set on the sample. Each has a test of its own in apart_test.go, or a scenario.
+var apart = []string{"deleted", "import_id", "clicks_24h", "reuse", "created_by_id", "expires_in", "revisions", "binned"}
 
 // namesOf returns the JSON names of a struct's fields.
 func namesOf[T any]() (names []string) {

@@ -82,19 +82,32 @@ func TestEveryTypeHasEveryField(t *testing.T) {
 	same(draft, messageShape(&skiffv1.CreateLinkRequest{}))
 	same(draft, schema("Draft").without("custom_alias"))
 	same(patch, messageShape(&skiffv1.UpdateLinkRequest{}).without("code", "domain", "update_mask"))
-	same(patch, messageShape(&pb.ChangeLink{}).without("code", "domain", "delete"))
+	same(patch, messageShape(&pb.ChangeLink{}).without("code", "domain", "delete", "permanent"))
 	same(patch, schema("Patch"))
 	same(shown, messageShape(&skiffv1.Link{}))
 	same(shown, schema("Link"))
 	same(record, messageShape(&skiffv1.Record{}))
 	same(record, schema("Record"))
 
-	// This says how to make a link, and nothing about it.
-	draft = draft.without("reuse")
+	same(structShape[link.When](), messageShape(&skiffv1.When{}))
+	same(structShape[link.When](), messageShape(&pb.Rule{}).without("long_url"))
+	same(structShape[link.When](), schema("When"))
+	same(structShape[link.Domain](), messageShape(&skiffv1.Domain{}))
+	same(structShape[link.Domain](), schema("Domain"))
+	same(structShape[link.DomainPatch](), messageShape(&skiffv1.CreateDomainRequest{}))
+	same(structShape[link.DomainPatch](), messageShape(&skiffv1.UpdateDomainRequest{}).without("name", "update_mask"))
+	same(structShape[link.DomainPatch](), schema("NewDomain"))
+	same(structShape[link.DomainPatch](), schema("DomainPatch"))
+
+	// These say how to make a link, and nothing about it.
+	draft = draft.without("reuse", "expires_in")
 	within(draft, stored)
 	within(patch, stored)
 	// These are fixed when a link is made.
-	within(draft.without("long_url", "alias", "domain", "redirect_status"), patch)
+	within(draft.without("alias", "domain", "redirect_status", "editable", "forward_path"), patch)
+	// A link's past is in a backup, and not in an export.
+	stored = stored.without("revisions", "binned")
+	record = record.without("has_redirect_rules")
 	// An export keeps the position as its order. The rest is derived, or stored beside the link.
 	// The id of a link's maker means nothing in another cluster.
 	same(stored.without("position", "created_by_id"), record.without("short_url", "clicks_total", "bot_clicks_total", "import_id"))

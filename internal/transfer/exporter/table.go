@@ -41,6 +41,10 @@ var columns = []struct {
 	{"domain", func(r *link.Record) string { return r.Domain }},
 	{"account", func(r *link.Record) string { return r.Account }},
 	{"created_by", func(r *link.Record) string { return r.CreatedBy }},
+	{"editable", func(r *link.Record) string { return strconv.FormatBool(r.Editable) }},
+	{"forward_path", func(r *link.Record) string { return strconv.FormatBool(r.ForwardPath) }},
+	{"has_redirect_rules", func(r *link.Record) string { return strconv.FormatBool(r.HasRedirectRules) }},
+	{"rules", func(r *link.Record) string { return rulesCell(r.Rules) }},
 }
 
 // startTable writes the header, and returns what writes a row. Flushing file completes the table.
@@ -71,6 +75,14 @@ func tagsCell(tags []string) string {
 		return string(array)
 	}
 	return strings.Join(tags, ", ")
+}
+
+func rulesCell(rules []link.Rule) string {
+	if len(rules) == 0 {
+		return ""
+	}
+	array, _ := json.Marshal(rules) // strings always encode
+	return string(array)
 }
 
 func timeCell(t time.Time) string {

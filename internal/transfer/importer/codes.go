@@ -112,6 +112,9 @@ func ownCode(code, short string) string {
 		return code
 	}
 	path := strings.TrimPrefix(parsed.Path, "/")
+	if strings.HasSuffix(path, "/"+code) && code != "" {
+		return code // the rest is the base URL's
+	}
 	if code == "" || code == strings.TrimSpace(path) || numberLike.MatchString(code) || strings.EqualFold(code, path) {
 		return path
 	}

@@ -48,14 +48,26 @@ type router struct {
 func (r router) find(host string) (string, bool) {
 	bare, _, _ := net.SplitHostPort(host)
 	for _, name := range []string{host, bare} {
-		if i := slices.IndexFunc(r.domains, func(d link.Domain) bool { return d.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(r.domains, func(d link.Domain) bool { return d.Name == name || slices.Contains(d.Hosts.Items(), name) }); i >= 0 {
 			if r.domains[i].Default {
 				return "", true
 			}
-			return name, true
+			return r.domains[i].Name, true
 		}
 	}
 	return "", false
+}
+
+// basePaths returns the path of each domain's base URL that has one, with a slash after it, by the name that a record has.
+func (r router) basePaths() map[string]string {
+	paths := map[string]string{}
+	for _, domain := range r.domains {
+		if _, path := splitShortURL(domain.BaseURL); path != "" {
+			name, _ := r.find(domain.Name)
+			paths[name] = path + "/"
+		}
+	}
+	return paths
 }
 
 func (r router) require(host string) (string, error) {

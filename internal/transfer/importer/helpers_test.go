@@ -43,7 +43,14 @@ func (c *cluster) CreateAccount(_ context.Context, name string, _ link.AccountPa
 	return link.Account{Name: name}, nil, nil
 }
 
-func (c *cluster) Import(_ context.Context, records []link.Record, dryRun bool) ([]link.ImportResult, error) {
+func (c *cluster) ImportWith(
+	_ context.Context, records []link.Record, options link.ImportOptions,
+) ([]link.ImportResult, link.Unconfirmed, error) {
+	results, err := c.answer(records, options.DryRun)
+	return results, nil, err
+}
+
+func (c *cluster) answer(records []link.Record, dryRun bool) ([]link.ImportResult, error) {
 	if body, err := json.Marshal(records); err != nil || len(body) > link.MaxBulkBodyBytes || len(records) > link.MaxBatchLinks {
 		panic(fmt.Sprint("a call of ", len(records), " records and ", len(body), " bytes: ", err))
 	}

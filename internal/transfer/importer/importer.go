@@ -29,7 +29,7 @@ type Cluster interface {
 	ListDomains(ctx context.Context) ([]link.Domain, error)
 	ListAccounts(ctx context.Context) ([]link.Account, error)
 	CreateAccount(ctx context.Context, name string, with link.AccountPatch) (link.Account, link.Unconfirmed, error)
-	Import(ctx context.Context, records []link.Record, dryRun bool) ([]link.ImportResult, error)
+	ImportWith(ctx context.Context, records []link.Record, options link.ImportOptions) ([]link.ImportResult, link.Unconfirmed, error)
 }
 
 // source is a file in a known shape.
@@ -41,14 +41,15 @@ type source interface {
 
 // Import is a file that has been read once, and found fit to import.
 type Import struct {
-	cluster  Cluster
-	options  Options
-	caller   link.Identity
-	file     source
-	dates    calendar
-	survey   *survey
-	routes   map[origin]route
-	warnings warnings
+	cluster   Cluster
+	options   Options
+	caller    link.Identity
+	file      source
+	dates     calendar
+	survey    *survey
+	routes    map[origin]route
+	basePaths map[string]string
+	warnings  warnings
 	// newAccounts own links in the file and are not in the cluster. They are sorted.
 	newAccounts []string
 }
@@ -87,7 +88,9 @@ func Plan(ctx context.Context, cluster Cluster, file *io.SectionReader, options 
 	if err := i.dates.settle(&i.options, &i.warnings); err != nil {
 		return nil, err
 	}
-	if i.routes, err = (router{&i.options, domains}).routes(i.survey.origins, &i.warnings); err != nil {
+	hosts := router{&i.options, domains}
+	i.basePaths = hosts.basePaths()
+	if i.routes, err = hosts.routes(i.survey.origins, &i.warnings); err != nil {
 		return nil, err
 	}
 	return i, i.findOwners(ctx)

@@ -36,7 +36,11 @@ const (
 	statusField
 	passwordField
 	bannedField
+	// rulesField says that a link had rules, and ownRulesField has them as Skiff's API does.
 	rulesField
+	ownRulesField
+	editableField
+	forwardPathField
 	accountField
 	createdByField
 	moderationField
@@ -76,6 +80,9 @@ var spellings = [fieldCount][]string{
 	passwordField:       {"password", "haspassword", "passwordhash", "passwordprotected"},
 	bannedField:         {"banned", "unsafe"},
 	rulesField:          {"hasredirectrules"},
+	ownRulesField:       {"rules"},
+	editableField:       {"editable"},
+	forwardPathField:    {"forwardpath"},
 	outputField:         {"importproblem"},
 }
 

@@ -21,6 +21,10 @@ type Options struct {
 	DateOrder string
 	// AnyCase makes every code match in any letter case.
 	AnyCase bool
+	// Editable and ForwardPath are given to every link that is made.
+	Editable, ForwardPath bool
+	// Update gives an editable link that exists its row's destination, and its rules if the row has any.
+	Update bool
 	// RateLimited, unless nil, is told each time that the import waits for the account's rate. Calls may overlap.
 	RateLimited func(*link.Error)
 	// AsParameters makes messages name query parameters, and not flags.

@@ -16,7 +16,7 @@ type preparer struct {
 	*Import
 	// repeats counts the rows so far that have the same content and no code.
 	repeats map[uint64]int
-	// claims are the codes that a dry run has used, since the cluster forgets them between batches.
+	// claims are the codes that a dry run or an update has used, since the cluster cannot tell.
 	claims map[uint64][]claim
 	path   link.Path
 }
@@ -53,16 +53,22 @@ func (p *preparer) prepare(next *row) (dependent bool) {
 		key := p.survey.key(next, record)
 		hasTwin := p.survey.repeated.has(key)
 		record.Domain = to.domain
+		// A short URL's whole path was taken for its code.
+		record.Code = strings.TrimPrefix(record.Code, p.basePaths[to.domain])
 		if !record.Deleted {
 			record.Account = p.owner(record.Account)
 			record.AnyCase = record.AnyCase || p.options.AnyCase && record.Code != ""
+			record.Editable = record.Editable || p.options.Editable
+			record.ForwardPath = record.ForwardPath || p.options.ForwardPath
 			next.fit(record, p.options.Tags)
 		}
 		switch {
 		case record.Code == "" && record.ImportID == "":
 			record.ImportID = p.importID(contentID(next, record), record, hasTwin)
 		case hasTwin:
-			if dependent = true; p.options.DryRun && record.Code != "" {
+			dependent = true
+			// With updates, the second of two rows with one code would silently undo the first.
+			if (p.options.DryRun || p.options.Update) && record.Code != "" {
 				l.result = p.claim(next.line, key, record)
 			}
 		}

@@ -44,7 +44,8 @@ var (
 		name: "golink", anyCase: true, forwardsQuery: true,
 		signatures: []string{"short long lastedit"},
 		fields:     map[string]field{"short": codeField, "long": destinationField},
-		caveat:     "golink ignores hyphens in a name and appends what follows it to the destination. Skiff does neither.",
+		caveat: "golink ignores hyphens in a name, which Skiff does not. " +
+			"To go on appending what follows a name, and editing links, import with the options for forwarded paths and editable links.",
 	}
 	products = []*product{
 		skiff, shlink, dub, golink,

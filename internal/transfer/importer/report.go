@@ -21,6 +21,9 @@ type Report struct {
 	Rows     int `json:"rows"`
 	Created  int `json:"created"`
 	Existing int `json:"existing"`
+	// Updated counts the editable links that were changed, and Unconfirmed names the nodes that may not have that yet.
+	Updated     int              `json:"updated"`
+	Unconfirmed link.Unconfirmed `json:"-"`
 	// Disabled counts those of Created that were disabled because their protection could not be kept.
 	Disabled int      `json:"disabled"`
 	Failed   int      `json:"failed"`
@@ -74,14 +77,20 @@ func (r *Report) count(done *row) Outcome {
 			outcome.ShortURL = l.result.ShortURL
 		}
 		problem.Code, problem.Message = l.result.Code, done.shortened
-		if l.result.Outcome == link.ImportExists {
+		switch l.result.Outcome {
+		case link.ImportExists:
 			r.Existing++
-			if problem.Message = ""; done.protection != "" {
-				problem.Message = "left as it is in Skiff; check it, because " + done.protection
+			problem.Message = done.warning("left as it is in Skiff; check it, because ")
+		case link.ImportUpdated:
+			r.Updated++
+			r.Unconfirmed = slices.Compact(slices.Sorted(slices.Values(append(r.Unconfirmed, l.unconfirmed...))))
+			problem.Message = done.warning("only its destination was changed; check it, because ")
+		default:
+			r.Created++
+			if done.protection != "" {
+				r.Disabled++
+				problem.Message = done.warning("disabled, because ")
 			}
-		} else if r.Created++; done.protection != "" {
-			r.Disabled++
-			problem.Message = "disabled, because " + done.protection
 		}
 		if problem.Message != "" {
 			outcome.Problems = append(outcome.Problems, problem)
@@ -90,6 +99,14 @@ func (r *Report) count(done *row) Outcome {
 	r.Rows++
 	r.Problems = append(r.Problems, outcome.Problems[:min(len(outcome.Problems), maxProblems-len(r.Problems))]...)
 	return outcome
+}
+
+// warning returns "" for a row that lost no protection.
+func (r *row) warning(start string) string {
+	if r.protection == "" {
+		return ""
+	}
+	return start + r.protection
 }
 
 // clip cuts text to so many characters.

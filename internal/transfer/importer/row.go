@@ -40,6 +40,8 @@ type candidate struct {
 	origin origin
 	// result has an Error as soon as anything refuses the link.
 	result link.ImportResult
+	// unconfirmed are the nodes that may not have an update yet.
+	unconfirmed link.Unconfirmed
 }
 
 // rowReader takes fields from an entry, and keeps the first fault.
@@ -91,6 +93,19 @@ func (r rowReader) count(f field, bits int) int64 {
 	return count
 }
 
+// rules takes text without a brace for a remark, since a sheet may have such a column for people.
+func (r rowReader) rules() (rules []link.Rule) {
+	cell := r.text(ownRulesField)
+	if !strings.Contains(cell, "{") {
+		return nil
+	}
+	rules, err := ParseRules(cell)
+	if err != nil {
+		r.refuse(ownRulesField, `a list such as [{"when": {"os": "ios"}, "long_url": "https://example.com/"}]: `+err.Error())
+	}
+	return rules
+}
+
 func (r rowReader) flag(f field, otherwise bool) bool {
 	cell := r.text(f)
 	if isAbsent(cell) {
@@ -122,6 +137,9 @@ func understand(e *entry, dates *calendar) *row {
 		record := r.fields()
 		result.protection = r.protection(&record)
 		record.Disabled = record.Disabled || result.protection != ""
+		if record.Rules == nil && !isAbsent(r.text(ownRulesField)) && r.text(ownRulesField) != "[]" {
+			result.shortened = "imported without rules, since its cell for them is not JSON"
+		}
 		result.links = r.candidates(record)
 		if result.links[0].record.Code == "" {
 			result.remarks = r.remarks()
@@ -147,6 +165,7 @@ func (r rowReader) fields() link.Record {
 		Disabled: r.restricted(disabledField), Deleted: r.flag(deletedField, false),
 		Account: r.text(accountField), CreatedBy: r.text(createdByField), Moderation: link.Status(r.text(moderationField)),
 		PasswordHash: r.text(passwordHashField), ImportID: r.text(importIDField),
+		Editable: r.flag(editableField, false), ForwardPath: r.flag(forwardPathField, false), Rules: r.rules(),
 	}
 	if from != skiff && (record.Title == "NULL" || record.Title == `\N`) { // as database clients write it
 		record.Title = ""
@@ -170,8 +189,8 @@ func (r rowReader) protection(record *link.Record) string {
 		return "it has a password, which cannot be carried over; set one, then enable the link"
 	case r.restricted(bannedField):
 		return "it was banned or marked as unsafe"
-	case r.restricted(rulesField):
-		return "it has rules that send some visitors elsewhere, which Skiff lacks; enable it to send everyone to its main destination"
+	case r.restricted(rulesField) && record.Rules == nil:
+		return "it has rules that send some visitors elsewhere, which were not carried over; enable it to send everyone to its main destination"
 	case r.layout.product == golink && strings.Contains(record.LongURL, "{{"):
 		return "its destination is a template, which Skiff does not fill in"
 	case r.layout.product == shlink && r.text(maxClicksField) == "0":
@@ -189,7 +208,9 @@ func (r rowReader) protection(record *link.Record) string {
 // remarks is the same whatever the order of the columns.
 func (r rowReader) remarks() string {
 	var cells []string
-	for _, column := range r.layout.unread {
+	// The release of format 1 did not read these fields, and a row must keep the id that it gave it.
+	columns := r.layout.columns
+	for _, column := range slices.Concat(r.layout.unread, columns[ownRulesField], columns[editableField], columns[forwardPathField]) {
 		if cell := r.cell(column); cell != "" {
 			cells = append(cells, cell)
 		}

@@ -250,6 +250,8 @@ func BenchmarkRows(b *testing.B) {
 
 type acceptsAll struct{ cluster }
 
-func (*acceptsAll) Import(_ context.Context, records []link.Record, _ bool) ([]link.ImportResult, error) {
-	return slices.Repeat([]link.ImportResult{{Outcome: link.ImportCreated}}, len(records)), nil
+func (*acceptsAll) ImportWith(
+	_ context.Context, records []link.Record, _ link.ImportOptions,
+) ([]link.ImportResult, link.Unconfirmed, error) {
+	return slices.Repeat([]link.ImportResult{{Outcome: link.ImportCreated}}, len(records)), nil, nil
 }

@@ -33,6 +33,9 @@ func sizeOf(r *link.Record) int {
 	for _, tag := range r.Tags {
 		size += len(tag) + 1
 	}
+	for _, rule := range r.Rules {
+		size += len(rule.LongURL) + len(rule.When.String()) + len("when long_url")
+	}
 	return 6*size + namesAndNumbers
 }
 
@@ -61,7 +64,7 @@ func (b *batch) add(next *row) bool {
 func (b *batch) send(ctx context.Context, cluster Cluster, options *Options) error {
 	for failures := 0; len(b.waiting) > 0; {
 		before := len(b.waiting)
-		err := b.attempt(ctx, cluster, options.DryRun)
+		err := b.attempt(ctx, cluster, link.ImportOptions{DryRun: options.DryRun, Update: options.Update})
 		if err == nil {
 			continue
 		}
@@ -90,7 +93,7 @@ func (b *batch) send(ctx context.Context, cluster Cluster, options *Options) err
 }
 
 // attempt makes one call. It returns why links are still waiting, if the call left any without a result.
-func (b *batch) attempt(ctx context.Context, cluster Cluster, dryRun bool) (err error) {
+func (b *batch) attempt(ctx context.Context, cluster Cluster, options link.ImportOptions) (err error) {
 	var records []link.Record
 	// The links of one row can be more than a call takes.
 	for i, size := 0, 0; i < len(b.waiting); i++ {
@@ -99,7 +102,7 @@ func (b *batch) attempt(ctx context.Context, cluster Cluster, dryRun bool) (err 
 		}
 		records = append(records, b.waiting[i].record)
 	}
-	results, err := cluster.Import(ctx, records, dryRun)
+	results, unconfirmed, err := cluster.ImportWith(ctx, records, options)
 	if err != nil {
 		return err
 	}
@@ -112,6 +115,7 @@ func (b *batch) attempt(ctx context.Context, cluster Cluster, dryRun bool) (err 
 			again, err = append(again, b.waiting[i]), result.Error
 		} else {
 			b.waiting[i].result = result
+			b.waiting[i].unconfirmed = unconfirmed
 		}
 	}
 	b.waiting = append(again, b.waiting[len(results):]...)

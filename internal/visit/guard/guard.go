@@ -3,6 +3,8 @@ package guard
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"hash/maphash"
 	"sync"
 	"time"
@@ -11,9 +13,11 @@ import (
 
 	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/visit/limiter"
 	"github.com/skifflinks/skiff/internal/visit/visitor"
 	"github.com/skifflinks/skiff/link"
+	"github.com/skifflinks/skiff/redirect"
 )
 
 // Config is what a Gate needs.
@@ -24,6 +28,8 @@ type Config struct {
 	Propose   func(context.Context, ...*pb.Command) (*pb.Outcome, error)
 	Visitors  *visitor.Reader
 	Passwords *password.Hasher
+	// Settings returns the cluster's, as this node has them.
+	Settings func() *pb.Settings
 }
 
 // Gate is a redirect.Gate. A password needs only this node, and a click limit the leader.
@@ -47,7 +53,7 @@ func (g *Gate) IsCrawler(request *fasthttp.RequestCtx) bool {
 	return g.config.Visitors.Traits(request).Kind == visitor.Crawler
 }
 
-// Admit returns nil only after a majority has stored the use of a click. If
+// Admit lets a visitor in only after a majority has stored the use of a click. If
 // that answer is lost, so is the click: a limit is never exceeded.
 func (g *Gate) Admit(request *fasthttp.RequestCtx, path *link.Path, password string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), link.RequestTimeout)
@@ -64,11 +70,23 @@ func (g *Gate) Admit(request *fasthttp.RequestCtx, path *link.Path, password str
 	if err != nil || stored.MaxClicks == 0 {
 		return err
 	}
-	outcome, err := g.config.Propose(ctx, &pb.Command{Kind: &pb.Command_UseClick{UseClick: stored.Name()}})
+	outcome, err := g.config.Propose(ctx, g.useClick(request, stored))
 	if err != nil {
 		return err
 	}
+	if outcome.Results[0].Replayed {
+		return redirect.ErrResent
+	}
 	return outcome.Results[0].Refusal.Err()
+}
+
+func (g *Gate) useClick(request *fasthttp.RequestCtx, stored *pb.Link) *pb.Command {
+	form := request.PostArgs().Peek(redirect.FormField)
+	if len(form) == 0 || !format.ClicksUsedOnce.In(g.config.Settings()) {
+		return &pb.Command{Kind: &pb.Command_UseClick{UseClick: stored.Name()}}
+	}
+	hash := sha256.Sum256(fmt.Appendf(nil, "form\x00%d\x00%s", stored.Position, form))
+	return &pb.Command{Kind: &pb.Command_UseClickOnce{UseClickOnce: &pb.UseClickOnce{Link: stored.Name(), Hash: hash[:]}}}
 }
 
 // checkPassword takes the try before it hashes, so that tries sent at once are limited too.

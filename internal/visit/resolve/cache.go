@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MinCacheBytes holds a hundred of the largest links.
+	// MinCacheBytes holds twenty of the largest links.
 	MinCacheBytes = 1 << 20
 
 	// ways is how many index slots a skeleton may use: one cache line.
@@ -150,6 +150,7 @@ func (c *Cache) read(found slot, path *link.Path, target *link.Target) bool {
 		RedirectStatus: identity.redirectStatus(),
 		Owner:          attributes.owner(),
 		Marks:          attributes.marks(),
+		Editable:       attributes.has(flagEditable),
 	}
 	if c.isOverwritten(offset) || attributes.domain() != path.Domain {
 		return false
@@ -161,6 +162,11 @@ func (c *Cache) read(found slot, path *link.Path, target *link.Target) bool {
 		code = code[:len(code)-timesSize]
 		target.StartsAt = int64(binary.LittleEndian.Uint64(times))
 		target.ExpiresAt = int64(binary.LittleEndian.Uint64(times[wordSize:]))
+	}
+	if attributes.has(flagRules) {
+		end := len(code) - rulesSizeSize
+		start := end - int(binary.LittleEndian.Uint16(code[end:]))
+		code, target.Rules = code[:start], code[start:end]
 	}
 	if string(code) == string(path.Text()) {
 		return true // a link always has its own path
@@ -179,11 +185,21 @@ func (c *Cache) put(hash uint64, generation uint32, e entry, target *link.Target
 	if e.oldest {
 		attributes |= flagOldest
 	}
+	if target.Editable {
+		attributes |= flagEditable
+	}
 	payload := append(target.Location, e.code...) //nolint:gocritic // It uses the target's spare capacity.
+	if len(target.Rules) > 0 {
+		attributes |= flagRules
+		payload = binary.LittleEndian.AppendUint16(append(payload, target.Rules...), uint16(len(target.Rules)))
+	}
 	if target.StartsAt != 0 || target.ExpiresAt != 0 {
 		attributes |= flagTimed
 		payload = binary.LittleEndian.AppendUint64(payload, uint64(target.StartsAt))
 		payload = binary.LittleEndian.AppendUint64(payload, uint64(target.ExpiresAt))
+	}
+	if len(payload) > maxPayloadSize {
+		return
 	}
 	sizes := packSizes(generation, len(target.Location), len(payload))
 	var padding [wordSize - 1]byte

@@ -1,17 +1,24 @@
 package resolve
 
-import "github.com/skifflinks/skiff/link"
+import (
+	"math"
+
+	"github.com/skifflinks/skiff/link"
+)
 
 // An entry in the ring is a header of three words, and then a payload that is padded to whole words:
 //
 //	sizesWord       generation (32 bits) | size of the location (16) | size of the payload (16)
 //	identityWord    position (48) | redirect status (16)
 //	attributesWord  owner (32) | domain (16) | marks (8) | flags (8)
-//	payload         location, code and, with flagTimed, the start and the expiry
+//	payload         location, code, with flagRules the rules and their size (16), and with flagTimed the start and the expiry
 const (
-	wordSize    = 8
-	headerWords = 3
-	timesSize   = 2 * wordSize
+	wordSize      = 8
+	headerWords   = 3
+	rulesSizeSize = 2
+	timesSize     = 2 * wordSize
+	// maxPayloadSize is more than the limits on a link allow, so only a link from a later release could go uncached.
+	maxPayloadSize = math.MaxUint16
 )
 
 type sizesWord uint64
@@ -39,6 +46,8 @@ const (
 	flagAnyCase attributesWord = 1 << iota
 	flagOldest
 	flagTimed
+	flagEditable
+	flagRules
 )
 
 func packAttributes(owner, domain uint32, marks link.Marks) attributesWord {

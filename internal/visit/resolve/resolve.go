@@ -7,6 +7,7 @@ import (
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
+	"github.com/skifflinks/skiff/internal/visit/routing"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -17,6 +18,8 @@ type State interface {
 	Read(func(*store.View)) error
 	// Marks says why a link does not simply redirect.
 	Marks(*store.View, *pb.Link) link.Marks
+	// Route returns the link that a path leads to, or nil, and as for link.Target.CodeSegments whether it is forwarded.
+	Route(view *store.View, domain uint32, path *link.Path) (stored *pb.Link, segments int)
 }
 
 // Leader knows of the links that this node may not have yet.
@@ -52,7 +55,7 @@ func (r *Resolver) inDoubt() bool {
 func (r *Resolver) Link(path *link.Path) (*pb.Link, error) {
 	if !r.inDoubt() {
 		var stored *pb.Link
-		err := r.State.Read(func(view *store.View) { stored = view.Lookup(path.Domain, path) })
+		err := r.State.Read(func(view *store.View) { stored, _ = r.State.Route(view, path.Domain, path) })
 		if err == nil && stored != nil {
 			return stored, nil
 		}
@@ -91,7 +94,7 @@ func (r *Resolver) Resolve(path *link.Path, target *link.Target) (bool, error) {
 	if found.Marks == nil {
 		err = r.State.Read(func(view *store.View) { marks = r.State.Marks(view, found.Link) })
 	}
-	fillTarget(target, found.Link, marks, path)
+	fillTarget(target, found.Link, marks, path, int(found.Segments))
 	return true, err
 }
 
@@ -124,10 +127,14 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 	var stored *pb.Link
 	var isExact, isOldest bool
 	err := r.State.Read(func(view *store.View) {
-		if stored = view.Lookup(path.Domain, path); stored == nil {
+		var segments int
+		if stored, segments = r.State.Route(view, path.Domain, path); stored == nil {
 			return
 		}
-		fillTarget(target, stored, r.State.Marks(view, stored), path)
+		fillTarget(target, stored, r.State.Marks(view, stored), path, segments)
+		if segments != 0 {
+			return // forwarded paths are as many as visitors make up, and a change to the link could not forget them
+		}
 		// A link always has its own path, so only another path needs the dearer question.
 		isExact = stored.Code == string(path.Text())
 		isOldest = !isExact && view.OldestAlike(path.Domain, path) == stored.Position
@@ -144,7 +151,7 @@ func (r *Resolver) load(hash uint64, path *link.Path, target *link.Target) (bool
 }
 
 // fillTarget reuses the target's buffer for the location.
-func fillTarget(target *link.Target, stored *pb.Link, marks link.Marks, path *link.Path) {
+func fillTarget(target *link.Target, stored *pb.Link, marks link.Marks, path *link.Path, segments int) {
 	_, preview := path.Match([]byte(stored.Code), stored.AnyCase)
 	*target = link.Target{
 		Location:       append(target.Location[:0], stored.LongUrl...),
@@ -155,5 +162,8 @@ func fillTarget(target *link.Target, stored *pb.Link, marks link.Marks, path *li
 		RedirectStatus: uint16(stored.Status()),
 		Marks:          marks,
 		Preview:        preview,
+		Editable:       stored.Editable,
+		CodeSegments:   uint8(segments),
+		Rules:          routing.Compile(stored.ShownRules()),
 	}
 }

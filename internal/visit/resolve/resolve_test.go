@@ -45,6 +45,10 @@ func (*fixture) Applied() uint64 { return 1 }
 
 func (*fixture) Marks(*store.View, *pb.Link) link.Marks { return 0 }
 
+func (*fixture) Route(view *store.View, domain uint32, path *link.Path) (*pb.Link, int) {
+	return view.Lookup(domain, path), 0
+}
+
 func (f *fixture) Read(read func(*store.View)) error {
 	f.reads.Add(1)
 	defer f.afterRead()

@@ -35,8 +35,25 @@ func (d Device) String() string {
 	return names[d]
 }
 
+// OS is an operating system that rules can name.
+type OS uint8
+
+const (
+	otherOS OS = iota
+	osIOS
+	osAndroid
+	osWindows
+	osMac
+	osLinux
+)
+
+// String returns "" for any other system.
+func (o OS) String() string {
+	return [...]string{osIOS: "ios", osAndroid: "android", osWindows: "windows", osMac: "macos", osLinux: "linux"}[o]
+}
+
 // Browser is a browser, or an app that has one inside. Its numbers are stored with
-// clicks, so new ones go at the end, up to 54, the last that mentions has a bit for.
+// clicks, so new ones go at the end, up to 48, the last that mentions has a bit for.
 type Browser uint8
 
 // String returns "" for an unknown browser.
@@ -84,7 +101,30 @@ func describe(agent string) Traits {
 		return Traits{Kind: kind}
 	}
 	parsed := useragent.Parse(agent[:min(len(agent), maxParsed)])
-	return Traits{Device: deviceOf(found, &parsed), Browser: browserOf(found, parsed.Name)}
+	return Traits{Device: deviceOf(found, &parsed), OS: osOf(found), Browser: browserOf(found, parsed.Name)}
+}
+
+// osOf goes by words, since the parser finds no system in the agents of many apps. Systems also name those that
+// they imitate or are built on: Windows Phone names Android and the iPhone, Android Linux, and iOS Mac OS X.
+func osOf(found mentions) OS {
+	switch {
+	case found.has(otherSystem | gameMachine):
+		return otherOS
+	case found.has(androidSystem):
+		return osAndroid
+	case found.has(television):
+		return otherOS
+	case found.has(iOSSystem):
+		return osIOS
+	case found.has(windowsSystem):
+		return osWindows
+	case found.has(macSystem):
+		return osMac
+	case found.has(linuxSystem):
+		return osLinux
+	default:
+		return otherOS
+	}
 }
 
 func deviceOf(found mentions, parsed *useragent.UserAgent) Device {

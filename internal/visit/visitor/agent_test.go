@@ -46,14 +46,40 @@ func TestPeopleHaveADeviceAndABrowser(t *testing.T) {
 	}
 }
 
+func TestASystemIsNotTakenForOneThatItMentions(t *testing.T) {
+	for agent, want := range map[string]string{
+		chrome: "windows",
+		iPhone + "Mobile/15E148 Instagram 360.0.0.30.100":                               "ios",
+		"Mozilla/5.0 (iPad; CPU OS 18_1 like Mac OS X)":                                 "ios",
+		"Shop/7.1 (iOS 18.1; Scale/3.00)":                                               "ios",
+		android + "Mobile Safari/537.36":                                                "android",
+		"Dalvik/2.1.0 (Linux; U; Android 14; Pixel 8 Build/AP2A)":                       "android",
+		"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7)" + blink:                       "macos",
+		"Mozilla/5.0 (X11; Linux x86_64; rv:133.0) Gecko/20100101 Firefox/133.0":        "linux",
+		"Mozilla/5.0 (X11; CrOS x86_64 14541.0.0)" + blink:                              "",
+		"Mozilla/5.0 (Windows Phone 10.0; Android 6.0.1; Microsoft; Lumia 950)" + blink: "",
+		"Mozilla/5.0 (Windows NT 10.0; Xbox; Xbox One)" + blink:                         "",
+		"Mozilla/5.0 (SMART-TV; Linux; Tizen 7.0)" + blink:                              "",
+		android + "Mobile Safari/537.36 (compatible; Googlebot/2.1)":                    "",
+	} {
+		traits := describe(agent)
+		if got := traits.OS.String(); got != want {
+			t.Errorf("%s: got %q, want %q", agent, got, want)
+		}
+		if unpack(traits.pack()) != traits {
+			t.Errorf("%s is not remembered as it was read", agent)
+		}
+	}
+}
+
 func TestPreviewsAreCrawlersAndClientsAreTools(t *testing.T) {
 	for kind, agents := range map[Kind][]string{
 		Tool: {
-			"", "curl/8.11.0", "Wget/1.24.5", "HTTPie/3.2.4", "Go-http-client/1.1", "python-requests/2.32.3", "Python-urllib/3.13",
+			"curl/8.11.0", "Wget/1.24.5", "HTTPie/3.2.4", "Go-http-client/1.1", "python-requests/2.32.3", "Python-urllib/3.13",
 			"Python/3.13 aiohttp/3.11", "node", "node-fetch", "okhttp/4.12.0", "Mozilla/5.0 (Windows NT 10.0; en-US) PowerShell/7.4.6",
 		},
 		Crawler: {
-			"facebookexternalhit/1.1", "Twitterbot/1.0", "WhatsApp/2.24.25.77 A", "TelegramBot (like TwitterBot)",
+			"", "facebookexternalhit/1.1", "Twitterbot/1.0", "WhatsApp/2.24.25.77 A", "TelegramBot (like TwitterBot)",
 			"Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", "Mozilla/5.0 (compatible; Discordbot/2.0; +https://discordapp.com)",
 			"LinkedInBot/1.0 (compatible; Mozilla/5.0; Apache-HttpClient +http://www.linkedin.com)", windows + " SkypeUriPreview Preview/0.5",
 			"Mastodon/4.3.0 (http.rb/5.2.0; +https://social.example.com/)", "http.rb/5.1.1 (Mastodon/4.2.0; +https://social.example.com/)",

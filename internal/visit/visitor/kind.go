@@ -30,6 +30,12 @@ const (
 	phone
 	television
 	gameMachine
+	iOSSystem
+	androidSystem
+	windowsSystem
+	macSystem
+	linuxSystem
+	otherSystem
 	// firstBrowser and the bits above it are the marks of browsers, in their order.
 	firstBrowser
 )
@@ -58,6 +64,12 @@ var words = func() *lexicon {
 	l.add(phone, "mobile")
 	l.add(television, "smart-tv", "smarttv", "hbbtv", "googletv", "android tv", "appletv", "crkey", "roku", "bravia", "; aft")
 	l.add(gameMachine, "playstation", "xbox", "nintendo")
+	l.add(iOSSystem, "iphone", "ipad", "ipod", "(ios", " ios ", " ios/")
+	l.add(androidSystem, "android")
+	l.add(windowsSystem, "windows")
+	l.add(macSystem, "macintosh", "mac os x")
+	l.add(linuxSystem, "linux")
+	l.add(otherSystem, "windows phone", "; cros ", "tizen", "kaios")
 	for i, browser := range browsers {
 		l.add(firstBrowser<<i, browser.marks...)
 	}
@@ -72,14 +84,14 @@ var tools = []string{
 	"libwww-perl", "guzzlehttp", "php", "symfony", "reqwest", "ureq", "restsharp", "hackney", "k6/", "grafana k6", "apachebench", "hey/", "oha/",
 }
 
-// kindOf takes an agent in lower case. What names no browser and no tool is a Crawler,
+// kindOf takes an agent in lower case. What names no browser and no tool, or nothing at all, is a Crawler,
 // so that an unknown preview cannot use up a link.
 func kindOf(agent string, found mentions) Kind {
 	if found.has(lookalike) {
 		found = words.scan(strings.ReplaceAll(agent, "cubot", ""))
 	}
 	switch {
-	case agent == "" || strings.HasPrefix(agent, "node-fetch"):
+	case strings.HasPrefix(agent, "node-fetch"):
 		return Tool
 	case found.has(robot), found.has(previewer) && !found.has(phone):
 		return Crawler

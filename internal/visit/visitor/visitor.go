@@ -12,10 +12,11 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// Traits are all that is kept of a visitor. Only a Person has a Device and a Browser.
+// Traits are all that is kept of a visitor. Only a Person has a Device, an OS and a Browser.
 type Traits struct {
 	Kind    Kind
 	Device  Device
+	OS      OS
 	Browser Browser
 	// Country is an upper-case ISO 3166 code, or zero if it is unknown.
 	Country [2]byte
@@ -57,19 +58,40 @@ func (r *Reader) Traits(ctx *fasthttp.RequestCtx) Traits {
 	if header := &ctx.Request.Header; !speculative(header) {
 		traits = r.agent(header.UserAgent())
 	}
-	traits.Country = r.country(ctx)
+	traits.Country = r.Country(ctx)
 	return traits
+}
+
+// Platform names the system and the device of a request's browser, each as "" if it is unknown.
+func (r *Reader) Platform(ctx *fasthttp.RequestCtx) (os, device string) {
+	traits := r.agent(ctx.Request.Header.UserAgent())
+	return traits.OS.String(), traits.Device.String()
+}
+
+// PlatformOf is Reader.Platform for a user agent that no request has.
+func PlatformOf(agent string) (os, device string) {
+	traits := describe(agent[:min(len(agent), maxAgent)])
+	return traits.OS.String(), traits.Device.String()
 }
 
 func (r *Reader) agent(agent []byte) Traits {
 	agent = agent[:min(len(agent), maxAgent)]
 	hash := maphash.Bytes(r.seed, agent)
 	if known, ok := r.agents.get(hash); ok {
-		return Traits{Kind: Kind(known[0] >> 4), Device: Device(known[0] & 0xf), Browser: Browser(known[1])}
+		return unpack(known)
 	}
 	traits := describe(string(agent))
-	r.agents.put(hash, [2]byte{byte(traits.Kind)<<4 | byte(traits.Device), byte(traits.Browser)})
+	r.agents.put(hash, traits.pack())
 	return traits
+}
+
+// pack gives the system and the device four bits each, the kind two and the browser six. It leaves out the country.
+func (t Traits) pack() [2]byte {
+	return [2]byte{byte(t.OS)<<4 | byte(t.Device), byte(t.Kind)<<6 | byte(t.Browser)}
+}
+
+func unpack(packed [2]byte) Traits {
+	return Traits{OS: OS(packed[0] >> 4), Device: Device(packed[0] & 0xf), Kind: Kind(packed[1] >> 6), Browser: Browser(packed[1] & 0x3f)}
 }
 
 var purposeHeaders = [...][]byte{[]byte("Sec-Purpose"), []byte("Purpose"), []byte("X-Purpose"), []byte("X-Moz")}
@@ -85,7 +107,8 @@ func speculative(header *fasthttp.RequestHeader) bool {
 	return false
 }
 
-func (r *Reader) country(ctx *fasthttp.RequestCtx) [2]byte {
+// Country returns that of a request as Traits has it.
+func (r *Reader) Country(ctx *fasthttp.RequestCtx) [2]byte {
 	if r.config.CountryHeader != "" && r.trusts(peerOf(ctx)) {
 		if code := countryCode(ctx.Request.Header.Peek(r.config.CountryHeader)); code != [2]byte{} {
 			return code

@@ -40,7 +40,23 @@ type Domain struct {
 	// Words that cannot be aliases, beside the cluster's.
 	ReservedWords []string `protobuf:"bytes,8,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
 	// From where its links may be followed. Empty is anywhere.
-	Networks      []string `protobuf:"bytes,9,rep,name=networks,proto3" json:"networks,omitempty"`
+	Networks []string `protobuf:"bytes,9,rep,name=networks,proto3" json:"networks,omitempty"`
+	// Where expired, disabled and used-up links lead, or empty.
+	GoneUrl string `protobuf:"bytes,10,opt,name=gone_url,json=goneUrl,proto3" json:"gone_url,omitempty"`
+	// Other hosts that lead to its links.
+	Hosts []string `protobuf:"bytes,11,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	// Whether new links may be editable: "never", "allowed" or "default".
+	Editable       string `protobuf:"bytes,12,opt,name=editable,proto3" json:"editable,omitempty"`
+	MinAliasLength int32  `protobuf:"varint,13,opt,name=min_alias_length,json=minAliasLength,proto3" json:"min_alias_length,omitempty"`
+	// What aliases may also have: "dots", "slashes" and "unicode".
+	AliasCharacters []string `protobuf:"bytes,14,rep,name=alias_characters,json=aliasCharacters,proto3" json:"alias_characters,omitempty"`
+	// What destinations may have beside http and https.
+	Schemes []string `protobuf:"bytes,15,rep,name=schemes,proto3" json:"schemes,omitempty"`
+	// Shown on visitors' pages. The color is #rrggbb.
+	BrandName  string `protobuf:"bytes,16,opt,name=brand_name,json=brandName,proto3" json:"brand_name,omitempty"`
+	BrandColor string `protobuf:"bytes,17,opt,name=brand_color,json=brandColor,proto3" json:"brand_color,omitempty"`
+	// The names of its files: "logo", "robots.txt", "favicon.ico", and any under ".well-known/".
+	Files         []string `protobuf:"bytes,18,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -138,6 +154,69 @@ func (x *Domain) GetNetworks() []string {
 	return nil
 }
 
+func (x *Domain) GetGoneUrl() string {
+	if x != nil {
+		return x.GoneUrl
+	}
+	return ""
+}
+
+func (x *Domain) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
+func (x *Domain) GetEditable() string {
+	if x != nil {
+		return x.Editable
+	}
+	return ""
+}
+
+func (x *Domain) GetMinAliasLength() int32 {
+	if x != nil {
+		return x.MinAliasLength
+	}
+	return 0
+}
+
+func (x *Domain) GetAliasCharacters() []string {
+	if x != nil {
+		return x.AliasCharacters
+	}
+	return nil
+}
+
+func (x *Domain) GetSchemes() []string {
+	if x != nil {
+		return x.Schemes
+	}
+	return nil
+}
+
+func (x *Domain) GetBrandName() string {
+	if x != nil {
+		return x.BrandName
+	}
+	return ""
+}
+
+func (x *Domain) GetBrandColor() string {
+	if x != nil {
+		return x.BrandColor
+	}
+	return ""
+}
+
+func (x *Domain) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 type ListDomainsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -227,6 +306,14 @@ type CreateDomainRequest struct {
 	DefaultLifetimeSeconds int32                  `protobuf:"varint,5,opt,name=default_lifetime_seconds,json=defaultLifetimeSeconds,proto3" json:"default_lifetime_seconds,omitempty"`
 	ReservedWords          []string               `protobuf:"bytes,6,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
 	Networks               []string               `protobuf:"bytes,7,rep,name=networks,proto3" json:"networks,omitempty"`
+	GoneUrl                string                 `protobuf:"bytes,8,opt,name=gone_url,json=goneUrl,proto3" json:"gone_url,omitempty"`
+	Hosts                  []string               `protobuf:"bytes,9,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	Editable               string                 `protobuf:"bytes,10,opt,name=editable,proto3" json:"editable,omitempty"`
+	MinAliasLength         int32                  `protobuf:"varint,11,opt,name=min_alias_length,json=minAliasLength,proto3" json:"min_alias_length,omitempty"`
+	AliasCharacters        []string               `protobuf:"bytes,12,rep,name=alias_characters,json=aliasCharacters,proto3" json:"alias_characters,omitempty"`
+	Schemes                []string               `protobuf:"bytes,13,rep,name=schemes,proto3" json:"schemes,omitempty"`
+	BrandName              string                 `protobuf:"bytes,14,opt,name=brand_name,json=brandName,proto3" json:"brand_name,omitempty"`
+	BrandColor             string                 `protobuf:"bytes,15,opt,name=brand_color,json=brandColor,proto3" json:"brand_color,omitempty"`
 	unknownFields          protoimpl.UnknownFields
 	sizeCache              protoimpl.SizeCache
 }
@@ -310,6 +397,62 @@ func (x *CreateDomainRequest) GetNetworks() []string {
 	return nil
 }
 
+func (x *CreateDomainRequest) GetGoneUrl() string {
+	if x != nil {
+		return x.GoneUrl
+	}
+	return ""
+}
+
+func (x *CreateDomainRequest) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
+func (x *CreateDomainRequest) GetEditable() string {
+	if x != nil {
+		return x.Editable
+	}
+	return ""
+}
+
+func (x *CreateDomainRequest) GetMinAliasLength() int32 {
+	if x != nil {
+		return x.MinAliasLength
+	}
+	return 0
+}
+
+func (x *CreateDomainRequest) GetAliasCharacters() []string {
+	if x != nil {
+		return x.AliasCharacters
+	}
+	return nil
+}
+
+func (x *CreateDomainRequest) GetSchemes() []string {
+	if x != nil {
+		return x.Schemes
+	}
+	return nil
+}
+
+func (x *CreateDomainRequest) GetBrandName() string {
+	if x != nil {
+		return x.BrandName
+	}
+	return ""
+}
+
+func (x *CreateDomainRequest) GetBrandColor() string {
+	if x != nil {
+		return x.BrandColor
+	}
+	return ""
+}
+
 type CreateDomainResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Domain *Domain                `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
@@ -376,6 +519,14 @@ type UpdateDomainRequest struct {
 	DefaultLifetimeSeconds int32    `protobuf:"varint,7,opt,name=default_lifetime_seconds,json=defaultLifetimeSeconds,proto3" json:"default_lifetime_seconds,omitempty"`
 	ReservedWords          []string `protobuf:"bytes,8,rep,name=reserved_words,json=reservedWords,proto3" json:"reserved_words,omitempty"`
 	Networks               []string `protobuf:"bytes,9,rep,name=networks,proto3" json:"networks,omitempty"`
+	GoneUrl                string   `protobuf:"bytes,10,opt,name=gone_url,json=goneUrl,proto3" json:"gone_url,omitempty"`
+	Hosts                  []string `protobuf:"bytes,11,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	Editable               string   `protobuf:"bytes,12,opt,name=editable,proto3" json:"editable,omitempty"`
+	MinAliasLength         int32    `protobuf:"varint,13,opt,name=min_alias_length,json=minAliasLength,proto3" json:"min_alias_length,omitempty"`
+	AliasCharacters        []string `protobuf:"bytes,14,rep,name=alias_characters,json=aliasCharacters,proto3" json:"alias_characters,omitempty"`
+	Schemes                []string `protobuf:"bytes,15,rep,name=schemes,proto3" json:"schemes,omitempty"`
+	BrandName              string   `protobuf:"bytes,16,opt,name=brand_name,json=brandName,proto3" json:"brand_name,omitempty"`
+	BrandColor             string   `protobuf:"bytes,17,opt,name=brand_color,json=brandColor,proto3" json:"brand_color,omitempty"`
 	unknownFields          protoimpl.UnknownFields
 	sizeCache              protoimpl.SizeCache
 }
@@ -471,6 +622,62 @@ func (x *UpdateDomainRequest) GetNetworks() []string {
 		return x.Networks
 	}
 	return nil
+}
+
+func (x *UpdateDomainRequest) GetGoneUrl() string {
+	if x != nil {
+		return x.GoneUrl
+	}
+	return ""
+}
+
+func (x *UpdateDomainRequest) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
+func (x *UpdateDomainRequest) GetEditable() string {
+	if x != nil {
+		return x.Editable
+	}
+	return ""
+}
+
+func (x *UpdateDomainRequest) GetMinAliasLength() int32 {
+	if x != nil {
+		return x.MinAliasLength
+	}
+	return 0
+}
+
+func (x *UpdateDomainRequest) GetAliasCharacters() []string {
+	if x != nil {
+		return x.AliasCharacters
+	}
+	return nil
+}
+
+func (x *UpdateDomainRequest) GetSchemes() []string {
+	if x != nil {
+		return x.Schemes
+	}
+	return nil
+}
+
+func (x *UpdateDomainRequest) GetBrandName() string {
+	if x != nil {
+		return x.BrandName
+	}
+	return ""
+}
+
+func (x *UpdateDomainRequest) GetBrandColor() string {
+	if x != nil {
+		return x.BrandColor
+	}
+	return ""
 }
 
 type UpdateDomainResponse struct {
@@ -615,11 +822,326 @@ func (x *DeleteDomainResponse) GetUnconfirmedNodes() []string {
 	return nil
 }
 
+type PutDomainFileRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// "logo", "robots.txt", "favicon.ico", or a path under ".well-known/".
+	File          string `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	Content       []byte `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutDomainFileRequest) Reset() {
+	*x = PutDomainFileRequest{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutDomainFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutDomainFileRequest) ProtoMessage() {}
+
+func (x *PutDomainFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutDomainFileRequest.ProtoReflect.Descriptor instead.
+func (*PutDomainFileRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *PutDomainFileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PutDomainFileRequest) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *PutDomainFileRequest) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+type PutDomainFileResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Domain *Domain                `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *PutDomainFileResponse) Reset() {
+	*x = PutDomainFileResponse{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutDomainFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutDomainFileResponse) ProtoMessage() {}
+
+func (x *PutDomainFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutDomainFileResponse.ProtoReflect.Descriptor instead.
+func (*PutDomainFileResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *PutDomainFileResponse) GetDomain() *Domain {
+	if x != nil {
+		return x.Domain
+	}
+	return nil
+}
+
+func (x *PutDomainFileResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
+type GetDomainFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	File          string                 `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDomainFileRequest) Reset() {
+	*x = GetDomainFileRequest{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDomainFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDomainFileRequest) ProtoMessage() {}
+
+func (x *GetDomainFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDomainFileRequest.ProtoReflect.Descriptor instead.
+func (*GetDomainFileRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *GetDomainFileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetDomainFileRequest) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+type GetDomainFileResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Content       []byte                 `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	ContentType   string                 `protobuf:"bytes,2,opt,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDomainFileResponse) Reset() {
+	*x = GetDomainFileResponse{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDomainFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDomainFileResponse) ProtoMessage() {}
+
+func (x *GetDomainFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDomainFileResponse.ProtoReflect.Descriptor instead.
+func (*GetDomainFileResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *GetDomainFileResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *GetDomainFileResponse) GetContentType() string {
+	if x != nil {
+		return x.ContentType
+	}
+	return ""
+}
+
+type DeleteDomainFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	File          string                 `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteDomainFileRequest) Reset() {
+	*x = DeleteDomainFileRequest{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteDomainFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteDomainFileRequest) ProtoMessage() {}
+
+func (x *DeleteDomainFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteDomainFileRequest.ProtoReflect.Descriptor instead.
+func (*DeleteDomainFileRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DeleteDomainFileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeleteDomainFileRequest) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+type DeleteDomainFileResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The nodes that had not applied the change a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,1,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *DeleteDomainFileResponse) Reset() {
+	*x = DeleteDomainFileResponse{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteDomainFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteDomainFileResponse) ProtoMessage() {}
+
+func (x *DeleteDomainFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteDomainFileResponse.ProtoReflect.Descriptor instead.
+func (*DeleteDomainFileResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *DeleteDomainFileResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
+	}
+	return nil
+}
+
 var File_skiff_v1_domains_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_domains_proto_rawDesc = "" +
 	"\n" +
-	"\x16skiff/v1/domains.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\"\xa9\x02\n" +
+	"\x16skiff/v1/domains.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\"\xbb\x04\n" +
 	"\x06Domain\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x18\n" +
@@ -629,10 +1151,22 @@ const file_skiff_v1_domains_proto_rawDesc = "" +
 	"\baccounts\x18\x06 \x03(\tR\baccounts\x128\n" +
 	"\x18default_lifetime_seconds\x18\a \x01(\x05R\x16defaultLifetimeSeconds\x12%\n" +
 	"\x0ereserved_words\x18\b \x03(\tR\rreservedWords\x12\x1a\n" +
-	"\bnetworks\x18\t \x03(\tR\bnetworks\"\x14\n" +
+	"\bnetworks\x18\t \x03(\tR\bnetworks\x12\x19\n" +
+	"\bgone_url\x18\n" +
+	" \x01(\tR\agoneUrl\x12\x14\n" +
+	"\x05hosts\x18\v \x03(\tR\x05hosts\x12\x1a\n" +
+	"\beditable\x18\f \x01(\tR\beditable\x12(\n" +
+	"\x10min_alias_length\x18\r \x01(\x05R\x0eminAliasLength\x12)\n" +
+	"\x10alias_characters\x18\x0e \x03(\tR\x0faliasCharacters\x12\x18\n" +
+	"\aschemes\x18\x0f \x03(\tR\aschemes\x12\x1d\n" +
+	"\n" +
+	"brand_name\x18\x10 \x01(\tR\tbrandName\x12\x1f\n" +
+	"\vbrand_color\x18\x11 \x01(\tR\n" +
+	"brandColor\x12\x14\n" +
+	"\x05files\x18\x12 \x03(\tR\x05files\"\x14\n" +
 	"\x12ListDomainsRequest\"A\n" +
 	"\x13ListDomainsResponse\x12*\n" +
-	"\adomains\x18\x01 \x03(\v2\x10.skiff.v1.DomainR\adomains\"\x88\x02\n" +
+	"\adomains\x18\x01 \x03(\v2\x10.skiff.v1.DomainR\adomains\"\x84\x04\n" +
 	"\x13CreateDomainRequest\x12\x19\n" +
 	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12\x19\n" +
 	"\broot_url\x18\x02 \x01(\tR\arootUrl\x12\"\n" +
@@ -640,10 +1174,21 @@ const file_skiff_v1_domains_proto_rawDesc = "" +
 	"\baccounts\x18\x04 \x03(\tR\baccounts\x128\n" +
 	"\x18default_lifetime_seconds\x18\x05 \x01(\x05R\x16defaultLifetimeSeconds\x12%\n" +
 	"\x0ereserved_words\x18\x06 \x03(\tR\rreservedWords\x12\x1a\n" +
-	"\bnetworks\x18\a \x03(\tR\bnetworks\"m\n" +
+	"\bnetworks\x18\a \x03(\tR\bnetworks\x12\x19\n" +
+	"\bgone_url\x18\b \x01(\tR\agoneUrl\x12\x14\n" +
+	"\x05hosts\x18\t \x03(\tR\x05hosts\x12\x1a\n" +
+	"\beditable\x18\n" +
+	" \x01(\tR\beditable\x12(\n" +
+	"\x10min_alias_length\x18\v \x01(\x05R\x0eminAliasLength\x12)\n" +
+	"\x10alias_characters\x18\f \x03(\tR\x0faliasCharacters\x12\x18\n" +
+	"\aschemes\x18\r \x03(\tR\aschemes\x12\x1d\n" +
+	"\n" +
+	"brand_name\x18\x0e \x01(\tR\tbrandName\x12\x1f\n" +
+	"\vbrand_color\x18\x0f \x01(\tR\n" +
+	"brandColor\"m\n" +
 	"\x14CreateDomainResponse\x12(\n" +
 	"\x06domain\x18\x01 \x01(\v2\x10.skiff.v1.DomainR\x06domain\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"\xd9\x02\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"\xd5\x04\n" +
 	"\x13UpdateDomainRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12;\n" +
 	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
@@ -654,16 +1199,48 @@ const file_skiff_v1_domains_proto_rawDesc = "" +
 	"\baccounts\x18\x06 \x03(\tR\baccounts\x128\n" +
 	"\x18default_lifetime_seconds\x18\a \x01(\x05R\x16defaultLifetimeSeconds\x12%\n" +
 	"\x0ereserved_words\x18\b \x03(\tR\rreservedWords\x12\x1a\n" +
-	"\bnetworks\x18\t \x03(\tR\bnetworks\"m\n" +
+	"\bnetworks\x18\t \x03(\tR\bnetworks\x12\x19\n" +
+	"\bgone_url\x18\n" +
+	" \x01(\tR\agoneUrl\x12\x14\n" +
+	"\x05hosts\x18\v \x03(\tR\x05hosts\x12\x1a\n" +
+	"\beditable\x18\f \x01(\tR\beditable\x12(\n" +
+	"\x10min_alias_length\x18\r \x01(\x05R\x0eminAliasLength\x12)\n" +
+	"\x10alias_characters\x18\x0e \x03(\tR\x0faliasCharacters\x12\x18\n" +
+	"\aschemes\x18\x0f \x03(\tR\aschemes\x12\x1d\n" +
+	"\n" +
+	"brand_name\x18\x10 \x01(\tR\tbrandName\x12\x1f\n" +
+	"\vbrand_color\x18\x11 \x01(\tR\n" +
+	"brandColor\"m\n" +
 	"\x14UpdateDomainResponse\x12(\n" +
 	"\x06domain\x18\x01 \x01(\v2\x10.skiff.v1.DomainR\x06domain\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\")\n" +
 	"\x13DeleteDomainRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"C\n" +
 	"\x14DeleteDomainResponse\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes2^\n" +
+	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"X\n" +
+	"\x14PutDomainFileRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04file\x18\x02 \x01(\tR\x04file\x12\x18\n" +
+	"\acontent\x18\x03 \x01(\fR\acontent\"n\n" +
+	"\x15PutDomainFileResponse\x12(\n" +
+	"\x06domain\x18\x01 \x01(\v2\x10.skiff.v1.DomainR\x06domain\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\">\n" +
+	"\x14GetDomainFileRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04file\x18\x02 \x01(\tR\x04file\"T\n" +
+	"\x15GetDomainFileResponse\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\x12!\n" +
+	"\fcontent_type\x18\x02 \x01(\tR\vcontentType\"A\n" +
+	"\x17DeleteDomainFileRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04file\x18\x02 \x01(\tR\x04file\"G\n" +
+	"\x18DeleteDomainFileResponse\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes2\xdd\x02\n" +
 	"\rDomainService\x12M\n" +
-	"\fDeleteDomain\x12\x1d.skiff.v1.DeleteDomainRequest\x1a\x1e.skiff.v1.DeleteDomainResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
+	"\fDeleteDomain\x12\x1d.skiff.v1.DeleteDomainRequest\x1a\x1e.skiff.v1.DeleteDomainResponse\x12P\n" +
+	"\rPutDomainFile\x12\x1e.skiff.v1.PutDomainFileRequest\x1a\x1f.skiff.v1.PutDomainFileResponse\x12P\n" +
+	"\rGetDomainFile\x12\x1e.skiff.v1.GetDomainFileRequest\x1a\x1f.skiff.v1.GetDomainFileResponse\x12Y\n" +
+	"\x10DeleteDomainFile\x12!.skiff.v1.DeleteDomainFileRequest\x1a\".skiff.v1.DeleteDomainFileResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
 
 var (
 	file_skiff_v1_domains_proto_rawDescOnce sync.Once
@@ -677,31 +1254,44 @@ func file_skiff_v1_domains_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_domains_proto_rawDescData
 }
 
-var file_skiff_v1_domains_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_skiff_v1_domains_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_skiff_v1_domains_proto_goTypes = []any{
-	(*Domain)(nil),                // 0: skiff.v1.Domain
-	(*ListDomainsRequest)(nil),    // 1: skiff.v1.ListDomainsRequest
-	(*ListDomainsResponse)(nil),   // 2: skiff.v1.ListDomainsResponse
-	(*CreateDomainRequest)(nil),   // 3: skiff.v1.CreateDomainRequest
-	(*CreateDomainResponse)(nil),  // 4: skiff.v1.CreateDomainResponse
-	(*UpdateDomainRequest)(nil),   // 5: skiff.v1.UpdateDomainRequest
-	(*UpdateDomainResponse)(nil),  // 6: skiff.v1.UpdateDomainResponse
-	(*DeleteDomainRequest)(nil),   // 7: skiff.v1.DeleteDomainRequest
-	(*DeleteDomainResponse)(nil),  // 8: skiff.v1.DeleteDomainResponse
-	(*fieldmaskpb.FieldMask)(nil), // 9: google.protobuf.FieldMask
+	(*Domain)(nil),                   // 0: skiff.v1.Domain
+	(*ListDomainsRequest)(nil),       // 1: skiff.v1.ListDomainsRequest
+	(*ListDomainsResponse)(nil),      // 2: skiff.v1.ListDomainsResponse
+	(*CreateDomainRequest)(nil),      // 3: skiff.v1.CreateDomainRequest
+	(*CreateDomainResponse)(nil),     // 4: skiff.v1.CreateDomainResponse
+	(*UpdateDomainRequest)(nil),      // 5: skiff.v1.UpdateDomainRequest
+	(*UpdateDomainResponse)(nil),     // 6: skiff.v1.UpdateDomainResponse
+	(*DeleteDomainRequest)(nil),      // 7: skiff.v1.DeleteDomainRequest
+	(*DeleteDomainResponse)(nil),     // 8: skiff.v1.DeleteDomainResponse
+	(*PutDomainFileRequest)(nil),     // 9: skiff.v1.PutDomainFileRequest
+	(*PutDomainFileResponse)(nil),    // 10: skiff.v1.PutDomainFileResponse
+	(*GetDomainFileRequest)(nil),     // 11: skiff.v1.GetDomainFileRequest
+	(*GetDomainFileResponse)(nil),    // 12: skiff.v1.GetDomainFileResponse
+	(*DeleteDomainFileRequest)(nil),  // 13: skiff.v1.DeleteDomainFileRequest
+	(*DeleteDomainFileResponse)(nil), // 14: skiff.v1.DeleteDomainFileResponse
+	(*fieldmaskpb.FieldMask)(nil),    // 15: google.protobuf.FieldMask
 }
 var file_skiff_v1_domains_proto_depIdxs = []int32{
-	0, // 0: skiff.v1.ListDomainsResponse.domains:type_name -> skiff.v1.Domain
-	0, // 1: skiff.v1.CreateDomainResponse.domain:type_name -> skiff.v1.Domain
-	9, // 2: skiff.v1.UpdateDomainRequest.update_mask:type_name -> google.protobuf.FieldMask
-	0, // 3: skiff.v1.UpdateDomainResponse.domain:type_name -> skiff.v1.Domain
-	7, // 4: skiff.v1.DomainService.DeleteDomain:input_type -> skiff.v1.DeleteDomainRequest
-	8, // 5: skiff.v1.DomainService.DeleteDomain:output_type -> skiff.v1.DeleteDomainResponse
-	5, // [5:6] is the sub-list for method output_type
-	4, // [4:5] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	0,  // 0: skiff.v1.ListDomainsResponse.domains:type_name -> skiff.v1.Domain
+	0,  // 1: skiff.v1.CreateDomainResponse.domain:type_name -> skiff.v1.Domain
+	15, // 2: skiff.v1.UpdateDomainRequest.update_mask:type_name -> google.protobuf.FieldMask
+	0,  // 3: skiff.v1.UpdateDomainResponse.domain:type_name -> skiff.v1.Domain
+	0,  // 4: skiff.v1.PutDomainFileResponse.domain:type_name -> skiff.v1.Domain
+	7,  // 5: skiff.v1.DomainService.DeleteDomain:input_type -> skiff.v1.DeleteDomainRequest
+	9,  // 6: skiff.v1.DomainService.PutDomainFile:input_type -> skiff.v1.PutDomainFileRequest
+	11, // 7: skiff.v1.DomainService.GetDomainFile:input_type -> skiff.v1.GetDomainFileRequest
+	13, // 8: skiff.v1.DomainService.DeleteDomainFile:input_type -> skiff.v1.DeleteDomainFileRequest
+	8,  // 9: skiff.v1.DomainService.DeleteDomain:output_type -> skiff.v1.DeleteDomainResponse
+	10, // 10: skiff.v1.DomainService.PutDomainFile:output_type -> skiff.v1.PutDomainFileResponse
+	12, // 11: skiff.v1.DomainService.GetDomainFile:output_type -> skiff.v1.GetDomainFileResponse
+	14, // 12: skiff.v1.DomainService.DeleteDomainFile:output_type -> skiff.v1.DeleteDomainFileResponse
+	9,  // [9:13] is the sub-list for method output_type
+	5,  // [5:9] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_domains_proto_init() }
@@ -715,7 +1305,7 @@ func file_skiff_v1_domains_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_domains_proto_rawDesc), len(file_skiff_v1_domains_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

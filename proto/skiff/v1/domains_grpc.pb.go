@@ -19,7 +19,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	DomainService_DeleteDomain_FullMethodName = "/skiff.v1.DomainService/DeleteDomain"
+	DomainService_DeleteDomain_FullMethodName     = "/skiff.v1.DomainService/DeleteDomain"
+	DomainService_PutDomainFile_FullMethodName    = "/skiff.v1.DomainService/PutDomainFile"
+	DomainService_GetDomainFile_FullMethodName    = "/skiff.v1.DomainService/GetDomainFile"
+	DomainService_DeleteDomainFile_FullMethodName = "/skiff.v1.DomainService/DeleteDomainFile"
 )
 
 // DomainServiceClient is the client API for DomainService service.
@@ -30,6 +33,12 @@ const (
 type DomainServiceClient interface {
 	// DeleteDomain removes a domain that never had a link.
 	DeleteDomain(ctx context.Context, in *DeleteDomainRequest, opts ...grpc.CallOption) (*DeleteDomainResponse, error)
+	// PutDomainFile stores a small file that a domain serves.
+	PutDomainFile(ctx context.Context, in *PutDomainFileRequest, opts ...grpc.CallOption) (*PutDomainFileResponse, error)
+	// GetDomainFile returns such a file.
+	GetDomainFile(ctx context.Context, in *GetDomainFileRequest, opts ...grpc.CallOption) (*GetDomainFileResponse, error)
+	// DeleteDomainFile removes one.
+	DeleteDomainFile(ctx context.Context, in *DeleteDomainFileRequest, opts ...grpc.CallOption) (*DeleteDomainFileResponse, error)
 }
 
 type domainServiceClient struct {
@@ -50,6 +59,36 @@ func (c *domainServiceClient) DeleteDomain(ctx context.Context, in *DeleteDomain
 	return out, nil
 }
 
+func (c *domainServiceClient) PutDomainFile(ctx context.Context, in *PutDomainFileRequest, opts ...grpc.CallOption) (*PutDomainFileResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PutDomainFileResponse)
+	err := c.cc.Invoke(ctx, DomainService_PutDomainFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *domainServiceClient) GetDomainFile(ctx context.Context, in *GetDomainFileRequest, opts ...grpc.CallOption) (*GetDomainFileResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetDomainFileResponse)
+	err := c.cc.Invoke(ctx, DomainService_GetDomainFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *domainServiceClient) DeleteDomainFile(ctx context.Context, in *DeleteDomainFileRequest, opts ...grpc.CallOption) (*DeleteDomainFileResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteDomainFileResponse)
+	err := c.cc.Invoke(ctx, DomainService_DeleteDomainFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // DomainServiceServer is the server API for DomainService service.
 // All implementations must embed UnimplementedDomainServiceServer
 // for forward compatibility.
@@ -58,6 +97,12 @@ func (c *domainServiceClient) DeleteDomain(ctx context.Context, in *DeleteDomain
 type DomainServiceServer interface {
 	// DeleteDomain removes a domain that never had a link.
 	DeleteDomain(context.Context, *DeleteDomainRequest) (*DeleteDomainResponse, error)
+	// PutDomainFile stores a small file that a domain serves.
+	PutDomainFile(context.Context, *PutDomainFileRequest) (*PutDomainFileResponse, error)
+	// GetDomainFile returns such a file.
+	GetDomainFile(context.Context, *GetDomainFileRequest) (*GetDomainFileResponse, error)
+	// DeleteDomainFile removes one.
+	DeleteDomainFile(context.Context, *DeleteDomainFileRequest) (*DeleteDomainFileResponse, error)
 	mustEmbedUnimplementedDomainServiceServer()
 }
 
@@ -70,6 +115,15 @@ type UnimplementedDomainServiceServer struct{}
 
 func (UnimplementedDomainServiceServer) DeleteDomain(context.Context, *DeleteDomainRequest) (*DeleteDomainResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteDomain not implemented")
+}
+func (UnimplementedDomainServiceServer) PutDomainFile(context.Context, *PutDomainFileRequest) (*PutDomainFileResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PutDomainFile not implemented")
+}
+func (UnimplementedDomainServiceServer) GetDomainFile(context.Context, *GetDomainFileRequest) (*GetDomainFileResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetDomainFile not implemented")
+}
+func (UnimplementedDomainServiceServer) DeleteDomainFile(context.Context, *DeleteDomainFileRequest) (*DeleteDomainFileResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteDomainFile not implemented")
 }
 func (UnimplementedDomainServiceServer) mustEmbedUnimplementedDomainServiceServer() {}
 func (UnimplementedDomainServiceServer) testEmbeddedByValue()                       {}
@@ -110,6 +164,60 @@ func _DomainService_DeleteDomain_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DomainService_PutDomainFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PutDomainFileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DomainServiceServer).PutDomainFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DomainService_PutDomainFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DomainServiceServer).PutDomainFile(ctx, req.(*PutDomainFileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DomainService_GetDomainFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetDomainFileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DomainServiceServer).GetDomainFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DomainService_GetDomainFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DomainServiceServer).GetDomainFile(ctx, req.(*GetDomainFileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DomainService_DeleteDomainFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteDomainFileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DomainServiceServer).DeleteDomainFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DomainService_DeleteDomainFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DomainServiceServer).DeleteDomainFile(ctx, req.(*DeleteDomainFileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // DomainService_ServiceDesc is the grpc.ServiceDesc for DomainService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -120,6 +228,18 @@ var DomainService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteDomain",
 			Handler:    _DomainService_DeleteDomain_Handler,
+		},
+		{
+			MethodName: "PutDomainFile",
+			Handler:    _DomainService_PutDomainFile_Handler,
+		},
+		{
+			MethodName: "GetDomainFile",
+			Handler:    _DomainService_GetDomainFile_Handler,
+		},
+		{
+			MethodName: "DeleteDomainFile",
+			Handler:    _DomainService_DeleteDomainFile_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -57,7 +57,11 @@ type Link struct {
 	ClicksTotal int64 `protobuf:"varint,20,opt,name=clicks_total,json=clicksTotal,proto3" json:"clicks_total,omitempty"`
 	Clicks_24H  int64 `protobuf:"varint,21,opt,name=clicks_24h,json=clicks24h,proto3" json:"clicks_24h,omitempty"`
 	// The id of that person, or of that key if it is a contributor. Otherwise it is empty.
-	CreatedById   string `protobuf:"bytes,22,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
+	CreatedById string `protobuf:"bytes,22,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
+	// Its long_url and rules can be changed. This never changes, and neither does forward_path.
+	Editable      bool    `protobuf:"varint,23,opt,name=editable,proto3" json:"editable,omitempty"`
+	Rules         []*Rule `protobuf:"bytes,24,rep,name=rules,proto3" json:"rules,omitempty"`
+	ForwardPath   bool    `protobuf:"varint,25,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -246,6 +250,27 @@ func (x *Link) GetCreatedById() string {
 	return ""
 }
 
+func (x *Link) GetEditable() bool {
+	if x != nil {
+		return x.Editable
+	}
+	return false
+}
+
+func (x *Link) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Link) GetForwardPath() bool {
+	if x != nil {
+		return x.ForwardPath
+	}
+	return false
+}
+
 type CreateLinkRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	LongUrl   string                 `protobuf:"bytes,1,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
@@ -265,7 +290,15 @@ type CreateLinkRequest struct {
 	// How many visitors the link lets through, on all nodes together.
 	MaxClicks int32 `protobuf:"varint,11,opt,name=max_clicks,json=maxClicks,proto3" json:"max_clicks,omitempty"`
 	// Return the account's working link with this destination and the same options, if there is one.
-	Reuse         bool `protobuf:"varint,12,opt,name=reuse,proto3" json:"reuse,omitempty"`
+	Reuse bool `protobuf:"varint,12,opt,name=reuse,proto3" json:"reuse,omitempty"`
+	// Whether its long_url and rules can be changed. If unset, the domain decides.
+	Editable *bool `protobuf:"varint,13,opt,name=editable,proto3,oneof" json:"editable,omitempty"`
+	// The first that matches a visitor wins, and else long_url.
+	Rules []*Rule `protobuf:"bytes,14,rep,name=rules,proto3" json:"rules,omitempty"`
+	// Add what follows the code and a slash to the destination's path.
+	ForwardPath bool `protobuf:"varint,15,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	// Seconds from the link's creation, in place of expires_at.
+	ExpiresIn     int32 `protobuf:"varint,16,opt,name=expires_in,json=expiresIn,proto3" json:"expires_in,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +415,34 @@ func (x *CreateLinkRequest) GetReuse() bool {
 		return x.Reuse
 	}
 	return false
+}
+
+func (x *CreateLinkRequest) GetEditable() bool {
+	if x != nil && x.Editable != nil {
+		return *x.Editable
+	}
+	return false
+}
+
+func (x *CreateLinkRequest) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *CreateLinkRequest) GetForwardPath() bool {
+	if x != nil {
+		return x.ForwardPath
+	}
+	return false
+}
+
+func (x *CreateLinkRequest) GetExpiresIn() int32 {
+	if x != nil {
+		return x.ExpiresIn
+	}
+	return 0
 }
 
 type CreateLinkResponse struct {
@@ -717,7 +778,7 @@ type ListLinksRequest struct {
 	Tag   string `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
 	// Words to look for in code, short URL, title, tags and destination. A page of a search may be empty.
 	Q string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
-	// For admins; by default the caller's.
+	// For admins; by default the caller's. "*" is every account.
 	Account string `protobuf:"bytes,5,opt,name=account,proto3" json:"account,omitempty"`
 	// By default every domain.
 	Domain string `protobuf:"bytes,6,opt,name=domain,proto3" json:"domain,omitempty"`
@@ -894,7 +955,10 @@ type UpdateLinkRequest struct {
 	Password     string                 `protobuf:"bytes,11,opt,name=password,proto3" json:"password,omitempty"`
 	MaxClicks    int32                  `protobuf:"varint,12,opt,name=max_clicks,json=maxClicks,proto3" json:"max_clicks,omitempty"`
 	// For admins: moves the link, with its statistics.
-	Account       string `protobuf:"bytes,13,opt,name=account,proto3" json:"account,omitempty"`
+	Account string `protobuf:"bytes,13,opt,name=account,proto3" json:"account,omitempty"`
+	// These two are only for a link that was created editable.
+	LongUrl       string  `protobuf:"bytes,14,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
+	Rules         []*Rule `protobuf:"bytes,15,rep,name=rules,proto3" json:"rules,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1020,6 +1084,20 @@ func (x *UpdateLinkRequest) GetAccount() string {
 	return ""
 }
 
+func (x *UpdateLinkRequest) GetLongUrl() string {
+	if x != nil {
+		return x.LongUrl
+	}
+	return ""
+}
+
+func (x *UpdateLinkRequest) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
 type UpdateLinkResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Link  *Link                  `protobuf:"bytes,1,opt,name=link,proto3" json:"link,omitempty"`
@@ -1074,9 +1152,11 @@ func (x *UpdateLinkResponse) GetUnconfirmedNodes() []string {
 }
 
 type DeleteLinkRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	Domain        string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Code   string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Domain string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	// Skip the bin, or take the link out of it for good.
+	Permanent     bool `protobuf:"varint,3,opt,name=permanent,proto3" json:"permanent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1123,6 +1203,13 @@ func (x *DeleteLinkRequest) GetDomain() string {
 		return x.Domain
 	}
 	return ""
+}
+
+func (x *DeleteLinkRequest) GetPermanent() bool {
+	if x != nil {
+		return x.Permanent
+	}
+	return false
 }
 
 type DeleteLinkResponse struct {
@@ -1289,7 +1376,19 @@ type ResolveLinkRequest struct {
 	// A short URL, which names its own domain, or a code.
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// The domain of a code.
-	Domain        string `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	Domain string `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The rest describe a visitor, for whom the link's rules are tried. Each takes one value of those of When.
+	Os      string `protobuf:"bytes,3,opt,name=os,proto3" json:"os,omitempty"`
+	Device  string `protobuf:"bytes,4,opt,name=device,proto3" json:"device,omitempty"`
+	Country string `protobuf:"bytes,5,opt,name=country,proto3" json:"country,omitempty"`
+	// It may also be a whole Accept-Language header.
+	Language string `protobuf:"bytes,6,opt,name=language,proto3" json:"language,omitempty"`
+	// In place of the URL's own.
+	Query string `protobuf:"bytes,7,opt,name=query,proto3" json:"query,omitempty"`
+	// Now, if unset.
+	At *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=at,proto3" json:"at,omitempty"`
+	// Gives os and device where those are empty.
+	UserAgent     string `protobuf:"bytes,9,opt,name=user_agent,json=userAgent,proto3" json:"user_agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1338,13 +1437,67 @@ func (x *ResolveLinkRequest) GetDomain() string {
 	return ""
 }
 
+func (x *ResolveLinkRequest) GetOs() string {
+	if x != nil {
+		return x.Os
+	}
+	return ""
+}
+
+func (x *ResolveLinkRequest) GetDevice() string {
+	if x != nil {
+		return x.Device
+	}
+	return ""
+}
+
+func (x *ResolveLinkRequest) GetCountry() string {
+	if x != nil {
+		return x.Country
+	}
+	return ""
+}
+
+func (x *ResolveLinkRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *ResolveLinkRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *ResolveLinkRequest) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *ResolveLinkRequest) GetUserAgent() string {
+	if x != nil {
+		return x.UserAgent
+	}
+	return ""
+}
+
 type ResolveLinkResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Code  string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	// Empty for a link with a password or a click limit.
-	LongUrl       string `protobuf:"bytes,2,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
-	Status        string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
-	Domain        string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
+	LongUrl string `protobuf:"bytes,2,opt,name=long_url,json=longUrl,proto3" json:"long_url,omitempty"`
+	Status  string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	Domain  string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The rule that gives long_url, counted from 1, or zero for the link's own destination.
+	Rule     int32 `protobuf:"varint,5,opt,name=rule,proto3" json:"rule,omitempty"`
+	Editable bool  `protobuf:"varint,6,opt,name=editable,proto3" json:"editable,omitempty"`
+	// What followed the code in the URL, and is now at the end of long_url's path.
+	ForwardedPath string `protobuf:"bytes,7,opt,name=forwarded_path,json=forwardedPath,proto3" json:"forwarded_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1407,12 +1560,42 @@ func (x *ResolveLinkResponse) GetDomain() string {
 	return ""
 }
 
+func (x *ResolveLinkResponse) GetRule() int32 {
+	if x != nil {
+		return x.Rule
+	}
+	return 0
+}
+
+func (x *ResolveLinkResponse) GetEditable() bool {
+	if x != nil {
+		return x.Editable
+	}
+	return false
+}
+
+func (x *ResolveLinkResponse) GetForwardedPath() string {
+	if x != nil {
+		return x.ForwardedPath
+	}
+	return ""
+}
+
 type GetQRCodeRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Code   string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	Domain string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
 	// "png" if unset, or "svg".
-	Format        string `protobuf:"bytes,3,opt,name=format,proto3" json:"format,omitempty"`
+	Format string `protobuf:"bytes,3,opt,name=format,proto3" json:"format,omitempty"`
+	// Width and height in pixels. If unset, a PNG has 16 for each module, and an SVG takes any size.
+	Size int32 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
+	// The blank border, in modules; 4 if unset.
+	Margin *int32 `protobuf:"varint,5,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
+	// As #rrggbb. The background may also be "transparent".
+	Color      string `protobuf:"bytes,6,opt,name=color,proto3" json:"color,omitempty"`
+	Background string `protobuf:"bytes,7,opt,name=background,proto3" json:"background,omitempty"`
+	// Of error correction: "L", "M", "H", or "Q" if unset.
+	Level         string `protobuf:"bytes,8,opt,name=level,proto3" json:"level,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1464,6 +1647,41 @@ func (x *GetQRCodeRequest) GetDomain() string {
 func (x *GetQRCodeRequest) GetFormat() string {
 	if x != nil {
 		return x.Format
+	}
+	return ""
+}
+
+func (x *GetQRCodeRequest) GetSize() int32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *GetQRCodeRequest) GetMargin() int32 {
+	if x != nil && x.Margin != nil {
+		return *x.Margin
+	}
+	return 0
+}
+
+func (x *GetQRCodeRequest) GetColor() string {
+	if x != nil {
+		return x.Color
+	}
+	return ""
+}
+
+func (x *GetQRCodeRequest) GetBackground() string {
+	if x != nil {
+		return x.Background
+	}
+	return ""
+}
+
+func (x *GetQRCodeRequest) GetLevel() string {
+	if x != nil {
+		return x.Level
 	}
 	return ""
 }
@@ -1524,7 +1742,7 @@ type ListTopLinksRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 10 if unset, and at most 100.
 	Limit int32 `protobuf:"varint,1,opt,name=limit,proto3" json:"limit,omitempty"`
-	// For admins; by default the caller's.
+	// For admins; by default the caller's. "*" is every account.
 	Account       string `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1622,7 +1840,7 @@ var File_skiff_v1_links_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_links_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16skiff/v1/domains.proto\x1a\x17skiff/v1/identity.proto\x1a\x16skiff/v1/records.proto\x1a\x14skiff/v1/stats.proto\"\xfb\x05\n" +
+	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16skiff/v1/domains.proto\x1a\x17skiff/v1/identity.proto\x1a\x16skiff/v1/records.proto\x1a\x14skiff/v1/rules.proto\x1a\x14skiff/v1/stats.proto\"\xe0\x06\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1b\n" +
@@ -1654,8 +1872,11 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\fclicks_total\x18\x14 \x01(\x03R\vclicksTotal\x12\x1d\n" +
 	"\n" +
 	"clicks_24h\x18\x15 \x01(\x03R\tclicks24h\x12\"\n" +
-	"\rcreated_by_id\x18\x16 \x01(\tR\vcreatedByIdB\r\n" +
-	"\v_max_clicks\"\x99\x03\n" +
+	"\rcreated_by_id\x18\x16 \x01(\tR\vcreatedById\x12\x1a\n" +
+	"\beditable\x18\x17 \x01(\bR\beditable\x12$\n" +
+	"\x05rules\x18\x18 \x03(\v2\x0e.skiff.v1.RuleR\x05rules\x12!\n" +
+	"\fforward_path\x18\x19 \x01(\bR\vforwardPathB\r\n" +
+	"\v_max_clicks\"\xaf\x04\n" +
 	"\x11CreateLinkRequest\x12\x19\n" +
 	"\blong_url\x18\x01 \x01(\tR\alongUrl\x12\x14\n" +
 	"\x05alias\x18\x02 \x01(\tR\x05alias\x129\n" +
@@ -1671,7 +1892,13 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	" \x01(\tR\bpassword\x12\x1d\n" +
 	"\n" +
 	"max_clicks\x18\v \x01(\x05R\tmaxClicks\x12\x14\n" +
-	"\x05reuse\x18\f \x01(\bR\x05reuse\"l\n" +
+	"\x05reuse\x18\f \x01(\bR\x05reuse\x12\x1f\n" +
+	"\beditable\x18\r \x01(\bH\x00R\beditable\x88\x01\x01\x12$\n" +
+	"\x05rules\x18\x0e \x03(\v2\x0e.skiff.v1.RuleR\x05rules\x12!\n" +
+	"\fforward_path\x18\x0f \x01(\bR\vforwardPath\x12\x1d\n" +
+	"\n" +
+	"expires_in\x18\x10 \x01(\x05R\texpiresInB\v\n" +
+	"\t_editable\"l\n" +
 	"\x12CreateLinkResponse\x12\"\n" +
 	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x12\x1a\n" +
 	"\breplayed\x18\x02 \x01(\bR\breplayed\x12\x16\n" +
@@ -1705,7 +1932,7 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\x11ListLinksResponse\x12$\n" +
 	"\x05links\x18\x01 \x03(\v2\x0e.skiff.v1.LinkR\x05links\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xd0\x03\n" +
+	"nextCursor\"\x91\x04\n" +
 	"\x11UpdateLinkRequest\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12;\n" +
@@ -1725,13 +1952,16 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\bpassword\x18\v \x01(\tR\bpassword\x12\x1d\n" +
 	"\n" +
 	"max_clicks\x18\f \x01(\x05R\tmaxClicks\x12\x18\n" +
-	"\aaccount\x18\r \x01(\tR\aaccount\"e\n" +
+	"\aaccount\x18\r \x01(\tR\aaccount\x12\x19\n" +
+	"\blong_url\x18\x0e \x01(\tR\alongUrl\x12$\n" +
+	"\x05rules\x18\x0f \x03(\v2\x0e.skiff.v1.RuleR\x05rules\"e\n" +
 	"\x12UpdateLinkResponse\x12\"\n" +
 	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"?\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"]\n" +
 	"\x11DeleteLinkRequest\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
-	"\x06domain\x18\x02 \x01(\tR\x06domain\"A\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1c\n" +
+	"\tpermanent\x18\x03 \x01(\bR\tpermanent\"A\n" +
 	"\x12DeleteLinkResponse\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"l\n" +
 	"\x10UpdateTagRequest\x12\x10\n" +
@@ -1741,19 +1971,38 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\t_disabled\"Z\n" +
 	"\x11UpdateTagResponse\x12\x18\n" +
 	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\">\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"\xfd\x01\n" +
 	"\x12ResolveLinkRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
-	"\x06domain\x18\x02 \x01(\tR\x06domain\"t\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x0e\n" +
+	"\x02os\x18\x03 \x01(\tR\x02os\x12\x16\n" +
+	"\x06device\x18\x04 \x01(\tR\x06device\x12\x18\n" +
+	"\acountry\x18\x05 \x01(\tR\acountry\x12\x1a\n" +
+	"\blanguage\x18\x06 \x01(\tR\blanguage\x12\x14\n" +
+	"\x05query\x18\a \x01(\tR\x05query\x12*\n" +
+	"\x02at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x1d\n" +
+	"\n" +
+	"user_agent\x18\t \x01(\tR\tuserAgent\"\xcb\x01\n" +
 	"\x13ResolveLinkResponse\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x19\n" +
 	"\blong_url\x18\x02 \x01(\tR\alongUrl\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x16\n" +
-	"\x06domain\x18\x04 \x01(\tR\x06domain\"V\n" +
+	"\x06domain\x18\x04 \x01(\tR\x06domain\x12\x12\n" +
+	"\x04rule\x18\x05 \x01(\x05R\x04rule\x12\x1a\n" +
+	"\beditable\x18\x06 \x01(\bR\beditable\x12%\n" +
+	"\x0eforwarded_path\x18\a \x01(\tR\rforwardedPath\"\xde\x01\n" +
 	"\x10GetQRCodeRequest\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x16\n" +
-	"\x06format\x18\x03 \x01(\tR\x06format\"L\n" +
+	"\x06format\x18\x03 \x01(\tR\x06format\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\x05R\x04size\x12\x1b\n" +
+	"\x06margin\x18\x05 \x01(\x05H\x00R\x06margin\x88\x01\x01\x12\x14\n" +
+	"\x05color\x18\x06 \x01(\tR\x05color\x12\x1e\n" +
+	"\n" +
+	"background\x18\a \x01(\tR\n" +
+	"background\x12\x14\n" +
+	"\x05level\x18\b \x01(\tR\x05levelB\t\n" +
+	"\a_margin\"L\n" +
 	"\x11GetQRCodeResponse\x12\x14\n" +
 	"\x05image\x18\x01 \x01(\fR\x05image\x12!\n" +
 	"\fcontent_type\x18\x02 \x01(\tR\vcontentType\"E\n" +
@@ -1820,74 +2069,79 @@ var file_skiff_v1_links_proto_goTypes = []any{
 	(*ListTopLinksRequest)(nil),      // 20: skiff.v1.ListTopLinksRequest
 	(*ListTopLinksResponse)(nil),     // 21: skiff.v1.ListTopLinksResponse
 	(*timestamppb.Timestamp)(nil),    // 22: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),    // 23: google.protobuf.FieldMask
-	(*GetLinkStatsRequest)(nil),      // 24: skiff.v1.GetLinkStatsRequest
-	(*ImportLinksRequest)(nil),       // 25: skiff.v1.ImportLinksRequest
-	(*ExportLinksRequest)(nil),       // 26: skiff.v1.ExportLinksRequest
-	(*ListDomainsRequest)(nil),       // 27: skiff.v1.ListDomainsRequest
-	(*GetIdentityRequest)(nil),       // 28: skiff.v1.GetIdentityRequest
-	(*CreateSignInLinkRequest)(nil),  // 29: skiff.v1.CreateSignInLinkRequest
-	(*GetLinkStatsResponse)(nil),     // 30: skiff.v1.GetLinkStatsResponse
-	(*ImportLinksResponse)(nil),      // 31: skiff.v1.ImportLinksResponse
-	(*ExportLinksResponse)(nil),      // 32: skiff.v1.ExportLinksResponse
-	(*ListDomainsResponse)(nil),      // 33: skiff.v1.ListDomainsResponse
-	(*GetIdentityResponse)(nil),      // 34: skiff.v1.GetIdentityResponse
-	(*CreateSignInLinkResponse)(nil), // 35: skiff.v1.CreateSignInLinkResponse
+	(*Rule)(nil),                     // 23: skiff.v1.Rule
+	(*fieldmaskpb.FieldMask)(nil),    // 24: google.protobuf.FieldMask
+	(*GetLinkStatsRequest)(nil),      // 25: skiff.v1.GetLinkStatsRequest
+	(*ImportLinksRequest)(nil),       // 26: skiff.v1.ImportLinksRequest
+	(*ExportLinksRequest)(nil),       // 27: skiff.v1.ExportLinksRequest
+	(*ListDomainsRequest)(nil),       // 28: skiff.v1.ListDomainsRequest
+	(*GetIdentityRequest)(nil),       // 29: skiff.v1.GetIdentityRequest
+	(*CreateSignInLinkRequest)(nil),  // 30: skiff.v1.CreateSignInLinkRequest
+	(*GetLinkStatsResponse)(nil),     // 31: skiff.v1.GetLinkStatsResponse
+	(*ImportLinksResponse)(nil),      // 32: skiff.v1.ImportLinksResponse
+	(*ExportLinksResponse)(nil),      // 33: skiff.v1.ExportLinksResponse
+	(*ListDomainsResponse)(nil),      // 34: skiff.v1.ListDomainsResponse
+	(*GetIdentityResponse)(nil),      // 35: skiff.v1.GetIdentityResponse
+	(*CreateSignInLinkResponse)(nil), // 36: skiff.v1.CreateSignInLinkResponse
 }
 var file_skiff_v1_links_proto_depIdxs = []int32{
 	22, // 0: skiff.v1.Link.created_at:type_name -> google.protobuf.Timestamp
 	22, // 1: skiff.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
 	22, // 2: skiff.v1.Link.starts_at:type_name -> google.protobuf.Timestamp
-	22, // 3: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	22, // 4: skiff.v1.CreateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
-	0,  // 5: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
-	0,  // 6: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
-	1,  // 7: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
-	0,  // 8: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
-	6,  // 9: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
-	0,  // 10: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
-	23, // 11: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
-	22, // 12: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	22, // 13: skiff.v1.UpdateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
-	0,  // 14: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
-	0,  // 15: skiff.v1.ListTopLinksResponse.links:type_name -> skiff.v1.Link
-	1,  // 16: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
-	3,  // 17: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
-	5,  // 18: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
-	8,  // 19: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
-	10, // 20: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
-	12, // 21: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
-	14, // 22: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
-	16, // 23: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
-	18, // 24: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
-	24, // 25: skiff.v1.LinkService.GetLinkStats:input_type -> skiff.v1.GetLinkStatsRequest
-	20, // 26: skiff.v1.LinkService.ListTopLinks:input_type -> skiff.v1.ListTopLinksRequest
-	25, // 27: skiff.v1.LinkService.ImportLinks:input_type -> skiff.v1.ImportLinksRequest
-	26, // 28: skiff.v1.LinkService.ExportLinks:input_type -> skiff.v1.ExportLinksRequest
-	27, // 29: skiff.v1.LinkService.ListDomains:input_type -> skiff.v1.ListDomainsRequest
-	28, // 30: skiff.v1.LinkService.GetIdentity:input_type -> skiff.v1.GetIdentityRequest
-	29, // 31: skiff.v1.LinkService.CreateSignInLink:input_type -> skiff.v1.CreateSignInLinkRequest
-	2,  // 32: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
-	4,  // 33: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
-	7,  // 34: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
-	9,  // 35: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
-	11, // 36: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
-	13, // 37: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
-	15, // 38: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
-	17, // 39: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
-	19, // 40: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
-	30, // 41: skiff.v1.LinkService.GetLinkStats:output_type -> skiff.v1.GetLinkStatsResponse
-	21, // 42: skiff.v1.LinkService.ListTopLinks:output_type -> skiff.v1.ListTopLinksResponse
-	31, // 43: skiff.v1.LinkService.ImportLinks:output_type -> skiff.v1.ImportLinksResponse
-	32, // 44: skiff.v1.LinkService.ExportLinks:output_type -> skiff.v1.ExportLinksResponse
-	33, // 45: skiff.v1.LinkService.ListDomains:output_type -> skiff.v1.ListDomainsResponse
-	34, // 46: skiff.v1.LinkService.GetIdentity:output_type -> skiff.v1.GetIdentityResponse
-	35, // 47: skiff.v1.LinkService.CreateSignInLink:output_type -> skiff.v1.CreateSignInLinkResponse
-	32, // [32:48] is the sub-list for method output_type
-	16, // [16:32] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	23, // 3: skiff.v1.Link.rules:type_name -> skiff.v1.Rule
+	22, // 4: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 5: skiff.v1.CreateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
+	23, // 6: skiff.v1.CreateLinkRequest.rules:type_name -> skiff.v1.Rule
+	0,  // 7: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
+	0,  // 8: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
+	1,  // 9: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
+	0,  // 10: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
+	6,  // 11: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
+	0,  // 12: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
+	24, // 13: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
+	22, // 14: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 15: skiff.v1.UpdateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
+	23, // 16: skiff.v1.UpdateLinkRequest.rules:type_name -> skiff.v1.Rule
+	0,  // 17: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
+	22, // 18: skiff.v1.ResolveLinkRequest.at:type_name -> google.protobuf.Timestamp
+	0,  // 19: skiff.v1.ListTopLinksResponse.links:type_name -> skiff.v1.Link
+	1,  // 20: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
+	3,  // 21: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
+	5,  // 22: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
+	8,  // 23: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
+	10, // 24: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
+	12, // 25: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
+	14, // 26: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
+	16, // 27: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
+	18, // 28: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
+	25, // 29: skiff.v1.LinkService.GetLinkStats:input_type -> skiff.v1.GetLinkStatsRequest
+	20, // 30: skiff.v1.LinkService.ListTopLinks:input_type -> skiff.v1.ListTopLinksRequest
+	26, // 31: skiff.v1.LinkService.ImportLinks:input_type -> skiff.v1.ImportLinksRequest
+	27, // 32: skiff.v1.LinkService.ExportLinks:input_type -> skiff.v1.ExportLinksRequest
+	28, // 33: skiff.v1.LinkService.ListDomains:input_type -> skiff.v1.ListDomainsRequest
+	29, // 34: skiff.v1.LinkService.GetIdentity:input_type -> skiff.v1.GetIdentityRequest
+	30, // 35: skiff.v1.LinkService.CreateSignInLink:input_type -> skiff.v1.CreateSignInLinkRequest
+	2,  // 36: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
+	4,  // 37: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
+	7,  // 38: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
+	9,  // 39: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
+	11, // 40: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
+	13, // 41: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
+	15, // 42: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
+	17, // 43: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
+	19, // 44: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
+	31, // 45: skiff.v1.LinkService.GetLinkStats:output_type -> skiff.v1.GetLinkStatsResponse
+	21, // 46: skiff.v1.LinkService.ListTopLinks:output_type -> skiff.v1.ListTopLinksResponse
+	32, // 47: skiff.v1.LinkService.ImportLinks:output_type -> skiff.v1.ImportLinksResponse
+	33, // 48: skiff.v1.LinkService.ExportLinks:output_type -> skiff.v1.ExportLinksResponse
+	34, // 49: skiff.v1.LinkService.ListDomains:output_type -> skiff.v1.ListDomainsResponse
+	35, // 50: skiff.v1.LinkService.GetIdentity:output_type -> skiff.v1.GetIdentityResponse
+	36, // 51: skiff.v1.LinkService.CreateSignInLink:output_type -> skiff.v1.CreateSignInLinkResponse
+	36, // [36:52] is the sub-list for method output_type
+	20, // [20:36] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_links_proto_init() }
@@ -1898,9 +2152,12 @@ func file_skiff_v1_links_proto_init() {
 	file_skiff_v1_domains_proto_init()
 	file_skiff_v1_identity_proto_init()
 	file_skiff_v1_records_proto_init()
+	file_skiff_v1_rules_proto_init()
 	file_skiff_v1_stats_proto_init()
 	file_skiff_v1_links_proto_msgTypes[0].OneofWrappers = []any{}
+	file_skiff_v1_links_proto_msgTypes[1].OneofWrappers = []any{}
 	file_skiff_v1_links_proto_msgTypes[14].OneofWrappers = []any{}
+	file_skiff_v1_links_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -55,9 +55,9 @@ type LinkServiceClient interface {
 	BatchCreateLinks(ctx context.Context, in *BatchCreateLinksRequest, opts ...grpc.CallOption) (*BatchCreateLinksResponse, error)
 	// ListLinks returns a page of an account's links, newest first.
 	ListLinks(ctx context.Context, in *ListLinksRequest, opts ...grpc.CallOption) (*ListLinksResponse, error)
-	// UpdateLink changes a link, but never its destination.
+	// UpdateLink changes a link. Its destination and rules can change only if it was created editable.
 	UpdateLink(ctx context.Context, in *UpdateLinkRequest, opts ...grpc.CallOption) (*UpdateLinkResponse, error)
-	// DeleteLink removes a link. Its code stays taken.
+	// DeleteLink moves a link to the bin, or removes it for good. Its code stays taken.
 	DeleteLink(ctx context.Context, in *DeleteLinkRequest, opts ...grpc.CallOption) (*DeleteLinkResponse, error)
 	// UpdateTag turns all links with a tag off or on. It is safe to repeat.
 	UpdateTag(ctx context.Context, in *UpdateTagRequest, opts ...grpc.CallOption) (*UpdateTagResponse, error)
@@ -69,7 +69,7 @@ type LinkServiceClient interface {
 	GetLinkStats(ctx context.Context, in *GetLinkStatsRequest, opts ...grpc.CallOption) (*GetLinkStatsResponse, error)
 	// ListTopLinks returns an account's most clicked links, most first.
 	ListTopLinks(ctx context.Context, in *ListTopLinksRequest, opts ...grpc.CallOption) (*ListTopLinksResponse, error)
-	// ImportLinks answers up to 1,000 records in order. It never changes a link that exists.
+	// ImportLinks answers up to 1,000 records in order. It changes no link that exists, unless it is asked to.
 	ImportLinks(ctx context.Context, in *ImportLinksRequest, opts ...grpc.CallOption) (*ImportLinksResponse, error)
 	// ExportLinks returns a page of the records that ImportLinks takes, oldest first.
 	ExportLinks(ctx context.Context, in *ExportLinksRequest, opts ...grpc.CallOption) (*ExportLinksResponse, error)
@@ -264,9 +264,9 @@ type LinkServiceServer interface {
 	BatchCreateLinks(context.Context, *BatchCreateLinksRequest) (*BatchCreateLinksResponse, error)
 	// ListLinks returns a page of an account's links, newest first.
 	ListLinks(context.Context, *ListLinksRequest) (*ListLinksResponse, error)
-	// UpdateLink changes a link, but never its destination.
+	// UpdateLink changes a link. Its destination and rules can change only if it was created editable.
 	UpdateLink(context.Context, *UpdateLinkRequest) (*UpdateLinkResponse, error)
-	// DeleteLink removes a link. Its code stays taken.
+	// DeleteLink moves a link to the bin, or removes it for good. Its code stays taken.
 	DeleteLink(context.Context, *DeleteLinkRequest) (*DeleteLinkResponse, error)
 	// UpdateTag turns all links with a tag off or on. It is safe to repeat.
 	UpdateTag(context.Context, *UpdateTagRequest) (*UpdateTagResponse, error)
@@ -278,7 +278,7 @@ type LinkServiceServer interface {
 	GetLinkStats(context.Context, *GetLinkStatsRequest) (*GetLinkStatsResponse, error)
 	// ListTopLinks returns an account's most clicked links, most first.
 	ListTopLinks(context.Context, *ListTopLinksRequest) (*ListTopLinksResponse, error)
-	// ImportLinks answers up to 1,000 records in order. It never changes a link that exists.
+	// ImportLinks answers up to 1,000 records in order. It changes no link that exists, unless it is asked to.
 	ImportLinks(context.Context, *ImportLinksRequest) (*ImportLinksResponse, error)
 	// ExportLinks returns a page of the records that ImportLinks takes, oldest first.
 	ExportLinks(context.Context, *ExportLinksRequest) (*ExportLinksResponse, error)

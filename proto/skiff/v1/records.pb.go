@@ -55,9 +55,14 @@ type Record struct {
 	ClicksTotal    int64  `protobuf:"varint,21,opt,name=clicks_total,json=clicksTotal,proto3" json:"clicks_total,omitempty"`
 	BotClicksTotal int64  `protobuf:"varint,22,opt,name=bot_clicks_total,json=botClicksTotal,proto3" json:"bot_clicks_total,omitempty"`
 	// Identifies a record without a code: for good, the same id, account and domain give the same link.
-	ImportId      string `protobuf:"bytes,23,opt,name=import_id,json=importId,proto3" json:"import_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ImportId    string  `protobuf:"bytes,23,opt,name=import_id,json=importId,proto3" json:"import_id,omitempty"`
+	Editable    bool    `protobuf:"varint,24,opt,name=editable,proto3" json:"editable,omitempty"`
+	ForwardPath bool    `protobuf:"varint,25,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	Rules       []*Rule `protobuf:"bytes,26,rep,name=rules,proto3" json:"rules,omitempty"`
+	// Goes with rules. An import refuses a record that has this and none.
+	HasRedirectRules bool `protobuf:"varint,27,opt,name=has_redirect_rules,json=hasRedirectRules,proto3" json:"has_redirect_rules,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Record) Reset() {
@@ -251,10 +256,38 @@ func (x *Record) GetImportId() string {
 	return ""
 }
 
+func (x *Record) GetEditable() bool {
+	if x != nil {
+		return x.Editable
+	}
+	return false
+}
+
+func (x *Record) GetForwardPath() bool {
+	if x != nil {
+		return x.ForwardPath
+	}
+	return false
+}
+
+func (x *Record) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Record) GetHasRedirectRules() bool {
+	if x != nil {
+		return x.HasRedirectRules
+	}
+	return false
+}
+
 // ImportResult says what became of one record.
 type ImportResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "created", "exists", or empty if the record was refused.
+	// "created", "exists", "updated", or empty if the record was refused.
 	Outcome string `protobuf:"bytes,1,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// Empty where a dry run would draw a code.
 	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
@@ -336,7 +369,9 @@ type ImportLinksRequest struct {
 	// Answer, but store nothing.
 	DryRun bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// For the records that name none.
-	Domain        string `protobuf:"bytes,3,opt,name=domain,proto3" json:"domain,omitempty"`
+	Domain string `protobuf:"bytes,3,opt,name=domain,proto3" json:"domain,omitempty"`
+	// Give an editable link that exists the record's destination, and its rules if it has any.
+	Update        bool `protobuf:"varint,4,opt,name=update,proto3" json:"update,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -392,11 +427,20 @@ func (x *ImportLinksRequest) GetDomain() string {
 	return ""
 }
 
+func (x *ImportLinksRequest) GetUpdate() bool {
+	if x != nil {
+		return x.Update
+	}
+	return false
+}
+
 type ImportLinksResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Results       []*ImportResult        `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Results []*ImportResult        `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	// The nodes that had not applied an update a second after it was made.
+	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ImportLinksResponse) Reset() {
@@ -432,6 +476,13 @@ func (*ImportLinksResponse) Descriptor() ([]byte, []int) {
 func (x *ImportLinksResponse) GetResults() []*ImportResult {
 	if x != nil {
 		return x.Results
+	}
+	return nil
+}
+
+func (x *ImportLinksResponse) GetUnconfirmedNodes() []string {
+	if x != nil {
+		return x.UnconfirmedNodes
 	}
 	return nil
 }
@@ -609,7 +660,7 @@ var File_skiff_v1_records_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"\x16skiff/v1/records.proto\x12\bskiff.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x06\n" +
+	"\x16skiff/v1/records.proto\x12\bskiff.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14skiff/v1/rules.proto\"\x9f\a\n" +
 	"\x06Record\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1b\n" +
@@ -641,19 +692,25 @@ const file_skiff_v1_records_proto_rawDesc = "" +
 	"clicksUsed\x12!\n" +
 	"\fclicks_total\x18\x15 \x01(\x03R\vclicksTotal\x12(\n" +
 	"\x10bot_clicks_total\x18\x16 \x01(\x03R\x0ebotClicksTotal\x12\x1b\n" +
-	"\timport_id\x18\x17 \x01(\tR\bimportId\"\x89\x01\n" +
+	"\timport_id\x18\x17 \x01(\tR\bimportId\x12\x1a\n" +
+	"\beditable\x18\x18 \x01(\bR\beditable\x12!\n" +
+	"\fforward_path\x18\x19 \x01(\bR\vforwardPath\x12$\n" +
+	"\x05rules\x18\x1a \x03(\v2\x0e.skiff.v1.RuleR\x05rules\x12,\n" +
+	"\x12has_redirect_rules\x18\x1b \x01(\bR\x10hasRedirectRules\"\x89\x01\n" +
 	"\fImportResult\x12\x18\n" +
 	"\aoutcome\x18\x01 \x01(\tR\aoutcome\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1b\n" +
 	"\tshort_url\x18\x03 \x01(\tR\bshortUrl\x12\x14\n" +
 	"\x05error\x18\x04 \x01(\tR\x05error\x12\x18\n" +
-	"\amessage\x18\x05 \x01(\tR\amessage\"q\n" +
+	"\amessage\x18\x05 \x01(\tR\amessage\"\x89\x01\n" +
 	"\x12ImportLinksRequest\x12*\n" +
 	"\arecords\x18\x01 \x03(\v2\x10.skiff.v1.RecordR\arecords\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x16\n" +
-	"\x06domain\x18\x03 \x01(\tR\x06domain\"G\n" +
+	"\x06domain\x18\x03 \x01(\tR\x06domain\x12\x16\n" +
+	"\x06update\x18\x04 \x01(\bR\x06update\"t\n" +
 	"\x13ImportLinksResponse\x120\n" +
-	"\aresults\x18\x01 \x03(\v2\x16.skiff.v1.ImportResultR\aresults\"\xe6\x01\n" +
+	"\aresults\x18\x01 \x03(\v2\x16.skiff.v1.ImportResultR\aresults\x12+\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"\xe6\x01\n" +
 	"\x12ExportLinksRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
@@ -691,19 +748,21 @@ var file_skiff_v1_records_proto_goTypes = []any{
 	(*ExportLinksRequest)(nil),    // 4: skiff.v1.ExportLinksRequest
 	(*ExportLinksResponse)(nil),   // 5: skiff.v1.ExportLinksResponse
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Rule)(nil),                  // 7: skiff.v1.Rule
 }
 var file_skiff_v1_records_proto_depIdxs = []int32{
 	6, // 0: skiff.v1.Record.created_at:type_name -> google.protobuf.Timestamp
 	6, // 1: skiff.v1.Record.starts_at:type_name -> google.protobuf.Timestamp
 	6, // 2: skiff.v1.Record.expires_at:type_name -> google.protobuf.Timestamp
-	0, // 3: skiff.v1.ImportLinksRequest.records:type_name -> skiff.v1.Record
-	1, // 4: skiff.v1.ImportLinksResponse.results:type_name -> skiff.v1.ImportResult
-	0, // 5: skiff.v1.ExportLinksResponse.records:type_name -> skiff.v1.Record
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	7, // 3: skiff.v1.Record.rules:type_name -> skiff.v1.Rule
+	0, // 4: skiff.v1.ImportLinksRequest.records:type_name -> skiff.v1.Record
+	1, // 5: skiff.v1.ImportLinksResponse.results:type_name -> skiff.v1.ImportResult
+	0, // 6: skiff.v1.ExportLinksResponse.records:type_name -> skiff.v1.Record
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_records_proto_init() }
@@ -711,6 +770,7 @@ func file_skiff_v1_records_proto_init() {
 	if File_skiff_v1_records_proto != nil {
 		return
 	}
+	file_skiff_v1_rules_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

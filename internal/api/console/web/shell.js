@@ -10,6 +10,7 @@ import { button, emptyState, failedState, loading, notice } from "./lib/widgets.
 import { accountPage } from "./pages/account.js";
 import { accountsPage } from "./pages/accounts.js";
 import { auditPage } from "./pages/audit.js";
+import { binPage } from "./pages/bin.js";
 import { blocklistPage } from "./pages/blocklist.js";
 import { clusterPage } from "./pages/cluster.js";
 import { domainsPage } from "./pages/domains.js";
@@ -29,6 +30,7 @@ const managesOnlyItsTeam = (me) => me.role === "manager" && !me.admin;
 const sections = [
   { path: "links", label: "Links", icon: "link", page: linksPage, detail: linkPage },
   { path: "import", label: "Import", icon: "upload", page: importPage, isFor: (me) => hasRole(me, "contributor") },
+  { path: "bin", label: "Bin", icon: "trash", page: binPage },
   { path: "keys", label: "My keys", icon: "key", page: personalKeysPage, isFor: (me) => me.personal },
   { path: "team", label: "Team", icon: "people", page: (view) => accountPage({ ...view, subject: view.me.account }), isFor: managesOnlyItsTeam },
   { path: "audit", label: "Audit trail", icon: "history", page: auditPage, isFor: managesOnlyItsTeam },

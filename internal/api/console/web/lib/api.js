@@ -30,14 +30,22 @@ export const topLinks = (query) => call("GET", address(`${v1}stats/top`, query))
 export const getLink = (link) => call("GET", linkPath(link));
 /** @type {(link: LinkName, patch: Patch) => Reply<"UpdateLink">} */
 export const updateLink = (link, patch) => call("PATCH", linkPath(link), patch);
-/** @type {(link: LinkName) => Reply<"DeleteLink">} */
-export const deleteLink = (link) => call("DELETE", linkPath(link));
+/** @type {(link: LinkName, permanent: boolean) => Reply<"DeleteLink">} */
+export const deleteLink = (link, permanent) => call("DELETE", linkPath(link, "", { permanent: String(permanent) }));
+/** @type {(link: LinkName) => Reply<"RestoreLink">} */
+export const restoreLink = (link) => call("POST", linkPath(link, "/restore"));
+/** @type {(account: string, cursor: string) => Reply<"ListBin">} */
+export const listBin = (account, cursor) => call("GET", address(`${v1}bin`, { account, cursor }));
+/** @type {(link: LinkName, cursor: string) => Reply<"GetLinkHistory">} */
+export const linkHistory = (link, cursor) => call("GET", linkPath(link, "/history", { cursor, limit: "10" }));
 /** @type {(link: LinkName, query: Query) => Reply<"GetLinkStats">} */
 export const getStats = (link, query) => call("GET", linkPath(link, "/stats", query));
-/** @type {(url: string) => Reply<"ResolveLink">} */
-export const resolve = (url) => call("GET", address(`${v1}resolve`, { url }));
-/** @type {(link: LinkName, format: "png" | "svg") => string} */
-export const qrAddress = (link, format) => inAccount(linkPath(link, "/qr", { format }));
+/** @type {(url: string, visitor?: Query) => Reply<"ResolveLink">} */
+export const resolve = (url, visitor) => call("GET", address(`${v1}resolve`, { url, ...visitor }));
+/** @type {(link: LinkName, style: Query) => string} */
+export const qrAddress = (link, style) => inAccount(linkPath(link, "/qr", style));
+/** @type {(link: LinkName, style: Query) => Promise<unknown>} */
+export const checkQRCode = (link, style) => call("GET", linkPath(link, "/qr", style));
 
 /** @type {(file: ArrayBuffer, query: Query) => Reply<"ImportFile">} */
 export const importFile = (file, query) => call("POST", address(`${v1}import/file`, query), file);
@@ -92,6 +100,14 @@ export const createDomain = (domain) => call("POST", `${v1}domains`, domain);
 export const updateDomain = (name, patch) => call("PATCH", `${v1}domains/${encodeURIComponent(name)}`, patch);
 /** @type {(name: string) => Reply<"DeleteDomain">} */
 export const deleteDomain = (name) => call("DELETE", `${v1}domains/${encodeURIComponent(name)}`);
+/** @type {(name: string, file: string) => string} */
+const filePath = (name, file) => `${v1}domains/${encodeURIComponent(name)}/files/${encodeURIComponent(file)}`;
+/** @type {(name: string, file: string, content: ArrayBuffer) => Reply<"PutDomainFile">} */
+export const putDomainFile = (name, file, content) => call("PUT", filePath(name, file), content);
+/** @type {(name: string, file: string) => Reply<"DeleteDomainFile">} */
+export const deleteDomainFile = (name, file) => call("DELETE", filePath(name, file));
+/** @type {(name: string, file: string) => string} */
+export const domainFileAddress = (name, file) => inAccount(filePath(name, file));
 
 /** @type {(cursor: string) => Reply<"ListBlocklist">} */
 export const listBlocklist = (cursor) => call("GET", address(`${v1}blocklist`, { cursor }));

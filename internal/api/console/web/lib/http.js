@@ -81,7 +81,8 @@ export async function call(method, path, body, { headers, isLong, account } = {}
       headers: { "Skiff-Console": "1", ...headers },
       ...(body instanceof ArrayBuffer ? { body } : { body: body ? JSON.stringify(body) : null, signal }),
     });
-    answer = response.status === 204 ? null : await response.json();
+    const isImage = response.headers.get("Content-Type")?.startsWith("image/");
+    answer = response.status === 204 || isImage ? null : await response.json();
   } catch {
     answer = undefined;
   }

@@ -1,10 +1,12 @@
 import * as api from "../lib/api.js";
 import { copy, copyButton } from "../lib/copy.js";
 import { fill, h, randomID } from "../lib/dom.js";
-import { exactInput, field, form, select, submitButton } from "../lib/forms.js";
+import { checkField, exactInput, field, form, input, select, submitButton } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { domainSelect, linkOptions } from "./link-options.js";
-import { linkAddress, outsideLink, qrCode, shortName } from "./link-parts.js";
+import { linkAddress, outsideLink, shortName } from "./link-parts.js";
+import { qrCode } from "./qr.js";
+import { rulesEditor } from "./rules.js";
 
 /**
  * Returns the form that shortens a link, and below it the last link that it made.
@@ -15,7 +17,17 @@ export function createCard({ me, signal, query }, created) {
   // Whoever came to look at a filtered list does not want a phone's keyboard over it.
   const url = exactInput({ name: "long_url", inputMode: "url", enterKeyHint: "go", required: true, autofocus: query.size === 0, placeholder: "Paste a long link" });
   const alias = exactInput({ name: "alias", placeholder: "spring-sale" });
-  const domain = domainSelect({ creator: me });
+  const editable = input({ name: "editable" });
+  const kind = checkField("Editable", editable, "You can change where it leads later. Its preview page tells visitors so");
+  kind.hidden = true;
+  /** @param {Domain | undefined} chosen */
+  function offerKinds(chosen) {
+    kind.hidden = !chosen || chosen.editable === "never";
+    editable.checked = editable.defaultChecked = chosen?.editable === "default";
+  }
+  const forwardPath = input({ name: "forward_path" });
+  const rules = rulesEditor([]);
+  const domain = domainSelect({ creator: me, chosen: offerKinds });
   const redirect = select("redirect_status", [["302", "302 Found"], ["307", "307 Temporary"], ["301", "301 Moved for good"], ["308", "308 Permanent"]], "302");
   const options = linkOptions();
   const result = h("div", { role: "status" });
@@ -25,17 +37,30 @@ export function createCard({ me, signal, query }, created) {
       field("Domain", domain),
       ...options.fields.slice(0, -1),
       field("Redirect", redirect, { hint: "Browsers remember 301 and 308" }),
-      ...options.fields.slice(-1)),
+      ...options.fields.slice(-1),
+      checkField("Pass the rest of the path on", forwardPath, "/bug/123 then leads to the destination with /123"),
+      kind,
+      rules.element),
     h("div", "actions", submitButton("Shorten with these options", "")));
 
   // Sending the same draft again after a failure reuses its key, so that it cannot make two links.
   let attempt = { draft: "", key: "" };
   async function create() {
-    const draft = { long_url: url.value.trim(), alias: alias.value.trim(), domain: domain.value, redirect_status: Number(redirect.value), ...options.read() };
+    const draft = {
+      long_url: url.value.trim(),
+      alias: alias.value.trim(),
+      domain: domain.value,
+      redirect_status: Number(redirect.value),
+      forward_path: forwardPath.checked,
+      rules: rules.read(),
+      editable: kind.hidden ? null : editable.checked,
+      ...options.read(),
+    };
     if (attempt.draft !== JSON.stringify(draft)) attempt = { draft: JSON.stringify(draft), key: randomID() };
     const link = await api.createLink(draft, attempt.key);
     attempt = { draft: "", key: "" };
     element.reset();
+    rules.clear();
     if (draft.domain) domain.value = draft.domain;
     redirect.value = "302";
     more.open = false;
@@ -49,7 +74,9 @@ export function createCard({ me, signal, query }, created) {
 
   /** @param {import("../lib/http.js").Refusal} refused */
   function blame(refused) {
-    if (["invalid_url", "blocked_domain"].includes(refused.reason)) return url;
+    const inRule = rules.blame(refused);
+    if (inRule) return inRule;
+    if (refused.reason === "invalid_url" || (refused.reason === "blocked_domain" && rules.read().length === 0)) return url;
     if (["alias_taken", "invalid_alias", "reserved_alias", "alias_quota"].includes(refused.reason)) return alias;
     return options.blame(refused);
   }

@@ -1,7 +1,7 @@
 import * as api from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number, sentence } from "../lib/format.js";
-import { exactInput, field, input, select } from "../lib/forms.js";
+import { checkField, exactInput, field, input, select } from "../lib/forms.js";
 import { address, refusal } from "../lib/http.js";
 import { icon } from "../lib/icons.js";
 import { runsCluster } from "../lib/rights.js";
@@ -36,7 +36,7 @@ export function importPage({ me }) {
     try {
       const report = await api.importFile(file, { ...query, dry_run: String(dryRun) });
       const next = dryRun
-        ? report.created > 0 && button(`Import ${count(report.created, "link")}`, () => run(file, query, false), { className: "primary" })
+        ? written(report) > 0 && button(`Import ${count(written(report), "link")}`, () => run(file, query, false), { className: "primary" })
         : h("a", { className: "button primary", href: address("#/links", { account: query.account ?? "", tag: query.tag ?? "" }) }, "See the links");
       shown = reportCard(report, next);
     } catch (error) {
@@ -91,6 +91,7 @@ function importOptions(me) {
   const domain = domainSelect({ none: "The cluster’s default" });
   const dates = select("date_order", [["", "Work it out"], ["dmy", "Day first (31/12)"], ["mdy", "Month first (12/31)"]]);
   const renames = exactInput({ name: "map_domain", placeholder: "old.example=new.example" });
+  const [editable, forwardPath, update] = [input({ name: "editable" }), input({ name: "forward_path" }), input({ name: "update" })];
   return {
     element: h("details", "", h("summary", "", "Options"),
       h("div", "fields",
@@ -98,16 +99,25 @@ function importOptions(me) {
         runsCluster(me) && field("Account", account, { hint: "Who will own the links" }),
         field("Domain", domain),
         field("Dates", dates),
-        field("Rename domains", renames, { hint: "OLD=NEW, with commas between pairs" }))),
+        field("Rename domains", renames, { hint: "OLD=NEW, with commas between pairs" }),
+        checkField("Make the new links editable", editable, "Only where the domain allows it"),
+        checkField("Pass the rest of the path on", forwardPath, "As go-links do"),
+        checkField("Update editable links that exist", update, "They get their row’s destination and rules"))),
     read: () => ({
       tag: tag.value.trim(),
       account: account.value.trim(),
       domain: domain.value,
       date_order: dates.value,
       map_domain: renames.value.split(",").map((pair) => pair.replaceAll(" ", "")),
+      editable: String(editable.checked),
+      forward_path: String(forwardPath.checked),
+      update: String(update.checked),
     }),
   };
 }
+
+/** @param {ImportReport} report */
+const written = (report) => report.created + report.updated;
 
 /**
  * @param {ImportReport} report
@@ -116,7 +126,7 @@ function importOptions(me) {
 function reportCard(report, next) {
   const problems = report.problems ?? [];
   const rows = problems.slice(0, shownProblems).map(({ line, code, message }) => [String(line), code && h("code", "", code), sentence(message)]);
-  const title = !report.dry_run ? `Imported ${count(report.created, "link")}` : report.created > 0 ? "Ready to import" : "Nothing new to import";
+  const title = !report.dry_run ? `Imported ${count(written(report), "link")}` : written(report) > 0 ? "Ready to import" : "Nothing new to import";
   return h("section", "card stack report",
     h("div", "card-head",
       h("div", "", h("h2", "", title), h("p", "hint", `${count(report.rows, "row")}, read as ${report.format}.`, report.dry_run && " This was a dry run: nothing has changed.")),
@@ -124,6 +134,7 @@ function reportCard(report, next) {
     h("dl", "tiles",
       tile(report.dry_run ? "New" : "Created", number(report.created)),
       report.disabled > 0 && tile("Of those, disabled", number(report.disabled)),
+      report.updated > 0 && tile(report.dry_run ? "To update" : "Updated", number(report.updated)),
       tile("Already here", number(report.existing)),
       tile("Left out", number(report.failed))),
     ...(report.warnings ?? []).map((warning) => notice("warning", sentence(warning))),

@@ -54,8 +54,9 @@ export function linkOptions(link) {
  * @param {string} [choice.none] names the choice ""
  * @param {string} [choice.value]
  * @param {Identity} [choice.creator] has it offer only where they may create, and start at their default
+ * @param {(domain: Domain | undefined) => void} [choice.chosen] is told once the domains are known, and of each choice
  */
-export function domainSelect({ none, value = "", creator }) {
+export function domainSelect({ none, value = "", creator, chosen }) {
   const control = select("domain", value ? [[value, value]] : []);
   control.hidden = !value;
   api.listDomains().then(({ domains }) => {
@@ -64,6 +65,9 @@ export function domainSelect({ none, value = "", creator }) {
     const options = offered.map(({ name }) => h("option", { value: name, defaultSelected: name === (value || usual?.name) }, name));
     control.replaceChildren(...(none ? [h("option", { value: "" }, none)] : []), ...options);
     control.hidden = offered.length < 2 && !value;
+    const tell = () => chosen?.(offered.find(({ name }) => name === control.value));
+    control.addEventListener("change", tell);
+    tell();
   }, refusal);
   return control;
 }

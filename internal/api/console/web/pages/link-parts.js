@@ -3,12 +3,12 @@ import * as api from "../lib/api.js";
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { withoutScheme } from "../lib/format.js";
-import { changes, checkField, input } from "../lib/forms.js";
+import { changes, checkField, exactInput, field, input } from "../lib/forms.js";
 import { address } from "../lib/http.js";
-import { icon } from "../lib/icons.js";
 import { toast } from "../lib/toast.js";
 import { badge, button } from "../lib/widgets.js";
 import { linkOptions } from "./link-options.js";
+import { rulesEditor } from "./rules.js";
 
 /** @type {Record<Status, {label: string, tone: Tone, meaning: string}>} */
 export const statuses = {
@@ -31,7 +31,16 @@ export const linkAddress = (link) => address(`#/links/${encodeURIComponent(link.
  * Shows a short link with the weight on its code.
  * @param {Link} link
  */
-export const shortName = (link) => h("span", "short", h("span", "host", `${link.domain}/`), h("bdi", "", link.code));
+export const shortName = (link) => h("span", "short", h("span", "host", frontOf(link)), h("bdi", "", link.code));
+
+/**
+ * Returns what stands before the code in a short URL: the host, and the base URL's path if it has one.
+ * @param {Link} link
+ */
+function frontOf(link) {
+  const segments = withoutScheme(link.short_url).split("/");
+  return `${segments.slice(0, -link.code.split("/").length).join("/")}/`;
+}
 
 /**
  * Shows as much of a link's title and destination as fits on a line.
@@ -52,18 +61,6 @@ export const outsideLink = (url, text = url) => h("a", { href: url, target: "_bl
  */
 export const tagLinks = (link, filters) =>
   (link.tags ?? []).map((tag) => h("a", { className: "chip", href: address("#/links", { ...filters, tag }) }, h("bdi", "", tag)));
-
-/** @param {Link} link */
-export function qrCode(link) {
-  /** @param {"png" | "svg"} format */
-  const download = (format) =>
-    h("a", { className: "button small", href: api.qrAddress(link, format), download: `${link.code}.${format}`, ariaLabel: `Download the QR code as ${format.toUpperCase()}` },
-      icon("download"), format.toUpperCase());
-  return {
-    image: h("img", { className: "qr", src: api.qrAddress(link, "svg"), alt: `QR code for ${link.short_url}` }),
-    downloads: [download("png"), download("svg")],
-  };
-}
 
 /**
  * Returns the buttons that edit, switch and delete a link.
@@ -92,30 +89,37 @@ export function linkActions(link, report, className = "") {
 /** @param {Link} link */
 function edit(link) {
   const options = linkOptions(link);
-  const before = options.read();
+  const url = exactInput({ name: "long_url", inputMode: "url", required: true, value: link.long_url });
+  const rules = rulesEditor(link.rules);
+  const read = () => ({ ...options.read(), long_url: url.value.trim(), rules: rules.read() });
+  const before = read();
   const dropPassword = input({ name: "drop_password" });
   return ask({
     title: `Edit ${withoutScheme(link.short_url)}`,
     content: [
-      h("p", "", "A link never changes its destination. For another one, make a new link."),
-      h("div", "fields", ...options.fields, link.has_password && checkField("Remove the password", dropPassword)),
+      link.editable
+        ? field("Destination", url, { hint: "Copies that are in print follow it at once" })
+        : h("p", "", "This link is fixed: where it leads never changes. For another destination, make a new link."),
+      h("div", "fields", ...options.fields, link.has_password && checkField("Remove the password", dropPassword), link.editable && rules.element),
     ],
     verb: "Save",
-    submit: () => api.updateLink(link, { ...(dropPassword.checked && { password: "" }), ...changes(before, options.read()) }),
-    blame: options.blame,
+    submit: () => api.updateLink(link, { ...(dropPassword.checked && { password: "" }), ...changes(before, read()) }),
+    blame: (refused) => rules.blame(refused) ?? (refused.reason === "invalid_url" ? url : options.blame(refused)),
   });
 }
 
 /** @param {Link} link */
 function remove(link) {
+  const permanent = input({ name: "permanent" });
   return ask({
     title: `Delete ${withoutScheme(link.short_url)}?`,
     content: [
-      h("p", "", "Visitors will be told that the link is gone. ", h("strong", "", "Its code can never be used again, by you or anyone else.")),
-      h("p", "", "To stop it for a while, disable it instead."),
+      h("p", "", "Visitors will be told that the link is gone. You can restore it from the bin for 30 days. ",
+        h("strong", "", "Its code is never given to another link.")),
+      checkField("Skip the bin", permanent, "Then nobody can restore it"),
     ],
-    verb: "Delete for good",
+    verb: "Delete",
     dangerous: true,
-    submit: () => api.deleteLink(link),
+    submit: () => api.deleteLink(link, permanent.checked),
   });
 }

@@ -5,8 +5,11 @@ import { dateTime, number } from "../lib/format.js";
 import { address, poll } from "../lib/http.js";
 import { mayChange, runsCluster } from "../lib/rights.js";
 import { backLink, button, facts, heading, notice } from "../lib/widgets.js";
-import { linkActions, outsideLink, qrCode, shortName, statusBadge, statuses, summaryLine, tagLinks } from "./link-parts.js";
+import { historyList } from "./history.js";
+import { linkActions, outsideLink, shortName, statusBadge, statuses, summaryLine, tagLinks } from "./link-parts.js";
 import { moveLink } from "./move.js";
+import { qrCode, styleQRCode } from "./qr.js";
+import { rulesTable, trialForm } from "./rules.js";
 import { statistics } from "./statistics.js";
 
 const refreshMs = 2000;
@@ -19,6 +22,9 @@ export async function linkPage({ me, subject, query, signal }) {
   const list = address("#/links", ownerOf(first));
   const head = h("div", "stack");
   const details = h("section", "card");
+  const ruleList = h("div");
+  const rules = h("section", "card flush", h("div", "card-head", h("h2", "", "Rules")), ruleList, h("div", "trial", trialForm(first)));
+  const history = h("section", "card flush");
   const clicks = statistics(first);
   let edits = 0;
 
@@ -35,11 +41,15 @@ export async function linkPage({ me, subject, query, signal }) {
     link.status !== "active" && notice(statuses[link.status].tone, statuses[link.status].meaning),
   ]);
   const paintDetails = painter(details, (/** @type {Link} */ link) => [h("h2", "", "Details"), linkFacts(link, ownerOf(link))]);
+  const paintRules = painter(ruleList, (/** @type {Link} */ link) => [rulesTable(link, (url) => destination(link, url))]);
+  // Whatever changes the link adds to its history.
+  const paintHistory = painter(history, () => [h("div", "card-head", h("h2", "", "History")), historyList(first, signal)]);
   /** @param {Link} link */
   function show(link) {
     // Without the counts, so that a click does not redraw the buttons.
     const settled = { ...link, clicks_total: 0, clicks_24h: 0 };
-    paintHead({ ...settled, clicks_used: 0 });
+    for (const paint of [paintHead, paintRules, paintHistory]) paint({ ...settled, clicks_used: 0 });
+    rules.hidden = link.rules.length === 0;
     paintDetails(settled);
     clicks.showTotals(link);
   }
@@ -51,13 +61,22 @@ export async function linkPage({ me, subject, query, signal }) {
   });
 
   const qr = qrCode(first);
+  const styling = button("Style", () => styleQRCode(first), { className: "small", about: "the QR code" });
   return [
     backLink("Links", list),
     head,
     ...clicks.sections,
-    h("div", "split", details, h("section", "card code-card", h("h2", "", "QR code"), qr.image, h("div", "actions", ...qr.downloads))),
+    h("div", "split", details, h("section", "card code-card", h("h2", "", "QR code"), qr.image, h("div", "actions", ...qr.downloads, styling))),
+    rules,
+    history,
   ];
 }
+
+/**
+ * A destination that has been reported cannot be followed by a slip.
+ * @type {(link: Link, url: string) => Child}
+ */
+const destination = (link, url) => (link.status === "blocked" || link.moderation ? url : outsideLink(url));
 
 /**
  * @param {Link} link
@@ -66,7 +85,9 @@ export async function linkPage({ me, subject, query, signal }) {
 function linkFacts(link, owner) {
   const creator = h("a", { href: address("#/links", { ...owner, created_by: link.created_by }) }, h("bdi", "", link.created_by));
   return facts([
-    ["Destination", link.status === "blocked" || link.moderation ? link.long_url : outsideLink(link.long_url)],
+    ["Destination", destination(link, link.long_url)],
+    ["Kind", link.editable ? "Editable: where it leads can be changed" : "Fixed: nobody can change where it leads"],
+    ["Paths", link.forward_path && "What follows the code is added to the destination"],
     ["Title", link.title && h("bdi", "", link.title)],
     ["Tags", Boolean(link.tags?.length) && h("div", "name", ...tagLinks(link, owner))],
     ["Created", h("span", "", dateTime(link.created_at), link.created_by && " by ", link.created_by && creator)],

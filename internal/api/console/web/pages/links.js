@@ -6,7 +6,7 @@ import { exactInput, select } from "../lib/forms.js";
 import { address, poll, refusal } from "../lib/http.js";
 import { icon } from "../lib/icons.js";
 import { mayChange, runsCluster } from "../lib/rights.js";
-import { button, emptyState, heading, paged, timeAgo } from "../lib/widgets.js";
+import { badge, button, emptyState, heading, paged, timeAgo } from "../lib/widgets.js";
 import { createCard } from "./create.js";
 import { domainSelect } from "./link-options.js";
 import { linkActions, linkAddress, shortName, statusBadge, statuses, summaryLine, tagLinks } from "./link-parts.js";
@@ -41,7 +41,9 @@ export function linksPage(view) {
   const moveTag = async () => (await moveLinks(filters.account || me.account, filters.tag)) && reload();
   const foreign = filters.account !== "" && filters.account !== me.account;
   return [
-    heading(foreign ? `Links of ${filters.account}` : "Links", null, filters.tag && runsCluster(me) && button("Move this tag’s links", moveTag, { icon: "leave" })),
+    heading(foreign ? `Links of ${filters.account}` : "Links", null,
+      foreign && h("a", { className: "button", href: address("#/bin", { account: filters.account }) }, icon("trash"), "Their bin"),
+      filters.tag && runsCluster(me) && button("Move this tag’s links", moveTag, { icon: "leave" })),
     !me.read_only && !foreign && createCard(view, reload),
     !filters.tag && !filters.created_by && mostClicked(filters.account),
     h("section", { className: "card flush", ariaLabel: "All links" }, h("div", "toolbar", ...filterControls(me, filters, reload), exports), list),
@@ -158,6 +160,7 @@ function linkRow(link, filters, actions) {
       h("div", "name",
         h("a", { href: linkAddress(link) }, shortName(link)),
         link.status !== "active" && statusBadge(link),
+        link.rules.length > 0 && badge(count(link.rules.length, "rule")),
         link.has_password && h("span", { className: "muted", role: "img", title: "Has a password", ariaLabel: "Has a password" }, icon("lock")),
         ...tagLinks(link, filters)),
       summaryLine(link)),

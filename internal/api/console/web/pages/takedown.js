@@ -24,7 +24,7 @@ export function takedownPage() {
 /** @param {Link} first */
 function verdictCard(first) {
   const card = h("section", "card stack verdict");
-  const site = new URL(first.long_url).hostname;
+  const site = /^https?:/.test(first.long_url) ? new URL(first.long_url).hostname : "";
 
   /** @type {(moderation: Moderation, outcome: string) => () => Promise<void>} */
   const moderate = (moderation, outcome) => async () => {
@@ -49,6 +49,8 @@ function verdictCard(first) {
     facts([
       // Not a link: it has been reported.
       ["Destination", h("code", "", link.long_url)],
+      ...link.rules.map((rule, i) => /** @type {[string, Child]} */ ([`Rule ${i + 1}`, h("code", "", rule.long_url)])),
+      ["Kind", link.editable && h("a", { href: linkAddress(link) }, "Editable: its history has earlier destinations")],
       ["Title", link.title && h("bdi", "", link.title)],
       ["Account", h("a", { href: `#/accounts/${encodeURIComponent(link.account)}` }, link.account)],
       ["Created", `${dateTime(link.created_at)}${link.created_by && ` by ${link.created_by}`}`],
@@ -59,7 +61,7 @@ function verdictCard(first) {
       link.moderation !== "blocked" && button("Take it down", moderate("blocked", "Taken down"), { icon: "ban", className: "destructive" }),
       link.moderation !== "" && button(link.moderation === "flagged" ? "Remove the warning" : "Restore it", moderate("", "Restored"), { icon: "play" }),
       link.moderation !== "flagged" && button("Warn visitors", moderate("flagged", "Flagged"), { icon: "flag" }),
-      button("Block the whole site", blockSite, { icon: "globe" })),
+      site && button("Block the whole site", blockSite, { icon: "globe" })),
   ]);
   paint(first);
   return card;
