@@ -1,6 +1,8 @@
 package redirect
 
 import (
+	"strings"
+
 	"github.com/valyala/fasthttp"
 
 	"github.com/skifflinks/skiff/internal/visit/routing"
@@ -81,7 +83,19 @@ func (v *visit) choices() (choices []choice) {
 		return nil
 	}
 	for _, rule := range routing.Decode(v.target.Rules) {
-		choices = append(choices, choice{When: "With " + rule.When.String(), Destination: checked(rule.LongURL)})
+		choices = append(choices, choice{When: describe(rule.When), Destination: checked(rule.LongURL)})
 	}
 	return append(choices, choice{When: "Otherwise", Destination: checked(string(v.target.Location))})
+}
+
+// describe words conditions for a visitor, such as "System: ios or android. Country: DE".
+func describe(when link.When) string {
+	labels := []string{"System", "Device", "Country", "Language", "Query", "From", "Until"}
+	var parts []string
+	for i, condition := range when.Conditions() {
+		if len(*condition.Values) > 0 {
+			parts = append(parts, labels[i]+": "+strings.Join(*condition.Values, " or "))
+		}
+	}
+	return strings.Join(parts, ". ")
 }

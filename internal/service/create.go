@@ -8,15 +8,11 @@ import (
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 
-const (
-	// receiptHashSize keeps receipts small, and a collision out of anyone's reach.
-	receiptHashSize = 16
-	maxSuggestions  = 3
-)
+// receiptHashSize keeps receipts small, and a collision out of anyone's reach.
+const receiptHashSize = 16
 
 // Created is the answer to a create.
 type Created struct {
@@ -59,8 +55,7 @@ func (s *Service) CreateLink(ctx context.Context, caller Caller, draft link.Draf
 	}
 	created, err := s.created(cat, command.Link, results[0])
 	if link.ReasonOf(err) == link.AliasTaken {
-		suggestions := s.suggest(ctx, caller, command.Link.Domain, command.Link.Code)
-		err = &link.Error{Reason: link.AliasTaken, Message: err.Error(), Suggestions: suggestions}
+		err = s.explainTaken(ctx, caller, command.Link, err)
 	}
 	return created, err
 }
@@ -164,38 +159,4 @@ func hashLink(asked *pb.Link) []byte {
 func hashFields(fields ...string) []byte {
 	hash := sha256.Sum256([]byte(strings.Join(fields, "\x00")))
 	return hash[:receiptHashSize]
-}
-
-// suggest returns aliases like a taken one that are free, as far as this node can tell.
-func (s *Service) suggest(ctx context.Context, caller Caller, domain uint32, taken string) []string {
-	// Without the leader, a suggestion is only likelier to be taken.
-	if err := s.barrier(ctx, caller); isDenial(err) {
-		return nil
-	}
-	var free []string
-	var path link.Path
-	err := s.readLocal(func(cat *catalog, view *store.View) error {
-		// Beneath a link that forwards paths, nothing is free.
-		if path.Set(taken) {
-			if _, segments := s.config.State.Route(view, domain, &path); segments != 0 {
-				return nil
-			}
-		}
-		for number := 2; number < 1e6 && len(free) < maxSuggestions; number += 1 + number/10 {
-			suffix := fmt.Sprintf("-%d", number)
-			candidate := fmt.Sprintf("%.*s%s", link.MaxAliasLength-len(suffix), taken, suffix)
-			if cat.aliasRules(domain).Check(candidate) != nil {
-				continue
-			}
-			isPath := path.Set(candidate)
-			if isPath && view.OldestAlike(domain, &path) == 0 {
-				free = append(free, candidate)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil
-	}
-	return free
 }

@@ -29,10 +29,19 @@ func (cat *catalog) find(view *store.View, caller Caller, domain, code string) (
 	if err != nil {
 		return nil, err
 	}
-	if stored := view.Link(number, code); caller.canSee(stored) {
-		return stored, nil
+	switch record := view.Record(number, code); {
+	case caller.canSee(record) && !record.Deleted:
+		return record, nil
+	case caller.canSee(record.GetBinned().GetLink()):
+		return nil, inTheBin(link.NotFound, code)
+	default:
+		return nil, pb.NoSuchLink(code)
 	}
-	return nil, pb.NoSuchLink(code)
+}
+
+// inTheBin is only for those who may see the link.
+func inTheBin(reason link.Reason, code string) *link.Error {
+	return link.Errorf(reason, "the link %.64q was deleted, and is in the bin; skiff link restore brings it back", code)
 }
 
 // QRCode draws a link's short URL.

@@ -79,6 +79,7 @@ var stages = []stage{
 	{"first", (*bench).measureFirst},
 	{"crowd", (*bench).measureCrowd},
 	{"flood", (*bench).measureFlood},
+	{"rules", (*bench).measureRules},
 	{"previous", (*bench).comparePrevious},
 	{"creates", (*bench).measureCreates},
 	{"batch", (*bench).measureBatch},
@@ -110,7 +111,7 @@ func main() {
 	var o options
 	only := flag.String("only", strings.Join(names, ","), "the stages to run; large compares with baseline")
 	flag.StringVar(&o.binary, "binary", "bin/skiff", "the skiff to measure")
-	flag.StringVar(&o.previous, "previous", "", "the skiff `binary` that previous, large and uniform compare with, if not the last release")
+	flag.StringVar(&o.previous, "previous", "", "the skiff `binary` that rules, previous, large and uniform compare with, if not the last release")
 	flag.StringVar(&o.etcd, "etcd", "bin/tools/etcd", "the etcd to measure")
 	flag.StringVar(&o.nodeFlags, "node-flags", "", "more flags for every node; with few links, mixed needs a small --raft-log-size")
 	flag.StringVar(&o.profiles, "profile", "", "a `directory` for CPU profiles of the loaded node and the leader")
@@ -118,7 +119,7 @@ func main() {
 	flag.IntVar(&o.manyLinks, "many-links", 10_000_000, "links for the stages from large to join")
 	flag.IntVar(&o.hugeLinks, "huge-links", 0, "links for the stage huge, which fills one node; without them it is left out")
 	flag.IntVar(&o.rows, "rows", 1_000_000, "rows to import")
-	flag.IntVar(&o.turns, "turns", 5, "turns of each measurement, of which the median is shown; unless it is given, hot takes 15")
+	flag.IntVar(&o.turns, "turns", 5, "turns of each measurement, of which the median is shown; unless it is given, hot and rules take 15")
 	flag.DurationVar(&o.duration, "duration", 3*time.Second, "length of a turn")
 	flag.IntVar(&o.spans, "spans", 3, "turns, at most, that count clicks on many links")
 	flag.DurationVar(&o.span, "span", 50*time.Second, "length of those, which should exceed the time between flushes")

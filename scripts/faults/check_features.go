@@ -24,7 +24,17 @@ var features = map[string]func(op, offer operation) bool{
 	"refusals of a revoked key":             func(op, _ operation) bool { return op.turnedAway() },
 }
 
-func (op operation) isVisit() bool { return op.Kind == kindVisit || op.Kind == kindFollow }
+// level2Features are like features, and cannot be used below that format level.
+var level2Features = map[string]func(op, offer operation) bool{
+	"edits":                           func(op, _ operation) bool { return op.revised() && op.Step == editStep },
+	"restores":                        func(op, _ operation) bool { return op.revised() && op.Step == restoreStep },
+	"redirects by a rule":             func(op, _ operation) bool { return op.redirected() && strings.HasSuffix(op.Query, ruleQuery) },
+	"redirects with a forwarded path": func(op, _ operation) bool { return op.redirected() && strings.HasPrefix(op.Query, "/") },
+}
+
+func (op operation) isVisit() bool {
+	return op.Kind == kindVisit || op.Kind == kindFollow || op.Kind == kindRevisit
+}
 
 func (op operation) redirected() bool {
 	return op.isVisit() && (op.Status == http.StatusFound || op.Status == http.StatusSeeOther)

@@ -45,6 +45,15 @@ func TestEachFeatureCheckerCatchesItsViolation(t *testing.T) {
 	start, signIn := operation{Kind: kindStart, Code: "a", Status: http.StatusOK}, operation{Kind: kindSignIn, Code: "s", Status: http.StatusOK}
 	life := operation{Kind: kindLife, Node: "n1"}
 
+	revise := func(to string) operation {
+		return operation{Kind: kindRevise, Code: "r", URL: to, Status: http.StatusOK}
+	}
+	revisit := func(rest, to string) operation {
+		return operation{Kind: kindRevisit, Node: "n1", Code: "r", Query: rest, URL: to, Status: http.StatusFound, HeldBefore: 1}
+	}
+	unconfirmed := func(op operation) operation { return with(op, func(op *operation) { op.Unconfirmed = "n1" }) }
+	deleted := with(revisit("", ""), func(op *operation) { op.Status = http.StatusGone })
+
 	type sequence = []operation
 	for i, c := range []struct {
 		checker string
@@ -79,6 +88,12 @@ func TestEachFeatureCheckerCatchesItsViolation(t *testing.T) {
 		{"each link once", sequence{imported("a", false), export("t")}},
 		{"each link once", sequence{imported("a", false), export("t", row{Code: "a", URL: url}, row{Code: "b", URL: url})}},
 		{"each link once", sequence{plain, export("", row{Code: "a", Deleted: true})}},
+		{"", sequence{revise("a"), revisit("/x?app", "a-app/x"), revise("b"), revisit("", "b"), revise(""), deleted, revise("b"), revisit("", "b")}},
+		{"", sequence{revise("a"), unconfirmed(revise("b")), revisit("", "a")}},
+		{"an edit", sequence{revise("a"), revise("b"), revisit("", "a")}},
+		{"an edit", sequence{revise("a"), revisit("", "b"), revise("b")}},
+		{"an edit", sequence{revise("a"), revisit("?app", "a")}},
+		{"an edit", sequence{revise("a"), revise(""), revise("a"), deleted}},
 		{"works once", sequence{signIn, signIn}},
 		{"two destinations", sequence{
 			{Kind: kindCreate, Code: "a@" + secondDomain, URL: url, Status: http.StatusCreated},

@@ -36,6 +36,7 @@ func scenarios() []scenario {
 		{(*workload).forwardQueries, time.Second},
 		{(*workload).importTwice, time.Second},
 		{(*workload).shareSignInLink, time.Second},
+		{(*workload).rescueLink, time.Second},
 		{(*workload).revokeKey, 3 * time.Second},
 	}
 }

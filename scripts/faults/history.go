@@ -21,15 +21,17 @@ const (
 
 	// The kinds above act on plain links, and those below on the other features.
 
-	kindOffer  kind = "offer"  // creates a link with Options
-	kindFollow kind = "follow" // visits such a link, or an imported one
-	kindStart  kind = "start"  // clears such a link's starts_at
-	kindImport kind = "import" // is one record of an import
-	kindExport kind = "export"
-	kindInvite kind = "invite" // makes a sign-in link
-	kindSignIn kind = "sign-in"
-	kindTour   kind = "tour" // sums up the visits of a client that tries the next node
-	kindLife   kind = "life" // spans a node's last process, from its start to its graceful stop
+	kindOffer   kind = "offer"   // creates a link with Options
+	kindFollow  kind = "follow"  // visits such a link, or an imported one
+	kindStart   kind = "start"   // clears such a link's starts_at
+	kindRevise  kind = "revise"  // creates, edits, deletes or restores a link with a rule; URL is where it then leads
+	kindRevisit kind = "revisit" // visits such a link, with Query after its code
+	kindImport  kind = "import"  // is one record of an import
+	kindExport  kind = "export"
+	kindInvite  kind = "invite" // makes a sign-in link
+	kindSignIn  kind = "sign-in"
+	kindTour    kind = "tour" // sums up the visits of a client that tries the next node
+	kindLife    kind = "life" // spans a node's last process, from its start to its graceful stop
 
 	// The kinds below name a key in their Code.
 
@@ -76,6 +78,8 @@ type operation struct {
 	// Query, with its ?, is sent by a follow. Crawler makes that a link preview's.
 	Query   string `json:",omitempty"`
 	Crawler bool   `json:",omitempty"`
+	// Step counts the revisions of a link, from zero.
+	Step int `json:",omitempty"`
 	// Tag is on an import's link, and selects an export's. The export of all has none.
 	Tag string `json:",omitempty"`
 	// Use is the call of a use, and Mark what it stores if it writes. Session is set if it has a cookie for the key.

@@ -94,7 +94,7 @@ func (w *workload) revokeKey(random *rand.Rand) {
 // issue makes a key, its link and its session, and reports whether all three were acknowledged.
 func (w *workload) issue(target *member) (holder, bool) {
 	h := holder{name: fmt.Sprint("holder-", w.serial.Add(1))}
-	op := operation{Kind: kindIssue, Code: h.name, CheckedAtApply: w.checksKeysAtApply.Load()}
+	op := operation{Kind: kindIssue, Code: h.name, CheckedAtApply: w.isAtLevel2.Load()}
 	op, answer := w.call(target, op, http.MethodPost, keysPath, fmt.Sprintf(`{"name": %q}`, h.name))
 	if op.Status != http.StatusCreated || json.Unmarshal([]byte(answer.Body), &h.key) != nil {
 		return h, false

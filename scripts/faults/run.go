@@ -251,7 +251,7 @@ func (r *run) heal() error {
 	return testbed.Eventually(func() error {
 		status, err := r.cluster.Status()
 		if status.FormatLevel > 1 {
-			r.workload.checksKeysAtApply.Store(true)
+			r.workload.isAtLevel2.Store(true)
 		}
 		r.leader = nil
 		for _, node := range status.Nodes {

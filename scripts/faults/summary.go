@@ -20,6 +20,16 @@ type summary struct {
 	// tours are all of them, and promised those during which a majority was up.
 	tours, promised share
 	effects         effects
+	// isBelowLevel2 excuses the features that need that level.
+	isBelowLevel2 bool
+}
+
+func (s *summary) features() map[string]func(op, offer operation) bool {
+	all := maps.Clone(features)
+	if !s.isBelowLevel2 {
+		maps.Copy(all, level2Features)
+	}
+	return all
 }
 
 type share struct{ tried, succeeded int }
@@ -43,7 +53,7 @@ func (s *summary) add(injected []string, operations []operation) {
 	for _, name := range injected {
 		s.injected[name]++
 	}
-	offered := offers(operations)
+	offered, features := offers(operations), s.features()
 	for _, op := range operations {
 		if op.Kind == kindTour {
 			if s.tours.add(op.Status == http.StatusOK); op.Majority {
@@ -87,7 +97,7 @@ func (s *summary) check(leastServed float64) (err error) {
 	if s.promised.tried == 0 || s.promised.ratio() < leastServed {
 		err = fmt.Errorf("violated: %.2f%% of redirects succeed while a majority is up; it was %s", 100*leastServed, s.promised)
 	}
-	for _, name := range slices.Sorted(maps.Keys(features)) {
+	for _, name := range slices.Sorted(maps.Keys(s.features())) {
 		if s.succeeded[name] == 0 {
 			err = errors.Join(err, fmt.Errorf("the run proves nothing about %s: there were none", name))
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -37,10 +38,93 @@ func gatedFeatures() []gatedFeature {
 		{name: "the expiry of a key", use: issueKey(link.KeyDraft{ExpiresAt: "2099-01-01T00:00:00Z"})},
 		{name: "members", use: inviteMember},
 		{name: "groups", use: mapGroup},
-		{name: "the rules of a domain", use: reserveOnDomain},
+		{name: "the rules of a domain", use: changeDomain(link.DomainPatch{ReservedWords: link.To(link.ListOf("reserved"))})},
 		{name: "an account's default domain", use: clearDefaultDomain},
 		{name: "moving links", use: moveLinks},
+		{name: "editable links, with their history", use: editLink},
+		{name: "rules", use: createLink(link.Draft{Rules: rulesFor(destinations)})},
+		{name: "forwarded paths", use: createLink(link.Draft{ForwardPath: true})},
+		{name: "expires_in", use: createLink(link.Draft{ExpiresIn: 86_400})},
+		{name: "the bin", use: restoreLink},
+		{name: "other hosts and a brand", use: changeDomain(link.DomainPatch{Hosts: link.To(link.ListOf("other.test")), BrandName: link.To("Brand")})},
+		{name: "a base URL with a path", use: changeDomain(link.DomainPatch{BaseURL: link.To("https://" + secondDomain + "/s")})},
+		{name: "a domain's files", use: putFile},
 	}
+}
+
+// ownDestination is new each time, since the checkers take a destination for one link's.
+func ownDestination() string { return destinations + rand.Text() }
+
+func createLink(draft link.Draft) func(context.Context, *client.Client) error {
+	return func(ctx context.Context, api *client.Client) error {
+		draft.LongURL = ownDestination()
+		_, err := api.CreateLink(ctx, draft)
+		return err
+	}
+}
+
+func changeDomain(patch link.DomainPatch) func(context.Context, *client.Client) error {
+	return func(ctx context.Context, api *client.Client) error {
+		_, _, err := api.UpdateDomain(ctx, secondDomain, patch)
+		return err
+	}
+}
+
+// editLink also finds that a link from before stays fixed, with the error that the release gives.
+func editLink(ctx context.Context, api *client.Client) error {
+	api = api.In(secondDomain)
+	edit := link.Patch{LongURL: link.To(ownDestination())}
+	fixed, err := api.CreateLink(ctx, link.Draft{LongURL: ownDestination(), Editable: new(false)})
+	if err != nil {
+		return err
+	}
+	if _, _, err := api.UpdateLink(ctx, fixed.Code, edit); link.ReasonOf(err) != link.ImmutableDestination {
+		return errors.Join(errors.New("an edit of a fixed link was not refused as such"), err)
+	}
+	if err := changeDomain(link.DomainPatch{Editable: link.To(link.EditableAllowed)})(ctx, api); err != nil {
+		return err
+	}
+	made, err := api.CreateLink(ctx, link.Draft{LongURL: ownDestination(), Editable: new(true)})
+	if err != nil {
+		return err
+	}
+	if _, _, err := api.UpdateLink(ctx, made.Code, edit); err != nil {
+		return err
+	}
+	history, err := api.History(ctx, made.Code, link.Paging{})
+	if err == nil && len(history.Revisions) != 2 {
+		err = fmt.Errorf("the history is %+v", history)
+	}
+	return err
+}
+
+// restoreLink also finds that a delete for good works at either level.
+func restoreLink(ctx context.Context, api *client.Client) error {
+	made, err := api.CreateLinks(ctx, []link.Draft{{LongURL: ownDestination()}, {LongURL: ownDestination()}})
+	if err != nil {
+		return err
+	}
+	if _, err := api.DeleteLinkPermanently(ctx, made[0].Link.Code); err != nil {
+		return notGated(err)
+	}
+	if _, err := api.DeleteLink(ctx, made[1].Link.Code); err != nil {
+		return notGated(err)
+	}
+	_, _, err = api.RestoreLink(ctx, made[1].Link.Code)
+	return err
+}
+
+// notGated keeps the refusal of a step that must work at any level from passing for the gate's.
+func notGated(err error) error {
+	if link.ReasonOf(err) == link.Conflict {
+		return errors.New("a delete needs a higher level")
+	}
+	return err
+}
+
+func putFile(ctx context.Context, api *client.Client) error {
+	_, _, err := api.PutDomainFile(ctx, secondDomain, "robots.txt", []byte("User-agent: *\n"))
+	return err
 }
 
 func auditBackup(ctx context.Context, api *client.Client) error {
@@ -81,11 +165,6 @@ func inviteMember(ctx context.Context, api *client.Client) error {
 
 func mapGroup(ctx context.Context, api *client.Client) error {
 	_, _, err := api.MapGroup(ctx, oldTeam, "staff", "")
-	return err
-}
-
-func reserveOnDomain(ctx context.Context, api *client.Client) error {
-	_, _, err := api.UpdateDomain(ctx, secondDomain, link.DomainPatch{ReservedWords: link.To(link.ListOf("reserved"))})
 	return err
 }
 

@@ -126,7 +126,7 @@ func (u *upgrade) exercise() error {
 		for _, s := range scenarios() {
 			s.play(&u.workload, u.random)
 		}
-		since := summary{succeeded: map[string]int{}}
+		since := summary{succeeded: map[string]int{}, isBelowLevel2: !u.workload.isAtLevel2.Load()}
 		since.add(nil, u.history.snapshot()[before:])
 		return since.check(0)
 	})

@@ -33,8 +33,10 @@ type workload struct {
 	roster  roster
 	// formed is set once secondDomain exists, and ended once the faults are over.
 	formed, ended atomic.Bool
-	// checksKeysAtApply is set once the cluster is at format level 2.
-	checksKeysAtApply atomic.Bool
+	// isAtLevel2 is set once the cluster is at format level 2.
+	isAtLevel2 atomic.Bool
+	// allowsEditable is set once the default domain does.
+	allowsEditable atomic.Bool
 
 	mu    sync.Mutex
 	codes []string

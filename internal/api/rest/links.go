@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"github.com/valyala/fasthttp"
 
@@ -85,11 +86,18 @@ func (a *API) listLinks(c call) error {
 }
 
 func (a *API) updateLink(c call) error {
-	patch, err := readJSON[link.Patch](c)
+	body, err := readJSON[struct {
+		link.Patch
+		Editable    json.RawMessage `json:"editable"`
+		ForwardPath json.RawMessage `json:"forward_path"`
+	}](c)
 	if err != nil {
 		return err
 	}
-	updated, unconfirmed, err := a.service.UpdateLink(c.ctx, c.caller, c.query("domain"), c.params[0], patch)
+	if body.Editable != nil || body.ForwardPath != nil {
+		return link.Errorf(link.InvalidRequest, "editable and forward_path are set when a link is made, and never change; make a new link")
+	}
+	updated, unconfirmed, err := a.service.UpdateLink(c.ctx, c.caller, c.query("domain"), c.params[0], body.Patch)
 	return answerChange(c, fasthttp.StatusOK, updated, unconfirmed, err)
 }
 

@@ -61,7 +61,7 @@ func (r *repair) findHeld(view *View) {
 }
 
 func (r *repair) tombstoneListed(view *View) {
-	for _, kind := range []byte{kindListed, kindExpiring} {
+	for _, kind := range []byte{kindListed, kindExpiring, kindBinned} {
 		for key, value := range view.between([]byte{kind}, []byte{kind + 1}) {
 			if len(key) <= positionSize {
 				view.fail(fmt.Errorf("the key %q is damaged", key))

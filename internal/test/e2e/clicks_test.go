@@ -170,7 +170,8 @@ func TestWhatCountsAsAClick(t *testing.T) {
 	inParallel(t, 5, 50, func(int) error {
 		return browse(n, http.MethodGet, "tooted", http.StatusFound, "User-Agent", "Mastodon/4.3.0 (http.rb/5.2.0; +https://social.example.com/)")
 	})
-	check(t, browse(n, http.MethodGet, "tooted", http.StatusFound), browse(n, http.MethodGet, "tooted", http.StatusFound, "Sec-Purpose", "prefetch"))
+	check(t, browse(n, http.MethodGet, "tooted", http.StatusFound), browse(n, http.MethodGet, "tooted", http.StatusFound, "Purpose", "prefetch"))
+	check(t, browse(n, http.MethodGet, "tooted", http.StatusTooEarly, "Sec-Purpose", "prefetch;prerender"))
 
 	check(t, browse(n, http.MethodGet, "proxied", http.StatusFound, "X-Forwarded-For", address+", 198.51.100.2", "Referer", "https://www.Mail.example/"+privatePath))
 	n.Flags[slices.Index(n.Flags, "--trusted-proxies")+1] = "192.0.2.1"

@@ -73,6 +73,24 @@ func (v *visits) check(client int, got answer) error {
 	return nil
 }
 
+// Follows asks for one code with a query and a language, and requires a 302 to a location.
+func Follows(code, location string) Work {
+	return follows{[]byte(code + "?utm_source=mail"), []byte(location)}
+}
+
+type follows struct{ path, location []byte }
+
+func (f follows) request(buffer []byte, to *server, _ int) []byte {
+	return append(to.appendStart(buffer, http.MethodGet, f.path), "Accept-Language: en-GB,en;q=0.9\r\n"+visitHeaders...)
+}
+
+func (f follows) check(_ int, got answer) error {
+	if got.status != http.StatusFound || !bytes.Equal(got.location, f.location) {
+		return fmt.Errorf("/%s gave %d to %.200q, and should give 302 to %q", f.path, got.status, got.location, f.location)
+	}
+	return nil
+}
+
 // slot returns a client's element of a slice, which grows to have one.
 func slot[T any](states *[]T, client int) *T {
 	if missing := client + 1 - len(*states); missing > 0 {

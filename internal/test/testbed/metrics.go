@@ -10,9 +10,14 @@ import (
 )
 
 // Metric returns the value of a sample, which is named with its labels and without "skiff_".
-func (n *Node) Metric(sample string) (float64, error) {
+func (n *Node) Metric(sample string) (float64, error) { return n.sample("skiff_" + sample) }
+
+// Allocations returns how many objects the node's process has allocated so far.
+func (n *Node) Allocations() (float64, error) { return n.sample("go_memstats_mallocs_total") }
+
+func (n *Node) sample(sample string) (float64, error) {
 	answer, err := Call(http.MethodGet, n.URL(), "/-/metrics", "")
-	found := regexp.MustCompile(`(?m)^skiff_` + regexp.QuoteMeta(sample) + ` (.+)$`).FindStringSubmatch(answer.Body)
+	found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(sample) + ` (.+)$`).FindStringSubmatch(answer.Body)
 	if found == nil {
 		return 0, errors.Join(err, fmt.Errorf("%s does not report %s", n.Name, sample))
 	}

@@ -22,8 +22,7 @@ export async function linkPage({ me, subject, query, signal }) {
   const list = address("#/links", ownerOf(first));
   const head = h("div", "stack");
   const details = h("section", "card");
-  const ruleList = h("div");
-  const rules = h("section", "card flush", h("div", "card-head", h("h2", "", "Rules")), ruleList, h("div", "trial", trialForm(first)));
+  const rules = h("section", "card flush");
   const history = h("section", "card flush");
   const clicks = statistics(first);
   let edits = 0;
@@ -41,7 +40,11 @@ export async function linkPage({ me, subject, query, signal }) {
     link.status !== "active" && notice(statuses[link.status].tone, statuses[link.status].meaning),
   ]);
   const paintDetails = painter(details, (/** @type {Link} */ link) => [h("h2", "", "Details"), linkFacts(link, ownerOf(link))]);
-  const paintRules = painter(ruleList, (/** @type {Link} */ link) => [rulesTable(link, (url) => destination(link, url))]);
+  const paintRules = painter(rules, (/** @type {Link} */ link) => [
+    h("div", "card-head", h("h2", "", "Rules")),
+    rulesTable(link, (url) => destination(link, url)),
+    h("div", "trial", trialForm(link)),
+  ]);
   // Whatever changes the link adds to its history.
   const paintHistory = painter(history, () => [h("div", "card-head", h("h2", "", "History")), historyList(first, signal)]);
   /** @param {Link} link */

@@ -166,7 +166,7 @@ export function trialForm(link) {
     const found = await api.resolve(link.short_url, { ...visitor, at: at.value && new Date(at.value).toISOString() });
     const chosen = found.rule ? `Rule ${found.rule} matches` : "No rule matches";
     const stopped = found.status !== "active" && ` The link is ${found.status} then.`;
-    fill(outcome, notice("accent", chosen, found.long_url ? `: ${found.long_url}` : ".", stopped));
+    fill(outcome, notice(stopped ? "warning" : "good", chosen, found.long_url ? `: ${found.long_url}` : ".", stopped));
   }
   const fields = h("div", "fields",
     field("System", os), field("Device", device), field("Country", country),
