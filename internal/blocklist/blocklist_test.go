@@ -34,8 +34,9 @@ http://Five.test:8080/a%2fb/%7ec?d#e
 six.test/path
 two words.test
 ftp://seven.test/
-a.test,b.test`
-	const want = "bad:2 one.test two.test three.test four.test [2001:db8::1] five.test/a%2Fb/~c?d six.test/path bad:12 bad:13 bad:14"
+a.test,b.test
+https://Eight.test/`
+	const want = "bad:2 one.test two.test three.test four.test [2001:db8::1] five.test/a%2Fb/~c?d six.test/path bad:12 bad:13 bad:14 eight.test"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(list)
 	for i, saved := range []string{list, "\ufeff" + strings.ReplaceAll(list, "\n", "\r\n"), strings.ReplaceAll(list, "\n", "\r") + "\r", utf16} {
 		if got := read(saved); got != want {

@@ -146,6 +146,8 @@ var rarities = []struct {
 }{
 	{"a title", func(l *pb.Link) { l.Title = "Quarterly Café report" }, saying("REPORT cafe")},
 	{"a title in Cyrillic", func(l *pb.Link) { l.Title = "Москва" }, saying("%D0%9C%D0%BE%D1%81%D0%BA")},
+	{"a destination", func(l *pb.Link) { l.LongUrl = "https://mended.test/" }, Criteria{Destinations: []string{"https://mended.test/"}}},
+	{"a rule", func(l *pb.Link) { l.Rules = []*pb.Rule{{LongUrl: "https://app-store.test/"}} }, saying("app-store")},
 	{"a tag", func(l *pb.Link) { l.Tags = []string{"archived"} }, saying("archived")},
 	{"blocked", func(l *pb.Link) { l.Moderation = pb.Moderation_MODERATION_BLOCKED }, Criteria{Status: link.StatusBlocked}},
 	{"flagged", func(l *pb.Link) { l.Moderation = pb.Moderation_MODERATION_FLAGGED }, Criteria{Status: link.StatusFlagged}},

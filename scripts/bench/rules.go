@@ -36,24 +36,31 @@ func (b *bench) measureRules() error {
 			if err != nil {
 				return err
 			}
-			var allocations []float64
+			allocations := map[string][]float64{}
+			following := func(draft link.Draft) func() (turn, error) {
+				return func() (turn, error) {
+					before, beforeErr := ours.Allocations()
+					t, err := b.follow(draft.Alias, ours, draft.Alias, plain.LongURL)
+					after, afterErr := ours.Allocations()
+					allocations[draft.Alias] = append(allocations[draft.Alias], (after-before)/float64(t.Requests))
+					return t, cmp.Or(err, beforeErr, afterErr)
+				}
+			}
 			taken, err := b.rounds("rules", b.hotTurns,
 				side{previous.name, func() (turn, error) { return previous.follow("", theirs, plain.Alias, plain.LongURL) }},
-				side{"no rules", func() (turn, error) { return b.follow("plain", ours, plain.Alias, plain.LongURL) }},
-				side{"five rules", func() (turn, error) {
-					before, beforeErr := ours.Allocations()
-					t, err := b.follow("rules", ours, ruled.Alias, plain.LongURL)
-					after, afterErr := ours.Allocations()
-					allocations = append(allocations, (after-before)/float64(t.Requests))
-					return t, cmp.Or(err, beforeErr, afterErr)
-				}},
+				side{"no rules", following(plain)},
+				side{"five rules", following(ruled)},
 			)
 			if err != nil {
 				return err
 			}
 			comparePairs("A link without options, by CPU", perCPUSecond, taken[1], taken[0], 1).print()
 			comparePairs("A link with five rules, by CPU", perCPUSecond, taken[2], taken[1], 0.9).print()
-			row{work: "The node's allocations for each such redirect", skiff: fmt.Sprintf("%.3f", middle(allocations))}.print()
+			row{
+				work:  "All the node's allocations, for each redirect by five rules",
+				skiff: fmt.Sprintf("%.3f", middle(allocations[ruled.Alias])),
+				peer:  fmt.Sprintf("no rules: %.3f", middle(allocations[plain.Alias])),
+			}.print()
 			return nil
 		})
 	})

@@ -94,7 +94,8 @@ func unpack(packed [2]byte) Traits {
 	return Traits{OS: OS(packed[0] >> 4), Device: Device(packed[0] & 0xf), Kind: Kind(packed[1] >> 6), Browser: Browser(packed[1] & 0x3f)}
 }
 
-var purposeHeaders = [...][]byte{[]byte("Sec-Purpose"), []byte("Purpose"), []byte("X-Purpose"), []byte("X-Moz")}
+// purposeHeaders lack Sec-Purpose, since package redirect refuses such a request before it is counted.
+var purposeHeaders = [...][]byte{[]byte("Purpose"), []byte("X-Purpose"), []byte("X-Moz")}
 
 // speculative reports whether a browser says that it asks before its user has chosen to.
 func speculative(header *fasthttp.RequestHeader) bool {

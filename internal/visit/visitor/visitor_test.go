@@ -63,7 +63,7 @@ func TestOnlyTrustedProxiesAreBelieved(t *testing.T) {
 func TestAPrefetchIsACrawler(t *testing.T) {
 	r := newReader(t, Config{})
 	for header, want := range map[string]Kind{
-		"Sec-Purpose: prefetch;prerender": Crawler, "purpose: prefetch": Crawler, "X-Purpose: Preview": Crawler, "X-moz: prefetch": Crawler, "Purpose: other": Person,
+		"purpose: prefetch": Crawler, "X-Purpose: Preview": Crawler, "X-moz: prefetch": Crawler, "Purpose: other": Person,
 	} {
 		if got := r.Traits(request("192.0.2.1", header)).Kind; got != want {
 			t.Errorf("%s: got %v, want %v", header, got, want)
