@@ -94,7 +94,8 @@ func checkAnswer(t *testing.T, described *openapi3.Operation, answer testbed.Ans
 	reply := object{"content_type": contentType}
 	if response == nil || answer.Body != "" && response.Value.Content.Get(contentType) == nil {
 		t.Fatalf("%s answered %d with %q, which the OpenAPI document does not describe", described.OperationID, answer.Status, contentType)
-	} else if described.OperationID == "GetDomainFile" && answer.Status < 400 {
+	}
+	if described.OperationID == "GetDomainFile" && answer.Status < 400 {
 		reply["content"] = base64.StdEncoding.EncodeToString([]byte(answer.Body))
 	} else if contentType == "application/json" {
 		reply = decode(answer.Body)

@@ -41,12 +41,13 @@ func testPassword(t *testing.T, s *site) {
 func testDoubleClick(t *testing.T, s *site) {
 	var visits atomic.Int64
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/seen" {
+		switch {
+		case r.URL.Path == "/seen":
 			w.Header().Set("Access-Control-Allow-Origin", "*")
 			_, _ = fmt.Fprint(w, visits.Load())
-		} else if visits.Add(1) == 1 {
+		case visits.Add(1) == 1:
 			<-r.Context().Done()
-		} else {
+		default:
 			_, _ = fmt.Fprint(w, "<!doctype html><title>Destination</title><p>Arrived at last")
 		}
 	}))
