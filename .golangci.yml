@@ -56,6 +56,7 @@ linters:
             - github.com/skifflinks/skiff/internal/server/
             - &visit github.com/skifflinks/skiff/internal/visit/
             - github.com/skifflinks/skiff/internal/analytics/clicks
+            - &events github.com/skifflinks/skiff/internal/events
             - &stats github.com/skifflinks/skiff/internal/analytics/stats
             - github.com/skifflinks/skiff/cluster
             - &peer github.com/skifflinks/skiff/internal/peer/
@@ -67,6 +68,7 @@ linters:
             - &blocklist github.com/skifflinks/skiff/internal/blocklist
             - &auth github.com/skifflinks/skiff/internal/auth/
             - github.com/skifflinks/skiff/internal/observe/accesslog
+            - &linelog github.com/skifflinks/skiff/internal/observe/linelog
             - github.com/skifflinks/skiff/internal/observe/metrics
             - &logging github.com/skifflinks/skiff/internal/observe/logging
             - &clickrows github.com/skifflinks/skiff/internal/analytics/clickrows
@@ -109,6 +111,11 @@ linters:
           <<: *layer
           files: ["**/internal/server/jobs/**", "!$test"]
           allow: [*fsm, *store, *logging, *pb, *link]
+        events:
+          <<: *layer
+          files: ["**/internal/events/**", "!$test"]
+          allow: [*events, *fsm, *store, *datadir, *linelog, *logging, *clickrows, *pb, *link,
+            github.com/skifflinks/skiff/internal/visit/visitor] # Exception: an event describes its visitor.
         backups:
           <<: *layer
           files: ["**/internal/server/backups/**", "!$test"]
@@ -124,7 +131,7 @@ linters:
         analytics:
           <<: *layer
           files: ["**/internal/analytics/**", "!$test"]
-          allow: [*logging, *clickrows, *pb, *link,
+          allow: [*format, *logging, *clickrows, *pb, *link,
             github.com/skifflinks/skiff/internal/visit/visitor] # Exception: clicks are counted by kind of visitor.
         cluster:
           <<: *layer
@@ -153,7 +160,7 @@ linters:
           files: ["**/internal/{transfer,blocklist,server/certs}/**", "!$test"]
           allow: [github.com/skifflinks/skiff/internal/transfer/textfile, *link]
         auth: {<<: *layer, files: ["**/internal/auth/**", "!$test"], allow: [*auth]}
-        observe: {<<: *layer, files: ["**/internal/observe/**", "!$test"], allow: [*logging]}
+        observe: {<<: *layer, files: ["**/internal/observe/**", "!$test"], allow: [*linelog, *logging]}
         qr: {<<: *layer, files: ["**/internal/service/qr/**", "!$test"], allow: [*colors, *link]}
         redirect: {<<: *layer, files: ["**/redirect/*.go", "!$test"], allow: [*routing, *colors, *link]}
         leaves: # These import link at most, whichever subject they lie in.
@@ -167,7 +174,7 @@ linters:
           files: ["$all", "!$test", "!**/{client,cluster,fsm,link,proto/skiff/v1,rangealloc,redirect}/*.go",
             "!**/{cmd/skiff,scripts/bench,scripts/faults}/**",
             "!**/internal/server/{backups,certs,httpserver,jobs,node,socket}/**",
-            "!**/internal/{admission,analytics,api,auth,blocklist,observe,pb,peer,search,service,storage}/**",
+            "!**/internal/{admission,analytics,api,auth,blocklist,events,observe,pb,peer,search,service,storage}/**",
             "!**/internal/{test,transfer,version,visit}/**"]
         pebble:
           files: ["$all", "!**/internal/storage/store/*.go"]

@@ -41,7 +41,7 @@ type Client struct {
 // Options adjust a client. The zero value gives the client of New.
 type Options struct {
 	// Timeout bounds one attempt on one node, and is ten seconds if zero. The context bounds the whole call.
-	// Backup, VerifyCluster, UpdateTag and MoveLinks take as long as their data needs, so only the context bounds them.
+	// Backup, VerifyCluster, MoveLinks and changes to tags take as long as their data needs, so only the context bounds them.
 	Timeout time.Duration
 	// Transport makes the requests, for instance with a private certificate authority or with tracing.
 	// The default takes its proxy from the environment, and keeps connections open between calls.

@@ -72,6 +72,7 @@ type Cluster struct {
 	started time.Time
 	machine *fsm.Machine
 	log     *slog.Logger
+	spools  atomic.Pointer[func(account string) *pb.SpoolsReport]
 	// throttledLog is for conditions that are found again and again.
 	throttledLog *slog.Logger
 

@@ -96,6 +96,7 @@ func newPeerServer(c *Cluster) *grpc.Server {
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}))
 	pb.RegisterPeerServer(server, &peerServer{cluster: c})
 	pb.RegisterRepairServer(server, &repairServer{cluster: c})
+	pb.RegisterSpoolsServer(server, &spoolsServer{cluster: c})
 	return server
 }
 

@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -43,6 +44,9 @@ func (a *applier) changeAccount(command *pb.ChangeAccount) *pb.Result {
 		account.DefaultDomain = domain
 		changes.note("default_domain", *command.DefaultDomain)
 	}
+	if command.CountVisitors != nil {
+		changes.note("count_visitors", fmt.Sprint(*command.CountVisitors))
+	}
 	a.tx.PutAccount(account)
 
 	event.Detail = changes.String()
@@ -54,6 +58,13 @@ func (a *applier) changeAccount(command *pb.ChangeAccount) *pb.Result {
 			settings.SuspendedAccounts++
 		} else if wasSuspended && !account.Suspended {
 			settings.SuspendedAccounts--
+		}
+		switch place, counts := slices.BinarySearch(settings.VisitorAccounts, account.Name); {
+		case command.CountVisitors == nil || *command.CountVisitors == counts:
+		case counts:
+			settings.VisitorAccounts = slices.Delete(settings.VisitorAccounts, place, place+1)
+		default:
+			settings.VisitorAccounts = slices.Insert(settings.VisitorAccounts, place, account.Name)
 		}
 	})
 	return &pb.Result{Account: proto.CloneOf(account)}

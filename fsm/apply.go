@@ -37,6 +37,9 @@ type applier struct {
 	// clientSession belongs to the proposal at hand, and importedClicks are the totals that it has brought so far.
 	clientSession  *pb.Session
 	importedClicks []*pb.ClickPage
+	// proposer is the node that it came from.
+	proposer string
+	notices  []Notice
 	// actor asked for the command at hand.
 	actor *pb.Actor
 	// changed holds the skeletons whose cached links are now wrong.
@@ -105,6 +108,9 @@ func (m *Machine) markApplied(a *applier) (err error) {
 		}
 	}
 	m.advance(a.state, a.changed, a.changedAll)
+	if listen := m.listener.Load(); listen != nil && a.notices != nil {
+		(*listen)(a.notices)
+	}
 	return nil
 }
 
@@ -186,6 +192,7 @@ func (a *applier) applyProposal(encoded []byte) *pb.Outcome {
 		Sequence: proposal.Sequence, Index: a.progress.Index, Results: make([]*pb.Result, len(proposal.Commands)),
 	}
 	a.clientSession = session.Head
+	a.proposer = proposal.Node
 	a.importedClicks = nil
 	shareCredentials(proposal.Commands)
 	for i, command := range proposal.Commands {
@@ -285,6 +292,14 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 		return a.changeFile(kind.ChangeFile)
 	case *pb.Command_UseClickOnce:
 		return a.useClickOnce(kind.UseClickOnce)
+	case *pb.Command_RenameTag:
+		return a.renameTag(kind.RenameTag)
+	case *pb.Command_CreateWebhook:
+		return a.createWebhook(kind.CreateWebhook)
+	case *pb.Command_ResealWebhook:
+		return a.resealWebhook(kind.ResealWebhook)
+	case *pb.Command_DeleteWebhook:
+		return a.deleteWebhook(kind.DeleteWebhook)
 	case nil:
 		return refuse(link.InvalidRequest, "the command is empty")
 	default:

@@ -29,6 +29,9 @@ func (a *applier) deleteLink(command *pb.ChangeLink) *pb.Result {
 	}
 	a.auditLink(action, stored, stored.LongUrl, stored.Account)
 	if command.Permanent || !format.LinksBinned.In(a.settings) {
+		if !record.Deleted {
+			a.notify(link.EventDeleted, stored, nil)
+		}
 		a.purge(record)
 		return &pb.Result{}
 	}

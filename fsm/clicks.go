@@ -7,6 +7,7 @@ import (
 
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -21,16 +22,22 @@ func (a *applier) countClicks(command *pb.CountClicks) *pb.Result {
 		session.ClickStream = command.Stream
 		session.ClickSequence = command.Sequence
 		a.addClicks(command.Pages)
+		a.addVisitors(command.Visitors)
 	}
 	return &pb.Result{}
 }
 
 func (a *applier) addClicks(pages []*pb.ClickPage) {
+	sums := accountSums{}
+	isSummed := format.ClicksSummed.In(a.settings)
 	rankings := map[uint32]*pb.Ranking{}
 	var changed []uint32
 	var ranking *pb.Ranking
 	var owner uint32
 	a.tx.AddClicks(pages, func(page *pb.ClickPage, row clickrows.Row) {
+		if isSummed && page.Page >= a.progress.UnsummedPages {
+			sums.addPage(page)
+		}
 		var totals [clickrows.PageLinks][]byte
 		for slot, body := range row.Entries() {
 			totals[slot] = body
@@ -55,9 +62,40 @@ func (a *applier) addClicks(pages []*pb.ClickPage) {
 			}
 		}
 	})
+	sums.store(a.tx)
 	slices.Sort(changed)
 	for _, owner := range slices.Compact(changed) {
 		a.tx.PutRanking(owner, rankings[owner])
+	}
+}
+
+// addVisitors keeps a sketch only if its link's account counts visitors. The node that sent it knew only the owner.
+func (a *applier) addVisitors(sketches []*pb.VisitorSketch) {
+	if len(sketches) == 0 {
+		return
+	}
+	accounts := map[uint32][]string{}
+	for _, account := range a.settings.VisitorAccounts {
+		owner := clickrows.Owner(account)
+		accounts[owner] = append(accounts[owner], account)
+	}
+	type ownersDay struct{ owner, day uint32 }
+	sums := map[ownersDay]clickrows.Sketch{}
+	var order []ownersDay
+	for _, sketch := range sketches {
+		hasLink := func(account string) bool { return a.tx.LinkAt(account, sketch.Position) != nil }
+		if !slices.ContainsFunc(accounts[sketch.Owner], hasLink) {
+			continue
+		}
+		a.tx.AddVisitors(sketch.Day, sketch.Position, sketch.Sketch)
+		sum := ownersDay{sketch.Owner, sketch.Day}
+		if sums[sum] == nil {
+			order = append(order, sum)
+		}
+		sums[sum] = sums[sum].Union(sketch.Sketch)
+	}
+	for _, sum := range order {
+		a.tx.AddVisitors(sum.day, clickrows.SumPosition(sum.owner), sums[sum])
 	}
 }
 

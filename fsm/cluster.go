@@ -48,6 +48,9 @@ func (a *applier) raiseLevel(level uint32) *pb.Result {
 	}
 	before := a.settings.FormatLevel
 	a.changeSettings(func(settings *pb.Settings) { settings.FormatLevel = max(before, level) })
+	if before < uint32(format.ClicksSummed) && format.ClicksSummed.In(a.settings) {
+		a.startSumming()
+	}
 	if level > before && format.OperationsAudited.In(a.settings) {
 		a.audit(&pb.Event{Action: "upgrade.finalize", Detail: fmt.Sprint("format_level=", level)})
 	}

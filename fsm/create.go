@@ -80,6 +80,7 @@ func (a *applier) add(created *pb.Link, isAlias bool) {
 	created.Position = a.progress.LastPosition
 	if !created.Deleted {
 		created.CreatedAt = cmp.Or(created.CreatedAt, a.progress.Time)
+		a.notify(link.EventCreated, created, nil)
 	}
 	isNumbered := !isAlias && format.LinksByNumber.In(a.settings) && a.tx.AppendLink(created)
 	if isNumbered {

@@ -49,6 +49,7 @@ func (a *applier) revise(stored *pb.Link, revision *pb.Revision) {
 	if revision == nil || !format.HistoryKept.In(a.settings) {
 		return
 	}
+	a.notifyOfRevision(stored, revision)
 	revision.Time = a.progress.Time
 	revision.Actor = &pb.Actor{Account: a.actor.GetAccount(), Key: a.actor.GetKey()}
 	stored.Revisions++

@@ -169,34 +169,3 @@ func (a *applier) forget(changed *pb.Link) {
 	a.path.Set(changed.Code)
 	a.changed = append(a.changed, string(a.path.Skeleton()))
 }
-
-// nextLinks returns as much of a list as one command may change, and where the next goes on, or zero at the end.
-func (a *applier) nextLinks(account, tag string, before uint64) (links []*pb.Link, next uint64) {
-	for stored := range a.tx.Links(account, tag, before) {
-		links = append(links, stored)
-		if len(links) == linksPerCommand {
-			return links, stored.Position
-		}
-	}
-	return links, 0
-}
-
-func (a *applier) changeTag(command *pb.ChangeTag) *pb.Result {
-	links, next := a.nextLinks(command.Account, command.Tag, command.Before)
-	var changed []*pb.LinkName
-	for _, stored := range links {
-		if stored.Disabled != command.Disabled {
-			before := proto.CloneOf(stored)
-			stored.Disabled = command.Disabled
-			a.revise(stored, revisionOf(before, stored))
-			changed = append(changed, stored.Name())
-			a.rewrite(stored)
-			a.noteEdit(stored)
-		}
-	}
-	if changed != nil {
-		detail := fmt.Sprintf("account=%s disabled=%t links=%d", command.Account, command.Disabled, len(changed))
-		a.auditIn(&pb.Event{Action: "tag.change", Target: command.Tag, Detail: detail, Links: changed}, command.Account)
-	}
-	return &pb.Result{Changed: uint64(len(changed)), Next: next}
-}

@@ -41,6 +41,8 @@ type Machine struct {
 	state  atomic.Pointer[state]
 	recent *recentLinks
 	pins   pins
+
+	listener atomic.Pointer[func([]Notice)]
 }
 
 // state is the part of the store that is kept in memory. It is never changed, only replaced.
@@ -101,7 +103,7 @@ func (m *Machine) Applied() uint64 { return m.Progress().Index }
 func (m *Machine) Progress() *pb.Progress { return m.state.Load().progress }
 
 // Settings returns the cluster's settings, or nil before it is initialised. Do
-// not change them. The pointer is new after any change to them, an account or a key.
+// not change them. The pointer is new after any change to them, an account, a key or a webhook.
 func (m *Machine) Settings() *pb.Settings { return m.state.Load().settings }
 
 // Members returns every node that is or was a member. Do not change them.

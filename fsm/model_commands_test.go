@@ -34,12 +34,15 @@ var modelledCommands = map[protoreflect.Name]modelled{
 	"mark_keys_used": atLevel2(drawMarkKeysUsed), "move_links": atLevel2(drawMoveLinks),
 	"remove_domain": atLevel2(drawRemoveDomain), "restore_link": atLevel2(drawRestoreLink),
 	"change_file": atLevel2(drawChangeFile), "use_click_once": atLevel2(drawUseClickOnce),
+	"rename_tag": atLevel2(drawRenameTag), "create_webhook": atLevel2(drawCreateWebhook),
+	"reseal_webhook": atLevel2(drawResealWebhook), "delete_webhook": atLevel2(drawDeleteWebhook),
 }
 
 var (
 	paths        = rapid.OneOf(rapid.StringMatching(`[aAbB]{1,2}[./]{0,2}`), rapid.Custom(drawGenerated))
 	accountNames = rapid.SampledFrom([]string{firstAccount, firstAccount, "red"})
 	hosts        = rapid.SampledFrom([]string{"a.test", "b.test", "c.test"})
+	tagNames     = rapid.SampledFrom([]string{"tag", "tag", "other"})
 	keyHashes    = rapid.Map(rapid.ByteRange(0, 2), keyHash)
 	tokens       = rapid.SampledFrom([][]byte{[]byte("one token"), []byte("another")})
 	// An empty idempotency key is none.
@@ -85,7 +88,7 @@ func drawCreateLink(t *rapid.T, m *model) (*pb.Command, func() string) {
 	c.Link.AnyCase = c.Alias || rarely(t, "any case")
 	c.Link.Account = accountNames.Draw(t, "account")
 	c.Link.MaxClicks = rapid.Uint32Range(0, 1).Draw(t, "max clicks")
-	c.Link.Tags = rapid.SliceOfN(rapid.Just("tag"), 0, 1).Draw(t, "tags")
+	c.Link.Tags = rapid.SliceOfNDistinct(tagNames, 0, 2, rapid.ID).Draw(t, "tags")
 	if rarely(t, "on a domain") {
 		c.Link.Domain = 1
 	}
@@ -232,7 +235,7 @@ func drawChangeTag(t *rapid.T, m *model) (*pb.Command, func() string) {
 	return &pb.Command{Kind: &pb.Command_ChangeTag{ChangeTag: c}}, func() string {
 		changed := false
 		for _, l := range m.links {
-			if l.Account == c.Account && len(l.Tags) > 0 && l.Disabled != c.Disabled {
+			if l.Account == c.Account && slices.Contains(l.Tags, c.Tag) && l.Disabled != c.Disabled {
 				l.Disabled = c.Disabled
 				m.revise(l)
 				changed = true

@@ -31,6 +31,8 @@ type model struct {
 	people  []*modelPerson
 	groups  map[string]pb.Role
 	blocked map[string]bool
+	// webhooks gives the seal of each, by account and id.
+	webhooks map[string]string
 	// domains are those after the default one.
 	domains []*pb.Domain
 	// removed has every member, and whether it is out.
@@ -59,7 +61,7 @@ func newModel(level uint32) *model {
 		accounts: map[string]*pb.Account{firstAccount: {Admin: true}},
 		keys:     map[string]string{string(keyHash(0)): firstAccount},
 		blocked:  map[string]bool{}, removed: map[string]bool{}, reused: map[string]string{},
-		keysUsedAt: map[string]int64{}, groups: map[string]pb.Role{},
+		keysUsedAt: map[string]int64{}, groups: map[string]pb.Role{}, webhooks: map[string]string{},
 	}
 }
 
@@ -122,7 +124,7 @@ type facts map[string]any
 func (f facts) addLink(l *pb.Link, clicks uint64) {
 	f[fmt.Sprint("link ", l.GetPosition())] = []any{
 		l.GetLongUrl(), l.GetAccount(), l.GetDeleted(), l.GetDisabled(), l.GetExpiresAt(), l.GetClicksUsed(), clicks,
-		l.GetEditable(), l.GetRevisions(), l.GetBinned().GetDeletedAt(),
+		l.GetEditable(), l.GetRevisions(), l.GetBinned().GetDeletedAt(), l.GetTags(),
 	}
 }
 
@@ -138,6 +140,7 @@ func (m *model) facts() facts {
 		"links": len(m.links), "blocklist": slices.Sorted(maps.Keys(m.blocked)), "members": m.removed,
 		"purges": m.purges, "aliases frozen": m.aliasesFrozen, "audit days": m.auditDays, "robots": m.robots,
 	}
+	f["webhooks"] = []any{len(m.webhooks), m.webhooks}
 	f.addDomains(m.domains)
 	for _, l := range m.links {
 		f.addLink(l, m.clicks[l.Position])
@@ -173,6 +176,11 @@ func (r *replica) facts(m *model) facts {
 			"purges": settings.PurgeUrl != "", "aliases frozen": settings.AliasesFrozen,
 			"audit days": settings.AuditRetentionDays, "robots": string(view.File(0, "robots.txt").GetContent()),
 		}
+		webhooks := map[string]string{}
+		for _, webhook := range view.AllWebhooks() {
+			webhooks[webhook.Account+webhook.Id] = string(webhook.Sealed)
+		}
+		f["webhooks"] = []any{settings.Webhooks, webhooks}
 		f.addDomains(settings.Domains)
 		for _, l := range m.links {
 			f.addLink(view.Record(l.Domain, l.Code), view.ClickTotals(l.Position).Clicks)

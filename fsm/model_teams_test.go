@@ -252,7 +252,7 @@ func drawMoveLinks(t *rapid.T, m *model) (*pb.Command, func() string) {
 		}
 		moved := false
 		for _, l := range m.links {
-			if l.Account == c.From && c.From != c.To && (c.Tag == "" || len(l.Tags) > 0) {
+			if l.Account == c.From && c.From != c.To && (c.Tag == "" || slices.Contains(l.Tags, c.Tag)) {
 				l.Account = c.To
 				m.revise(l)
 				moved = true

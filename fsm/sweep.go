@@ -21,6 +21,8 @@ func (m *Machine) SweepIsDue(at time.Time) (due bool, err error) {
 	err = m.store.Read(func(view *store.View) {
 		clockRanAhead := m.Progress().LatestTime > now+receiptLifetime
 		due = clockRanAhead ||
+			m.Progress().UnsummedPages > 0 ||
+			view.HasOldVisitors(detailHorizon(m.Settings(), now)/24) ||
 			view.HasOldReceipts(now-receiptLifetime) ||
 			view.HasOldClicks(detailHorizon(m.Settings(), now)) ||
 			oldestEventIsDue(view, m.Settings(), m.Progress(), now) ||
@@ -34,6 +36,8 @@ func (a *applier) sweep(now int64) *pb.Result {
 	a.progress.LatestTime = min(a.progress.LatestTime, now)
 	a.tx.DeleteOldReceipts(now-receiptLifetime, 16*linksPerCommand)
 	a.tx.RollUpClicks(detailHorizon(a.settings, now), 4*linksPerCommand)
+	a.tx.DeleteOldVisitors(detailHorizon(a.settings, now)/24, 16*linksPerCommand)
+	a.sumOldClicks()
 	a.sweepEvents(now)
 	a.purgeSome(a.tx.ExpiredLinks(now - expiredLifetime))
 	a.purgeSome(a.tx.BinnedBefore(now - pb.BinLifetime))

@@ -41,6 +41,8 @@ type Account struct {
 	CreatedAt time.Time `json:"created_at"`
 	// DefaultDomain is what the account's calls mean when they name no domain. With "" it is the cluster's default.
 	DefaultDomain string `json:"default_domain"`
+	// CountVisitors has the account's statistics estimate the visitors of each day.
+	CountVisitors bool `json:"count_visitors"`
 }
 
 // AccountPatch changes an account, or sets what a new one does not take by default.
@@ -50,6 +52,8 @@ type AccountPatch struct {
 	CreatesPerMinute Change[*int32] `json:"creates_per_minute,omitzero"`
 	MaxAliases       Change[*int32] `json:"max_aliases,omitzero"`
 	DefaultDomain    Change[string] `json:"default_domain,omitzero"`
+	// CountVisitors is the only one that a manager of the account may change.
+	CountVisitors Change[bool] `json:"count_visitors,omitzero"`
 }
 
 // Settings are the same for the whole cluster. A duration of zero is none.

@@ -38,6 +38,10 @@ type Link struct {
 	Editable    bool   `json:"editable"`
 	Rules       []Rule `json:"rules"`
 	ForwardPath bool   `json:"forward_path"`
+	// LastClickedAt is the minute of the latest click by a person, or nil if none is known.
+	LastClickedAt *time.Time `json:"last_clicked_at"`
+	// ClicksInSpan is set only in a ranking over a span.
+	ClicksInSpan int64 `json:"clicks_in_span,omitempty"`
 }
 
 // Draft asks for a new link. Only LongURL is required, and a zero value means

@@ -12,7 +12,7 @@ type StatsQuery struct {
 	TZ string
 }
 
-// Stats say how often a link was followed. Only BotClicks includes bots.
+// Stats say how often a link, or the links of a Scope, were followed. Only BotClicks includes bots.
 type Stats struct {
 	// Clicks and BotClicks are lifetime totals.
 	Clicks    int64 `json:"clicks"`
@@ -29,6 +29,35 @@ type Stats struct {
 	Countries []Share  `json:"countries"`
 	Devices   []Share  `json:"devices"`
 	Browsers  []Share  `json:"browsers"`
+	OS        []Share  `json:"os"`
+	// Rules is only for a link whose rules decided a click in the span. Its names are numbers from 1, and "default".
+	Rules []Share `json:"rules,omitempty"`
+	// Visitors has the days with an estimate, which only an account that counts visitors has.
+	Visitors []Visitors `json:"visitors,omitempty"`
+}
+
+// Visitors estimates how many people clicked on one day.
+type Visitors struct {
+	// Date is in UTC, such as 2031-03-01.
+	Date     string `json:"date"`
+	Visitors int64  `json:"visitors"`
+}
+
+// Scope selects the links whose clicks are added up or ranked. Its zero value is all the links of the caller's account.
+type Scope struct {
+	// Account is for admins, and may be AllAccounts.
+	Account string
+	// Tag selects the links that have it now, in any letter case, and Domain those on a host.
+	Tag, Domain string
+}
+
+// TopQuery asks for the most clicked links.
+type TopQuery struct {
+	Scope
+	// From, To and TZ are as in StatsQuery. With neither From nor To, links are ranked by all their clicks.
+	From, To, TZ string
+	// Limit is 10 if it is zero.
+	Limit int
 }
 
 // Bucket is a minute, an hour or a day.

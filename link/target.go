@@ -22,6 +22,8 @@ type Target struct {
 	// CodeSegments is zero unless the path goes on after the code, and is to be forwarded. It then says how many of
 	// the path's segments are the code.
 	CodeSegments uint8
+	// Rule is set once a visit has been matched against Rules: the one that won, from 1, or zero for none.
+	Rule uint8
 	// Rules are empty, or in the form that the Resolver's side compiled. They may share Location's memory.
 	Rules []byte
 }

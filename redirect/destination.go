@@ -14,7 +14,9 @@ func (h *Handler) direct(ctx *fasthttp.RequestCtx, v *visit) bool {
 	v.destination = v.target.Location
 	if len(v.target.Rules) > 0 {
 		h.learn(ctx, &v.facts, routing.Needs(v.target.Rules))
-		if rule, destination := routing.Match(v.target.Rules, &v.facts); rule != 0 {
+		rule, destination := routing.Match(v.target.Rules, &v.facts)
+		v.target.Rule = uint8(rule)
+		if rule != 0 {
 			v.destination = destination
 		}
 	}

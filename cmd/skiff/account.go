@@ -53,10 +53,12 @@ func addAccountFlags(command *cobra.Command) func() link.AccountPatch {
 	flags.Var(&rate, "creates-per-minute", "a number, or none")
 	flags.Var(&aliases, "max-aliases", "a number, or none")
 	domain := flags.String("default-domain", "", "the domain of its links unless they name one, or none for the cluster's")
+	countVisitors := flags.Bool("count-visitors", false, "estimate the visitors of each day; a manager may set this too")
 	return func() link.AccountPatch {
 		return link.AccountPatch{
 			Admin: given(flags, "admin", *admin), CreatesPerMinute: given(flags, "creates-per-minute", rate.limit), MaxAliases: given(flags, "max-aliases", aliases.limit),
 			DefaultDomain: given(flags, "default-domain", blank(*domain, "none")),
+			CountVisitors: given(flags, "count-visitors", *countVisitors),
 		}
 	}
 }
@@ -89,10 +91,11 @@ func printAccounts(p *printer, list accountList) {
 		}
 		return fmt.Sprint(*value)
 	}
-	p.row("NAME", "ROLE", "STATUS", "CREATES A MINUTE", "ALIASES", "MAX ALIASES", "CREATED", "DEFAULT DOMAIN")
+	p.row("NAME", "ROLE", "STATUS", "CREATES A MINUTE", "ALIASES", "MAX ALIASES", "CREATED", "DEFAULT DOMAIN", "VISITORS")
 	for _, a := range list.Accounts {
 		p.row(a.Name, either(a.Admin, "admin", "member"), either(a.Suspended, "suspended", "active"),
-			limit(a.CreatesPerMinute), fmt.Sprint(a.Aliases), limit(a.MaxAliases), a.CreatedAt.Format(time.DateOnly), cmp.Or(a.DefaultDomain, "-"))
+			limit(a.CreatesPerMinute), fmt.Sprint(a.Aliases), limit(a.MaxAliases), a.CreatedAt.Format(time.DateOnly), cmp.Or(a.DefaultDomain, "-"),
+			either(a.CountVisitors, "counted", "-"))
 	}
 }
 

@@ -57,6 +57,9 @@ func printLink(p *printer, l link.Link) {
 	p.row("Expires", expiryText(l))
 	p.row("Options", cmp.Or(optionsText(l), "-"))
 	p.row("Clicks", humanize.Comma(l.ClicksTotal)+" ("+humanize.Comma(l.Clicks24h)+" in the last 24 hours)")
+	if l.LastClickedAt != nil {
+		p.row("Last click", l.LastClickedAt.Format(time.RFC3339))
+	}
 }
 
 func optionsText(l link.Link) string {

@@ -31,8 +31,12 @@ func newLinkMoveCommand() *cobra.Command {
 	onLink(command).MarkFlagsMutuallyExclusive("from", "domain")
 	return changing(command, func(p *printer, d done) { p.linef("%s moved to %s.", count(d.Changed, "link"), *to) },
 		func(in invocation) (done, link.Unconfirmed, error) {
-			if *from != "" {
-				moved, unconfirmed, err := in.MoveLinks(in.ctx, *from, *tag, *to)
+			if *tag != "" {
+				moved, unconfirmed, err := in.ChangeTag(in.ctx, *from, *tag, link.TagPatch{Account: link.To(*to)}, progressOf(command))
+				return done{moved}, unconfirmed, err
+			}
+			if *all {
+				moved, unconfirmed, err := in.MoveLinks(in.ctx, *from, "", *to)
 				return done{moved}, unconfirmed, err
 			}
 			_, unconfirmed, err := in.updateLink(link.Patch{Account: link.To(*to)})

@@ -73,7 +73,7 @@ func newSwitchCommand(verb string, disabled bool) *cobra.Command {
 	return changing(command, func(p *printer, d done) { p.linef("%s %sd.", count(d.Changed, "link"), verb) },
 		func(in invocation) (done, link.Unconfirmed, error) {
 			if *tag != "" {
-				changed, unconfirmed, err := in.UpdateTag(in.ctx, *account, *tag, disabled)
+				changed, unconfirmed, err := in.ChangeTag(in.ctx, *account, *tag, link.TagPatch{Disabled: link.To(disabled)}, progressOf(command))
 				return done{changed}, unconfirmed, err
 			}
 			_, unconfirmed, err := in.updateLink(link.Patch{Disabled: link.To(disabled)})

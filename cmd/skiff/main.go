@@ -42,7 +42,8 @@ func run() int {
 func newRootCommand() *cobra.Command {
 	root := group("skiff", "Skiff is a URL shortener that replicates every link",
 		newServeCommand(), stopsWithTerminal(newDevCommand()), newShortenCommand(), newStatusCommand(), newClusterCommand(),
-		newLinkCommand(), newDomainCommand(), newAccountCommand(), newMemberCommand(), newGroupCommand(), newKeyCommand(),
+		newLinkCommand(), newStatsCommand(), newTagCommand(), newWebhookCommand(),
+		newDomainCommand(), newAccountCommand(), newMemberCommand(), newGroupCommand(), newKeyCommand(),
 		newBlocklistCommand(), newSettingsCommand(), newAuditCommand(),
 		stopsWithTerminal(newImportCommand()), newExportCommand(), stopsWithTerminal(newBackupCommand()),
 		stopsWithTerminal(newRestoreCommand()), newBenchCommand(), newVersionCommand())

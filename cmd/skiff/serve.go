@@ -111,6 +111,9 @@ func (o *serveOptions) addFlags(command *cobra.Command) {
 	flags.Var(&listValue{items: &o.SignOn.Scopes}, "oidc-scopes", "scopes to ask for (default: email, profile, and offline_access and groups if it offers them)")
 	flags.StringVar(&o.SignOn.Contact, "oidc-contact", "", "whom someone who is in no account is told to ask, such as an email address")
 	flags.StringVar(&o.AccessLog, "access-log", "", "file that gets a line of JSON for each HTTP request, or - for standard output")
+	flags.StringVar(&o.ClickLog, "click-log", "", "file that gets a line of JSON for each click, or - for standard output")
+	flags.Var(&listValue{items: &o.WebhookNetworks}, "webhook-networks", "loopback, private or link-local networks that webhooks may reach")
+	flags.Var((*sizeValue)(&o.SpoolSize), "spool-size", "disk for the events that webhooks have yet to take")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 }

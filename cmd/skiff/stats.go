@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/link"
@@ -21,18 +22,37 @@ const (
 	maxShares    = 5
 )
 
-func newLinkStatsCommand() *cobra.Command {
-	var query link.StatsQuery
-	command := onLink(&cobra.Command{
-		Use: "stats CODE", Short: "Show how often a link was followed, when and from where",
-		Example: "  skiff link stats menu\n  skiff link stats menu --from 2031-03-01 --to 2031-03-02 --bucket hour --tz Asia/Kolkata\n  skiff link stats menu --csv > clicks.csv",
-	})
-	flags := command.Flags()
-	flags.StringVar(&query.From, "from", "", "a date or an RFC 3339 time; by default the span is the last seven days")
-	flags.StringVar(&query.To, "to", "", "a date or an RFC 3339 time, which is not included")
+func addSpanFlags(flags *pflag.FlagSet, from, to, zone *string, byDefault string) {
+	flags.StringVar(from, "from", "", "a date or an RFC 3339 time; by default "+byDefault)
+	flags.StringVar(to, "to", "", "a date or an RFC 3339 time, which is not included")
+	flags.StringVar(zone, "tz", "", "a time zone such as Europe/Warsaw (default UTC)")
+}
+
+func addStatsFlags(flags *pflag.FlagSet, query *link.StatsQuery) {
+	addSpanFlags(flags, &query.From, &query.To, &query.TZ, "the span is the last seven days")
 	flags.StringVar(&query.Bucket, "bucket", "", "minute, hour or day (default day)")
-	flags.StringVar(&query.TZ, "tz", "", "a time zone such as Europe/Warsaw (default UTC)")
-	format := flags.String("format", "text", "text, json, or csv for the series alone")
+}
+
+// addScopeFlags is for a command without arguments.
+func addScopeFlags(command *cobra.Command, scope *link.Scope) {
+	flags := command.Flags()
+	flags.StringVar(&scope.Tag, "tag", "", "only the links that have this tag now")
+	flags.StringVar(&scope.Domain, "domain", "", "only the links on this domain")
+	flags.StringVar(&scope.Account, "account", "", "another account's links, or with * every account's; for admins")
+	command.Args = func(command *cobra.Command, args []string) error {
+		if flags.Changed("tag") && scope.Tag == "" {
+			return errors.New("--tag is empty; leave it out for all the account's links")
+		}
+		return cobra.NoArgs(command, args)
+	}
+}
+
+// tabulating is reading for a result that the cluster can also give as CSV.
+func tabulating[T any](
+	command *cobra.Command, forPeople func(*printer, T), call func(invocation) (T, error), table func(invocation) ([]byte, error),
+) *cobra.Command {
+	flags, checkArgs := command.Flags(), command.Args
+	format := flags.String("format", "text", "text, json or csv")
 	asCSV := flags.Bool("csv", false, "the same as --format csv")
 	command.Args = func(command *cobra.Command, args []string) error {
 		if *format != "text" && *format != "json" && *format != "csv" {
@@ -44,26 +64,63 @@ func newLinkStatsCommand() *cobra.Command {
 		if *format == "json" {
 			_ = flags.Set("json", "true") // remote adds the flag
 		}
-		return cobra.ExactArgs(1)(command, args)
+		return checkArgs(command, args)
 	}
 	return remote(command, func(command *cobra.Command, cluster *client.Client, args []string) error {
-		ctx := command.Context()
-		domain, code, err := invocation{cluster, ctx, args, flags}.link()
-		if err != nil {
-			return err
-		}
+		in := invocation{cluster, command.Context(), args, flags}
 		if *asCSV || *format == "csv" {
-			table, err := domain.StatsCSV(ctx, code, query)
+			rows, err := table(in)
 			if err == nil {
-				_, err = command.OutOrStdout().Write(table)
+				_, err = command.OutOrStdout().Write(rows)
 			}
 			return err
 		}
-		stats, err := domain.Stats(ctx, code, query)
+		result, err := call(in)
 		if err != nil {
 			return err
 		}
-		return show(command, stats, printStats)
+		return show(command, result, forPeople)
+	})
+}
+
+func newStatsCommand() *cobra.Command {
+	var scope link.Scope
+	var query link.StatsQuery
+	command := &cobra.Command{
+		Use: "stats", Short: "Show the clicks of an account, a tag or a domain",
+		Example: "  skiff stats\n  skiff stats --tag spring --from 2031-03-01\n  skiff stats --domain go.example --csv > clicks.csv",
+	}
+	addScopeFlags(command, &scope)
+	addStatsFlags(command.Flags(), &query)
+	return tabulating(command, printStats,
+		func(in invocation) (link.Stats, error) { return in.GroupStats(in.ctx, scope, query) },
+		func(in invocation) ([]byte, error) { return in.GroupStatsCSV(in.ctx, scope, query) })
+}
+
+func newLinkStatsCommand() *cobra.Command {
+	var query link.StatsQuery
+	command := onLink(&cobra.Command{
+		Use: "stats CODE", Short: "Show how often a link was followed, when and from where", Args: cobra.ExactArgs(1),
+		Example: "  skiff link stats menu\n  skiff link stats menu --from 2031-03-01 --to 2031-03-02 --bucket hour --tz Asia/Kolkata\n" +
+			"  skiff link stats menu --csv > clicks.csv",
+	})
+	addStatsFlags(command.Flags(), &query)
+	withBreakdowns := command.Flags().Bool("breakdowns", false, "with --csv, every figure of the span, and not the series alone")
+	return tabulating(command, printStats, func(in invocation) (link.Stats, error) {
+		domain, code, err := in.link()
+		if err != nil {
+			return link.Stats{}, err
+		}
+		return domain.Stats(in.ctx, code, query)
+	}, func(in invocation) ([]byte, error) {
+		domain, code, err := in.link()
+		if err != nil {
+			return nil, err
+		}
+		if *withBreakdowns {
+			return domain.BreakdownsCSV(in.ctx, code, query)
+		}
+		return domain.StatsCSV(in.ctx, code, query)
 	})
 }
 
@@ -92,7 +149,16 @@ func printStats(p *printer, stats link.Stats) {
 	printShares(p, "REFERRER", stats.Referrers)
 	printShares(p, "COUNTRY", stats.Countries)
 	printShares(p, "DEVICE", stats.Devices)
+	printShares(p, "SYSTEM", stats.OS)
 	printShares(p, "BROWSER", stats.Browsers)
+	printShares(p, "RULE", stats.Rules)
+	if len(stats.Visitors) > 0 {
+		p.row()
+		p.row("DAY IN UTC", "VISITORS, ABOUT")
+	}
+	for _, day := range stats.Visitors {
+		p.row(day.Date, humanize.Comma(day.Visitors))
+	}
 }
 
 // chartRows adds up each step buckets, so that a long series fits a screen.
@@ -149,26 +215,5 @@ func printShares(p *printer, heading string, shares []link.Share) {
 	}
 	if len(shares) > maxShares {
 		p.linef("and %d more, which --json shows", len(shares)-maxShares)
-	}
-}
-
-func newLinkTopCommand() *cobra.Command {
-	command := &cobra.Command{Use: "top", Short: "List the most clicked links, on all domains", Args: cobra.NoArgs, Example: "  skiff link top --limit 25"}
-	limit := command.Flags().Int("limit", 10, "how many to show, up to 100")
-	account := command.Flags().String("account", "", "another account's links, for admins")
-	return reading(command, printTop, func(in invocation) (top link.Page, err error) {
-		top.Links, err = in.TopLinks(in.ctx, *account, *limit)
-		return top, err
-	})
-}
-
-func printTop(p *printer, top link.Page) {
-	if len(top.Links) == 0 {
-		p.row("No link has been clicked yet.")
-		return
-	}
-	p.row("CLICKS", "LAST 24H", "SHORT URL", "TITLE", "DESTINATION")
-	for _, l := range top.Links {
-		p.row(humanize.Comma(l.ClicksTotal), humanize.Comma(l.Clicks24h), l.ShortURL, clip(l.Title, 30), clip(l.LongURL, 70))
 	}
 }

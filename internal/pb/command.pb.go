@@ -198,6 +198,10 @@ type Command struct {
 	//	*Command_RestoreLink
 	//	*Command_ChangeFile
 	//	*Command_UseClickOnce
+	//	*Command_RenameTag
+	//	*Command_CreateWebhook
+	//	*Command_ResealWebhook
+	//	*Command_DeleteWebhook
 	Kind  isCommand_Kind `protobuf_oneof:"kind"`
 	Actor *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	// The command is denied unless this still holds when it is applied.
@@ -549,6 +553,42 @@ func (x *Command) GetUseClickOnce() *UseClickOnce {
 	return nil
 }
 
+func (x *Command) GetRenameTag() *RenameTag {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_RenameTag); ok {
+			return x.RenameTag
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetCreateWebhook() *Webhook {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_CreateWebhook); ok {
+			return x.CreateWebhook
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetResealWebhook() *Webhook {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ResealWebhook); ok {
+			return x.ResealWebhook
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetDeleteWebhook() *Webhook {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_DeleteWebhook); ok {
+			return x.DeleteWebhook
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
@@ -708,6 +748,23 @@ type Command_UseClickOnce struct {
 	UseClickOnce *UseClickOnce `protobuf:"bytes,36,opt,name=use_click_once,json=useClickOnce,proto3,oneof"`
 }
 
+type Command_RenameTag struct {
+	RenameTag *RenameTag `protobuf:"bytes,37,opt,name=rename_tag,json=renameTag,proto3,oneof"`
+}
+
+type Command_CreateWebhook struct {
+	CreateWebhook *Webhook `protobuf:"bytes,38,opt,name=create_webhook,json=createWebhook,proto3,oneof"`
+}
+
+type Command_ResealWebhook struct {
+	// These two take only the account and the id, and the first also the new seal.
+	ResealWebhook *Webhook `protobuf:"bytes,39,opt,name=reseal_webhook,json=resealWebhook,proto3,oneof"`
+}
+
+type Command_DeleteWebhook struct {
+	DeleteWebhook *Webhook `protobuf:"bytes,40,opt,name=delete_webhook,json=deleteWebhook,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -775,6 +832,14 @@ func (*Command_RestoreLink) isCommand_Kind() {}
 func (*Command_ChangeFile) isCommand_Kind() {}
 
 func (*Command_UseClickOnce) isCommand_Kind() {}
+
+func (*Command_RenameTag) isCommand_Kind() {}
+
+func (*Command_CreateWebhook) isCommand_Kind() {}
+
+func (*Command_ResealWebhook) isCommand_Kind() {}
+
+func (*Command_DeleteWebhook) isCommand_Kind() {}
 
 // Credential is what a request was authenticated with.
 type Credential struct {
@@ -1359,7 +1424,8 @@ type CountClicks struct {
 	Stream   uint64 `protobuf:"fixed64,1,opt,name=stream,proto3" json:"stream,omitempty"`
 	Sequence uint64 `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// In order.
-	Pages         []*ClickPage `protobuf:"bytes,3,rep,name=pages,proto3" json:"pages,omitempty"`
+	Pages         []*ClickPage     `protobuf:"bytes,3,rep,name=pages,proto3" json:"pages,omitempty"`
+	Visitors      []*VisitorSketch `protobuf:"bytes,4,rep,name=visitors,proto3" json:"visitors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1415,7 +1481,83 @@ func (x *CountClicks) GetPages() []*ClickPage {
 	return nil
 }
 
-// ClickPage holds rows as the package tally defines them.
+func (x *CountClicks) GetVisitors() []*VisitorSketch {
+	if x != nil {
+		return x.Visitors
+	}
+	return nil
+}
+
+// VisitorSketch is a clickrows.Sketch of some of a link's visitors on a day, counted from 1970 in UTC.
+type VisitorSketch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Position      uint64                 `protobuf:"varint,1,opt,name=position,proto3" json:"position,omitempty"`
+	Owner         uint32                 `protobuf:"fixed32,2,opt,name=owner,proto3" json:"owner,omitempty"`
+	Day           uint32                 `protobuf:"varint,3,opt,name=day,proto3" json:"day,omitempty"`
+	Sketch        []byte                 `protobuf:"bytes,4,opt,name=sketch,proto3" json:"sketch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VisitorSketch) Reset() {
+	*x = VisitorSketch{}
+	mi := &file_internal_pb_command_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VisitorSketch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VisitorSketch) ProtoMessage() {}
+
+func (x *VisitorSketch) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VisitorSketch.ProtoReflect.Descriptor instead.
+func (*VisitorSketch) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *VisitorSketch) GetPosition() uint64 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *VisitorSketch) GetOwner() uint32 {
+	if x != nil {
+		return x.Owner
+	}
+	return 0
+}
+
+func (x *VisitorSketch) GetDay() uint32 {
+	if x != nil {
+		return x.Day
+	}
+	return 0
+}
+
+func (x *VisitorSketch) GetSketch() []byte {
+	if x != nil {
+		return x.Sketch
+	}
+	return nil
+}
+
+// ClickPage holds rows as the package clickrows defines them.
 type ClickPage struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Page   uint64                 `protobuf:"varint,1,opt,name=page,proto3" json:"page,omitempty"`
@@ -1430,7 +1572,7 @@ type ClickPage struct {
 
 func (x *ClickPage) Reset() {
 	*x = ClickPage{}
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1442,7 +1584,7 @@ func (x *ClickPage) String() string {
 func (*ClickPage) ProtoMessage() {}
 
 func (x *ClickPage) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[12]
+	mi := &file_internal_pb_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1455,7 +1597,7 @@ func (x *ClickPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClickPage.ProtoReflect.Descriptor instead.
 func (*ClickPage) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ClickPage) GetPage() uint64 {
@@ -1497,7 +1639,7 @@ type ClickHour struct {
 
 func (x *ClickHour) Reset() {
 	*x = ClickHour{}
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1509,7 +1651,7 @@ func (x *ClickHour) String() string {
 func (*ClickHour) ProtoMessage() {}
 
 func (x *ClickHour) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[13]
+	mi := &file_internal_pb_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1522,7 +1664,7 @@ func (x *ClickHour) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClickHour.ProtoReflect.Descriptor instead.
 func (*ClickHour) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ClickHour) GetHour() uint32 {
@@ -1554,7 +1696,7 @@ type UnsentClicks struct {
 
 func (x *UnsentClicks) Reset() {
 	*x = UnsentClicks{}
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1566,7 +1708,7 @@ func (x *UnsentClicks) String() string {
 func (*UnsentClicks) ProtoMessage() {}
 
 func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[14]
+	mi := &file_internal_pb_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1579,7 +1721,7 @@ func (x *UnsentClicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnsentClicks.ProtoReflect.Descriptor instead.
 func (*UnsentClicks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *UnsentClicks) GetClusterId() string {
@@ -1636,7 +1778,7 @@ type ChangeDomain struct {
 
 func (x *ChangeDomain) Reset() {
 	*x = ChangeDomain{}
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +1790,7 @@ func (x *ChangeDomain) String() string {
 func (*ChangeDomain) ProtoMessage() {}
 
 func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[15]
+	mi := &file_internal_pb_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +1803,7 @@ func (x *ChangeDomain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeDomain.ProtoReflect.Descriptor instead.
 func (*ChangeDomain) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ChangeDomain) GetHost() string {
@@ -1795,7 +1937,7 @@ type ChangeFile struct {
 
 func (x *ChangeFile) Reset() {
 	*x = ChangeFile{}
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1807,7 +1949,7 @@ func (x *ChangeFile) String() string {
 func (*ChangeFile) ProtoMessage() {}
 
 func (x *ChangeFile) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[16]
+	mi := &file_internal_pb_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1820,7 +1962,7 @@ func (x *ChangeFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeFile.ProtoReflect.Descriptor instead.
 func (*ChangeFile) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ChangeFile) GetHost() string {
@@ -1855,7 +1997,7 @@ type SpendToken struct {
 
 func (x *SpendToken) Reset() {
 	*x = SpendToken{}
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1867,7 +2009,7 @@ func (x *SpendToken) String() string {
 func (*SpendToken) ProtoMessage() {}
 
 func (x *SpendToken) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[17]
+	mi := &file_internal_pb_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1880,7 +2022,7 @@ func (x *SpendToken) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpendToken.ProtoReflect.Descriptor instead.
 func (*SpendToken) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *SpendToken) GetHash() []byte {
@@ -1909,7 +2051,7 @@ type BeginBatch struct {
 
 func (x *BeginBatch) Reset() {
 	*x = BeginBatch{}
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1921,7 +2063,7 @@ func (x *BeginBatch) String() string {
 func (*BeginBatch) ProtoMessage() {}
 
 func (x *BeginBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[18]
+	mi := &file_internal_pb_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1934,7 +2076,7 @@ func (x *BeginBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginBatch.ProtoReflect.Descriptor instead.
 func (*BeginBatch) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *BeginBatch) GetCount() int64 {
@@ -1968,7 +2110,7 @@ type Words struct {
 
 func (x *Words) Reset() {
 	*x = Words{}
-	mi := &file_internal_pb_command_proto_msgTypes[19]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1980,7 +2122,7 @@ func (x *Words) String() string {
 func (*Words) ProtoMessage() {}
 
 func (x *Words) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[19]
+	mi := &file_internal_pb_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1993,7 +2135,7 @@ func (x *Words) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Words.ProtoReflect.Descriptor instead.
 func (*Words) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Words) GetWords() []string {
@@ -2030,7 +2172,7 @@ type ChangeLink struct {
 
 func (x *ChangeLink) Reset() {
 	*x = ChangeLink{}
-	mi := &file_internal_pb_command_proto_msgTypes[20]
+	mi := &file_internal_pb_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2042,7 +2184,7 @@ func (x *ChangeLink) String() string {
 func (*ChangeLink) ProtoMessage() {}
 
 func (x *ChangeLink) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[20]
+	mi := &file_internal_pb_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2055,7 +2197,7 @@ func (x *ChangeLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeLink.ProtoReflect.Descriptor instead.
 func (*ChangeLink) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ChangeLink) GetDomain() uint32 {
@@ -2180,7 +2322,7 @@ type Rules struct {
 
 func (x *Rules) Reset() {
 	*x = Rules{}
-	mi := &file_internal_pb_command_proto_msgTypes[21]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2334,7 @@ func (x *Rules) String() string {
 func (*Rules) ProtoMessage() {}
 
 func (x *Rules) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[21]
+	mi := &file_internal_pb_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2205,7 +2347,7 @@ func (x *Rules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rules.ProtoReflect.Descriptor instead.
 func (*Rules) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Rules) GetRules() []*Rule {
@@ -2229,7 +2371,7 @@ type ChangeTag struct {
 
 func (x *ChangeTag) Reset() {
 	*x = ChangeTag{}
-	mi := &file_internal_pb_command_proto_msgTypes[22]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2241,7 +2383,7 @@ func (x *ChangeTag) String() string {
 func (*ChangeTag) ProtoMessage() {}
 
 func (x *ChangeTag) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[22]
+	mi := &file_internal_pb_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2254,7 +2396,7 @@ func (x *ChangeTag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeTag.ProtoReflect.Descriptor instead.
 func (*ChangeTag) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ChangeTag) GetAccount() string {
@@ -2285,6 +2427,85 @@ func (x *ChangeTag) GetBefore() uint64 {
 	return 0
 }
 
+// RenameTag replaces a tag on a bounded number of its links, newest first, or with no name removes it.
+type RenameTag struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Account string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Tag     string                 `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`
+	Name    string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// Other spellings of the tag and of the name. A link that gets the name loses them.
+	Alike []string `protobuf:"bytes,4,rep,name=alike,proto3" json:"alike,omitempty"`
+	// Only links before this position, or with zero all.
+	Before        uint64 `protobuf:"varint,5,opt,name=before,proto3" json:"before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenameTag) Reset() {
+	*x = RenameTag{}
+	mi := &file_internal_pb_command_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameTag) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameTag) ProtoMessage() {}
+
+func (x *RenameTag) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameTag.ProtoReflect.Descriptor instead.
+func (*RenameTag) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *RenameTag) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *RenameTag) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *RenameTag) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RenameTag) GetAlike() []string {
+	if x != nil {
+		return x.Alike
+	}
+	return nil
+}
+
+func (x *RenameTag) GetBefore() uint64 {
+	if x != nil {
+		return x.Before
+	}
+	return 0
+}
+
 // MoveLinks gives a bounded number of an account's links, or of those with a tag, to another account, newest first.
 type MoveLinks struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2299,7 +2520,7 @@ type MoveLinks struct {
 
 func (x *MoveLinks) Reset() {
 	*x = MoveLinks{}
-	mi := &file_internal_pb_command_proto_msgTypes[23]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2311,7 +2532,7 @@ func (x *MoveLinks) String() string {
 func (*MoveLinks) ProtoMessage() {}
 
 func (x *MoveLinks) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[23]
+	mi := &file_internal_pb_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2324,7 +2545,7 @@ func (x *MoveLinks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveLinks.ProtoReflect.Descriptor instead.
 func (*MoveLinks) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{23}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *MoveLinks) GetFrom() string {
@@ -2372,7 +2593,7 @@ type ChangeMembership struct {
 
 func (x *ChangeMembership) Reset() {
 	*x = ChangeMembership{}
-	mi := &file_internal_pb_command_proto_msgTypes[24]
+	mi := &file_internal_pb_command_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2384,7 +2605,7 @@ func (x *ChangeMembership) String() string {
 func (*ChangeMembership) ProtoMessage() {}
 
 func (x *ChangeMembership) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[24]
+	mi := &file_internal_pb_command_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2397,7 +2618,7 @@ func (x *ChangeMembership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeMembership.ProtoReflect.Descriptor instead.
 func (*ChangeMembership) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{24}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ChangeMembership) GetAccount() string {
@@ -2455,7 +2676,7 @@ type SignOn struct {
 
 func (x *SignOn) Reset() {
 	*x = SignOn{}
-	mi := &file_internal_pb_command_proto_msgTypes[25]
+	mi := &file_internal_pb_command_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2467,7 +2688,7 @@ func (x *SignOn) String() string {
 func (*SignOn) ProtoMessage() {}
 
 func (x *SignOn) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[25]
+	mi := &file_internal_pb_command_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2480,7 +2701,7 @@ func (x *SignOn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOn.ProtoReflect.Descriptor instead.
 func (*SignOn) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{25}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SignOn) GetPerson() string {
@@ -2557,7 +2778,7 @@ type ConfirmPerson struct {
 
 func (x *ConfirmPerson) Reset() {
 	*x = ConfirmPerson{}
-	mi := &file_internal_pb_command_proto_msgTypes[26]
+	mi := &file_internal_pb_command_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2569,7 +2790,7 @@ func (x *ConfirmPerson) String() string {
 func (*ConfirmPerson) ProtoMessage() {}
 
 func (x *ConfirmPerson) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[26]
+	mi := &file_internal_pb_command_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2582,7 +2803,7 @@ func (x *ConfirmPerson) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmPerson.ProtoReflect.Descriptor instead.
 func (*ConfirmPerson) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{26}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ConfirmPerson) GetPerson() string {
@@ -2630,7 +2851,7 @@ type MarkKeysUsed struct {
 
 func (x *MarkKeysUsed) Reset() {
 	*x = MarkKeysUsed{}
-	mi := &file_internal_pb_command_proto_msgTypes[27]
+	mi := &file_internal_pb_command_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2642,7 +2863,7 @@ func (x *MarkKeysUsed) String() string {
 func (*MarkKeysUsed) ProtoMessage() {}
 
 func (x *MarkKeysUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[27]
+	mi := &file_internal_pb_command_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2655,7 +2876,7 @@ func (x *MarkKeysUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkKeysUsed.ProtoReflect.Descriptor instead.
 func (*MarkKeysUsed) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{27}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *MarkKeysUsed) GetHashes() [][]byte {
@@ -2675,7 +2896,7 @@ type Quota struct {
 
 func (x *Quota) Reset() {
 	*x = Quota{}
-	mi := &file_internal_pb_command_proto_msgTypes[28]
+	mi := &file_internal_pb_command_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2687,7 +2908,7 @@ func (x *Quota) String() string {
 func (*Quota) ProtoMessage() {}
 
 func (x *Quota) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[28]
+	mi := &file_internal_pb_command_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2700,7 +2921,7 @@ func (x *Quota) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quota.ProtoReflect.Descriptor instead.
 func (*Quota) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{28}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Quota) GetLimit() int64 {
@@ -2721,13 +2942,14 @@ type ChangeAccount struct {
 	MaxAliases       *Quota                 `protobuf:"bytes,6,opt,name=max_aliases,json=maxAliases,proto3" json:"max_aliases,omitempty"`
 	// A host, or "" for the cluster's default domain.
 	DefaultDomain *string `protobuf:"bytes,7,opt,name=default_domain,json=defaultDomain,proto3,oneof" json:"default_domain,omitempty"`
+	CountVisitors *bool   `protobuf:"varint,8,opt,name=count_visitors,json=countVisitors,proto3,oneof" json:"count_visitors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChangeAccount) Reset() {
 	*x = ChangeAccount{}
-	mi := &file_internal_pb_command_proto_msgTypes[29]
+	mi := &file_internal_pb_command_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2739,7 +2961,7 @@ func (x *ChangeAccount) String() string {
 func (*ChangeAccount) ProtoMessage() {}
 
 func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[29]
+	mi := &file_internal_pb_command_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2752,7 +2974,7 @@ func (x *ChangeAccount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeAccount.ProtoReflect.Descriptor instead.
 func (*ChangeAccount) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{29}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ChangeAccount) GetName() string {
@@ -2804,6 +3026,13 @@ func (x *ChangeAccount) GetDefaultDomain() string {
 	return ""
 }
 
+func (x *ChangeAccount) GetCountVisitors() bool {
+	if x != nil && x.CountVisitors != nil {
+		return *x.CountVisitors
+	}
+	return false
+}
+
 // RevokeKey deletes an API key.
 type RevokeKey struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -2817,7 +3046,7 @@ type RevokeKey struct {
 
 func (x *RevokeKey) Reset() {
 	*x = RevokeKey{}
-	mi := &file_internal_pb_command_proto_msgTypes[30]
+	mi := &file_internal_pb_command_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2829,7 +3058,7 @@ func (x *RevokeKey) String() string {
 func (*RevokeKey) ProtoMessage() {}
 
 func (x *RevokeKey) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[30]
+	mi := &file_internal_pb_command_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2842,7 +3071,7 @@ func (x *RevokeKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKey.ProtoReflect.Descriptor instead.
 func (*RevokeKey) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{30}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RevokeKey) GetAccount() string {
@@ -2877,7 +3106,7 @@ type ChangeBlocklist struct {
 
 func (x *ChangeBlocklist) Reset() {
 	*x = ChangeBlocklist{}
-	mi := &file_internal_pb_command_proto_msgTypes[31]
+	mi := &file_internal_pb_command_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2889,7 +3118,7 @@ func (x *ChangeBlocklist) String() string {
 func (*ChangeBlocklist) ProtoMessage() {}
 
 func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[31]
+	mi := &file_internal_pb_command_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2902,7 +3131,7 @@ func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
 func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{31}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ChangeBlocklist) GetEntries() []string {
@@ -2938,7 +3167,7 @@ type ChangeSettings struct {
 
 func (x *ChangeSettings) Reset() {
 	*x = ChangeSettings{}
-	mi := &file_internal_pb_command_proto_msgTypes[32]
+	mi := &file_internal_pb_command_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2950,7 +3179,7 @@ func (x *ChangeSettings) String() string {
 func (*ChangeSettings) ProtoMessage() {}
 
 func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[32]
+	mi := &file_internal_pb_command_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2963,7 +3192,7 @@ func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeSettings.ProtoReflect.Descriptor instead.
 func (*ChangeSettings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{32}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ChangeSettings) GetBaseUrl() string {
@@ -3036,8 +3265,8 @@ func (x *ChangeSettings) GetAuditRetentionDays() int64 {
 	return 0
 }
 
-// Sweep clears away a bounded number of old receipts, hours of clicks and audit events, and links that are long expired
-// or long deleted.
+// Sweep clears away a bounded number of old receipts, hours of clicks, sketches of visitors and audit events, and links
+// that are long expired or long deleted. It also adds some of the clicks from before level 2 to their accounts' sums.
 type Sweep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A time with which the other nodes' clocks agreed.
@@ -3048,7 +3277,7 @@ type Sweep struct {
 
 func (x *Sweep) Reset() {
 	*x = Sweep{}
-	mi := &file_internal_pb_command_proto_msgTypes[33]
+	mi := &file_internal_pb_command_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3060,7 +3289,7 @@ func (x *Sweep) String() string {
 func (*Sweep) ProtoMessage() {}
 
 func (x *Sweep) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[33]
+	mi := &file_internal_pb_command_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3073,7 +3302,7 @@ func (x *Sweep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
 func (*Sweep) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{33}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Sweep) GetNow() int64 {
@@ -3093,7 +3322,7 @@ type LeaseRange struct {
 
 func (x *LeaseRange) Reset() {
 	*x = LeaseRange{}
-	mi := &file_internal_pb_command_proto_msgTypes[34]
+	mi := &file_internal_pb_command_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3105,7 +3334,7 @@ func (x *LeaseRange) String() string {
 func (*LeaseRange) ProtoMessage() {}
 
 func (x *LeaseRange) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[34]
+	mi := &file_internal_pb_command_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3118,7 +3347,7 @@ func (x *LeaseRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRange.ProtoReflect.Descriptor instead.
 func (*LeaseRange) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{34}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *LeaseRange) GetCount() uint64 {
@@ -3138,7 +3367,7 @@ type RaiseLevel struct {
 
 func (x *RaiseLevel) Reset() {
 	*x = RaiseLevel{}
-	mi := &file_internal_pb_command_proto_msgTypes[35]
+	mi := &file_internal_pb_command_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3150,7 +3379,7 @@ func (x *RaiseLevel) String() string {
 func (*RaiseLevel) ProtoMessage() {}
 
 func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[35]
+	mi := &file_internal_pb_command_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3163,7 +3392,7 @@ func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RaiseLevel.ProtoReflect.Descriptor instead.
 func (*RaiseLevel) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{35}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RaiseLevel) GetLevel() uint32 {
@@ -3182,7 +3411,7 @@ type HashState struct {
 
 func (x *HashState) Reset() {
 	*x = HashState{}
-	mi := &file_internal_pb_command_proto_msgTypes[36]
+	mi := &file_internal_pb_command_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3194,7 +3423,7 @@ func (x *HashState) String() string {
 func (*HashState) ProtoMessage() {}
 
 func (x *HashState) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[36]
+	mi := &file_internal_pb_command_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3207,7 +3436,7 @@ func (x *HashState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashState.ProtoReflect.Descriptor instead.
 func (*HashState) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{36}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{38}
 }
 
 // UnfreezeAliases records that an admin accepts what a restore or recovery lost.
@@ -3219,7 +3448,7 @@ type UnfreezeAliases struct {
 
 func (x *UnfreezeAliases) Reset() {
 	*x = UnfreezeAliases{}
-	mi := &file_internal_pb_command_proto_msgTypes[37]
+	mi := &file_internal_pb_command_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3231,7 +3460,7 @@ func (x *UnfreezeAliases) String() string {
 func (*UnfreezeAliases) ProtoMessage() {}
 
 func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[37]
+	mi := &file_internal_pb_command_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3244,7 +3473,7 @@ func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliases.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliases) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{37}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{39}
 }
 
 var File_internal_pb_command_proto protoreflect.FileDescriptor
@@ -3260,7 +3489,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xe7\x11\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x81\x14\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -3312,7 +3541,12 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\frestore_link\x18\" \x01(\v2\x18.skiff.internal.LinkNameB\x04\x88\xb5\x18\x02H\x00R\vrestoreLink\x12C\n" +
 	"\vchange_file\x18# \x01(\v2\x1a.skiff.internal.ChangeFileB\x04\x88\xb5\x18\x02H\x00R\n" +
 	"changeFile\x12J\n" +
-	"\x0euse_click_once\x18$ \x01(\v2\x1c.skiff.internal.UseClickOnceB\x04\x88\xb5\x18\x02H\x00R\fuseClickOnce\x12+\n" +
+	"\x0euse_click_once\x18$ \x01(\v2\x1c.skiff.internal.UseClickOnceB\x04\x88\xb5\x18\x02H\x00R\fuseClickOnce\x12@\n" +
+	"\n" +
+	"rename_tag\x18% \x01(\v2\x19.skiff.internal.RenameTagB\x04\x88\xb5\x18\x02H\x00R\trenameTag\x12F\n" +
+	"\x0ecreate_webhook\x18& \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rcreateWebhook\x12F\n" +
+	"\x0ereseal_webhook\x18' \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rresealWebhook\x12F\n" +
+	"\x0edelete_webhook\x18( \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rdeleteWebhook\x12+\n" +
 	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12@\n" +
 	"\n" +
 	"credential\x18\x19 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
@@ -3365,11 +3599,17 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x06clicks\x18\x03 \x01(\x04R\x06clicks\x12\x1d\n" +
 	"\n" +
 	"bot_clicks\x18\x04 \x01(\x04R\tbotClicks\x125\n" +
-	"\aupdater\x18\x05 \x01(\v2\x15.skiff.internal.ActorB\x04\x88\xb5\x18\x02R\aupdater\"r\n" +
+	"\aupdater\x18\x05 \x01(\v2\x15.skiff.internal.ActorB\x04\x88\xb5\x18\x02R\aupdater\"\xb3\x01\n" +
 	"\vCountClicks\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\x06R\x06stream\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12/\n" +
-	"\x05pages\x18\x03 \x03(\v2\x19.skiff.internal.ClickPageR\x05pages\"\x80\x01\n" +
+	"\x05pages\x18\x03 \x03(\v2\x19.skiff.internal.ClickPageR\x05pages\x12?\n" +
+	"\bvisitors\x18\x04 \x03(\v2\x1d.skiff.internal.VisitorSketchB\x04\x88\xb5\x18\x02R\bvisitors\"\x83\x01\n" +
+	"\rVisitorSketch\x12 \n" +
+	"\bposition\x18\x01 \x01(\x04B\x04\x88\xb5\x18\x02R\bposition\x12\x1a\n" +
+	"\x05owner\x18\x02 \x01(\aB\x04\x88\xb5\x18\x02R\x05owner\x12\x16\n" +
+	"\x03day\x18\x03 \x01(\rB\x04\x88\xb5\x18\x02R\x03day\x12\x1c\n" +
+	"\x06sketch\x18\x04 \x01(\fB\x04\x88\xb5\x18\x02R\x06sketch\"\x80\x01\n" +
 	"\tClickPage\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\x04R\x04page\x12\x16\n" +
 	"\x06totals\x18\x02 \x01(\fR\x06totals\x12\x16\n" +
@@ -3473,7 +3713,13 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x10\n" +
 	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x1a\n" +
 	"\bdisabled\x18\x03 \x01(\bR\bdisabled\x12\x16\n" +
-	"\x06before\x18\x04 \x01(\x04R\x06before\"q\n" +
+	"\x06before\x18\x04 \x01(\x04R\x06before\"\x97\x01\n" +
+	"\tRenameTag\x12\x1e\n" +
+	"\aaccount\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\aaccount\x12\x16\n" +
+	"\x03tag\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x03tag\x12\x18\n" +
+	"\x04name\x18\x03 \x01(\tB\x04\x88\xb5\x18\x02R\x04name\x12\x1a\n" +
+	"\x05alike\x18\x04 \x03(\tB\x04\x88\xb5\x18\x02R\x05alike\x12\x1c\n" +
+	"\x06before\x18\x05 \x01(\x04B\x04\x88\xb5\x18\x02R\x06before\"q\n" +
 	"\tMoveLinks\x12\x18\n" +
 	"\x04from\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x04from\x12\x16\n" +
 	"\x03tag\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x03tag\x12\x14\n" +
@@ -3505,7 +3751,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x06hashes\x18\x01 \x03(\fB\x04\x88\xb5\x18\x02R\x06hashes\",\n" +
 	"\x05Quota\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"\xd3\x02\n" +
+	"\x06_limit\"\x98\x03\n" +
 	"\rChangeAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06create\x18\x02 \x01(\bR\x06create\x12\x19\n" +
@@ -3514,11 +3760,13 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x12creates_per_minute\x18\x05 \x01(\v2\x15.skiff.internal.QuotaR\x10createsPerMinute\x126\n" +
 	"\vmax_aliases\x18\x06 \x01(\v2\x15.skiff.internal.QuotaR\n" +
 	"maxAliases\x120\n" +
-	"\x0edefault_domain\x18\a \x01(\tB\x04\x88\xb5\x18\x02H\x02R\rdefaultDomain\x88\x01\x01B\b\n" +
+	"\x0edefault_domain\x18\a \x01(\tB\x04\x88\xb5\x18\x02H\x02R\rdefaultDomain\x88\x01\x01\x120\n" +
+	"\x0ecount_visitors\x18\b \x01(\bB\x04\x88\xb5\x18\x02H\x03R\rcountVisitors\x88\x01\x01B\b\n" +
 	"\x06_adminB\f\n" +
 	"\n" +
 	"_suspendedB\x11\n" +
-	"\x0f_default_domain\"S\n" +
+	"\x0f_default_domainB\x11\n" +
+	"\x0f_count_visitors\"S\n" +
 	"\tRevokeKey\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1c\n" +
@@ -3571,7 +3819,7 @@ func file_internal_pb_command_proto_rawDescGZIP() []byte {
 	return file_internal_pb_command_proto_rawDescData
 }
 
-var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_internal_pb_command_proto_goTypes = []any{
 	(*Entry)(nil),            // 0: skiff.internal.Entry
 	(*Proposal)(nil),         // 1: skiff.internal.Proposal
@@ -3585,112 +3833,120 @@ var file_internal_pb_command_proto_goTypes = []any{
 	(*Reuse)(nil),            // 9: skiff.internal.Reuse
 	(*Import)(nil),           // 10: skiff.internal.Import
 	(*CountClicks)(nil),      // 11: skiff.internal.CountClicks
-	(*ClickPage)(nil),        // 12: skiff.internal.ClickPage
-	(*ClickHour)(nil),        // 13: skiff.internal.ClickHour
-	(*UnsentClicks)(nil),     // 14: skiff.internal.UnsentClicks
-	(*ChangeDomain)(nil),     // 15: skiff.internal.ChangeDomain
-	(*ChangeFile)(nil),       // 16: skiff.internal.ChangeFile
-	(*SpendToken)(nil),       // 17: skiff.internal.SpendToken
-	(*BeginBatch)(nil),       // 18: skiff.internal.BeginBatch
-	(*Words)(nil),            // 19: skiff.internal.Words
-	(*ChangeLink)(nil),       // 20: skiff.internal.ChangeLink
-	(*Rules)(nil),            // 21: skiff.internal.Rules
-	(*ChangeTag)(nil),        // 22: skiff.internal.ChangeTag
-	(*MoveLinks)(nil),        // 23: skiff.internal.MoveLinks
-	(*ChangeMembership)(nil), // 24: skiff.internal.ChangeMembership
-	(*SignOn)(nil),           // 25: skiff.internal.SignOn
-	(*ConfirmPerson)(nil),    // 26: skiff.internal.ConfirmPerson
-	(*MarkKeysUsed)(nil),     // 27: skiff.internal.MarkKeysUsed
-	(*Quota)(nil),            // 28: skiff.internal.Quota
-	(*ChangeAccount)(nil),    // 29: skiff.internal.ChangeAccount
-	(*RevokeKey)(nil),        // 30: skiff.internal.RevokeKey
-	(*ChangeBlocklist)(nil),  // 31: skiff.internal.ChangeBlocklist
-	(*ChangeSettings)(nil),   // 32: skiff.internal.ChangeSettings
-	(*Sweep)(nil),            // 33: skiff.internal.Sweep
-	(*LeaseRange)(nil),       // 34: skiff.internal.LeaseRange
-	(*RaiseLevel)(nil),       // 35: skiff.internal.RaiseLevel
-	(*HashState)(nil),        // 36: skiff.internal.HashState
-	(*UnfreezeAliases)(nil),  // 37: skiff.internal.UnfreezeAliases
-	(*Member)(nil),           // 38: skiff.internal.Member
-	(*Key)(nil),              // 39: skiff.internal.Key
-	(*LinkName)(nil),         // 40: skiff.internal.LinkName
-	(*Group)(nil),            // 41: skiff.internal.Group
-	(*Actor)(nil),            // 42: skiff.internal.Actor
-	(Role)(0),                // 43: skiff.internal.Role
-	(*Settings)(nil),         // 44: skiff.internal.Settings
-	(*Link)(nil),             // 45: skiff.internal.Link
-	(*File)(nil),             // 46: skiff.internal.File
-	(Moderation)(0),          // 47: skiff.internal.Moderation
-	(*Rule)(nil),             // 48: skiff.internal.Rule
+	(*VisitorSketch)(nil),    // 12: skiff.internal.VisitorSketch
+	(*ClickPage)(nil),        // 13: skiff.internal.ClickPage
+	(*ClickHour)(nil),        // 14: skiff.internal.ClickHour
+	(*UnsentClicks)(nil),     // 15: skiff.internal.UnsentClicks
+	(*ChangeDomain)(nil),     // 16: skiff.internal.ChangeDomain
+	(*ChangeFile)(nil),       // 17: skiff.internal.ChangeFile
+	(*SpendToken)(nil),       // 18: skiff.internal.SpendToken
+	(*BeginBatch)(nil),       // 19: skiff.internal.BeginBatch
+	(*Words)(nil),            // 20: skiff.internal.Words
+	(*ChangeLink)(nil),       // 21: skiff.internal.ChangeLink
+	(*Rules)(nil),            // 22: skiff.internal.Rules
+	(*ChangeTag)(nil),        // 23: skiff.internal.ChangeTag
+	(*RenameTag)(nil),        // 24: skiff.internal.RenameTag
+	(*MoveLinks)(nil),        // 25: skiff.internal.MoveLinks
+	(*ChangeMembership)(nil), // 26: skiff.internal.ChangeMembership
+	(*SignOn)(nil),           // 27: skiff.internal.SignOn
+	(*ConfirmPerson)(nil),    // 28: skiff.internal.ConfirmPerson
+	(*MarkKeysUsed)(nil),     // 29: skiff.internal.MarkKeysUsed
+	(*Quota)(nil),            // 30: skiff.internal.Quota
+	(*ChangeAccount)(nil),    // 31: skiff.internal.ChangeAccount
+	(*RevokeKey)(nil),        // 32: skiff.internal.RevokeKey
+	(*ChangeBlocklist)(nil),  // 33: skiff.internal.ChangeBlocklist
+	(*ChangeSettings)(nil),   // 34: skiff.internal.ChangeSettings
+	(*Sweep)(nil),            // 35: skiff.internal.Sweep
+	(*LeaseRange)(nil),       // 36: skiff.internal.LeaseRange
+	(*RaiseLevel)(nil),       // 37: skiff.internal.RaiseLevel
+	(*HashState)(nil),        // 38: skiff.internal.HashState
+	(*UnfreezeAliases)(nil),  // 39: skiff.internal.UnfreezeAliases
+	(*Member)(nil),           // 40: skiff.internal.Member
+	(*Key)(nil),              // 41: skiff.internal.Key
+	(*LinkName)(nil),         // 42: skiff.internal.LinkName
+	(*Group)(nil),            // 43: skiff.internal.Group
+	(*Webhook)(nil),          // 44: skiff.internal.Webhook
+	(*Actor)(nil),            // 45: skiff.internal.Actor
+	(Role)(0),                // 46: skiff.internal.Role
+	(*Settings)(nil),         // 47: skiff.internal.Settings
+	(*Link)(nil),             // 48: skiff.internal.Link
+	(*File)(nil),             // 49: skiff.internal.File
+	(Moderation)(0),          // 50: skiff.internal.Moderation
+	(*Rule)(nil),             // 51: skiff.internal.Rule
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
 	6,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
 	7,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
-	34, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
-	38, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
-	35, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
-	36, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
-	37, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
-	18, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
-	20, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
-	22, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
-	29, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
-	39, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
-	30, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
-	31, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
-	32, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
-	33, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
-	39, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
+	36, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
+	40, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
+	37, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
+	38, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
+	39, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
+	19, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
+	21, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
+	23, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
+	31, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
+	41, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
+	32, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
+	33, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
+	34, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
+	35, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
+	41, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
 	11, // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
-	40, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
-	15, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
-	17, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
+	42, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
+	16, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
+	18, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
 	5,  // 22: skiff.internal.Command.audit:type_name -> skiff.internal.Audit
-	24, // 23: skiff.internal.Command.change_membership:type_name -> skiff.internal.ChangeMembership
-	41, // 24: skiff.internal.Command.change_group:type_name -> skiff.internal.Group
-	25, // 25: skiff.internal.Command.sign_on:type_name -> skiff.internal.SignOn
-	26, // 26: skiff.internal.Command.confirm_person:type_name -> skiff.internal.ConfirmPerson
-	27, // 27: skiff.internal.Command.mark_keys_used:type_name -> skiff.internal.MarkKeysUsed
-	23, // 28: skiff.internal.Command.move_links:type_name -> skiff.internal.MoveLinks
-	40, // 29: skiff.internal.Command.restore_link:type_name -> skiff.internal.LinkName
-	16, // 30: skiff.internal.Command.change_file:type_name -> skiff.internal.ChangeFile
+	26, // 23: skiff.internal.Command.change_membership:type_name -> skiff.internal.ChangeMembership
+	43, // 24: skiff.internal.Command.change_group:type_name -> skiff.internal.Group
+	27, // 25: skiff.internal.Command.sign_on:type_name -> skiff.internal.SignOn
+	28, // 26: skiff.internal.Command.confirm_person:type_name -> skiff.internal.ConfirmPerson
+	29, // 27: skiff.internal.Command.mark_keys_used:type_name -> skiff.internal.MarkKeysUsed
+	25, // 28: skiff.internal.Command.move_links:type_name -> skiff.internal.MoveLinks
+	42, // 29: skiff.internal.Command.restore_link:type_name -> skiff.internal.LinkName
+	17, // 30: skiff.internal.Command.change_file:type_name -> skiff.internal.ChangeFile
 	8,  // 31: skiff.internal.Command.use_click_once:type_name -> skiff.internal.UseClickOnce
-	42, // 32: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
-	3,  // 33: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
-	43, // 34: skiff.internal.Credential.role:type_name -> skiff.internal.Role
-	42, // 35: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
-	3,  // 36: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
-	44, // 37: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	45, // 38: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	10, // 39: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
-	9,  // 40: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
-	40, // 41: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
-	42, // 42: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
-	12, // 43: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
-	13, // 44: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
-	11, // 45: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
-	19, // 46: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
-	19, // 47: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
-	19, // 48: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
-	19, // 49: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
-	19, // 50: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
-	19, // 51: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
-	46, // 52: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
-	19, // 53: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
-	47, // 54: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
-	21, // 55: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
-	48, // 56: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
-	43, // 57: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
-	19, // 58: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
-	28, // 59: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
-	28, // 60: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
-	19, // 61: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
-	62, // [62:62] is the sub-list for method output_type
-	62, // [62:62] is the sub-list for method input_type
-	62, // [62:62] is the sub-list for extension type_name
-	62, // [62:62] is the sub-list for extension extendee
-	0,  // [0:62] is the sub-list for field type_name
+	24, // 32: skiff.internal.Command.rename_tag:type_name -> skiff.internal.RenameTag
+	44, // 33: skiff.internal.Command.create_webhook:type_name -> skiff.internal.Webhook
+	44, // 34: skiff.internal.Command.reseal_webhook:type_name -> skiff.internal.Webhook
+	44, // 35: skiff.internal.Command.delete_webhook:type_name -> skiff.internal.Webhook
+	45, // 36: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	3,  // 37: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
+	46, // 38: skiff.internal.Credential.role:type_name -> skiff.internal.Role
+	45, // 39: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
+	3,  // 40: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
+	47, // 41: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	48, // 42: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	10, // 43: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
+	9,  // 44: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
+	42, // 45: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
+	45, // 46: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
+	13, // 47: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
+	12, // 48: skiff.internal.CountClicks.visitors:type_name -> skiff.internal.VisitorSketch
+	14, // 49: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
+	11, // 50: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
+	20, // 51: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
+	20, // 52: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
+	20, // 53: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
+	20, // 54: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
+	20, // 55: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
+	20, // 56: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
+	49, // 57: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
+	20, // 58: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	50, // 59: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	22, // 60: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
+	51, // 61: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
+	46, // 62: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
+	20, // 63: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
+	30, // 64: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	30, // 65: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	20, // 66: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	67, // [67:67] is the sub-list for method output_type
+	67, // [67:67] is the sub-list for method input_type
+	67, // [67:67] is the sub-list for extension type_name
+	67, // [67:67] is the sub-list for extension extendee
+	0,  // [0:67] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -3735,20 +3991,24 @@ func file_internal_pb_command_proto_init() {
 		(*Command_RestoreLink)(nil),
 		(*Command_ChangeFile)(nil),
 		(*Command_UseClickOnce)(nil),
+		(*Command_RenameTag)(nil),
+		(*Command_CreateWebhook)(nil),
+		(*Command_ResealWebhook)(nil),
+		(*Command_DeleteWebhook)(nil),
 	}
-	file_internal_pb_command_proto_msgTypes[14].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[15].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[20].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[28].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[29].OneofWrappers = []any{}
-	file_internal_pb_command_proto_msgTypes[32].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[16].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[21].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[30].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[31].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[34].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_command_proto_rawDesc), len(file_internal_pb_command_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   38,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

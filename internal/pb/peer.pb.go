@@ -69,7 +69,226 @@ func (x Hello_Channel) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Hello_Channel.Descriptor instead.
 func (Hello_Channel) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{22, 0}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{26, 0}
+}
+
+type SpoolsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpoolsRequest) Reset() {
+	*x = SpoolsRequest{}
+	mi := &file_internal_pb_peer_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpoolsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpoolsRequest) ProtoMessage() {}
+
+func (x *SpoolsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpoolsRequest.ProtoReflect.Descriptor instead.
+func (*SpoolsRequest) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *SpoolsRequest) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+type SpoolsReport struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Spools        []*SpoolReport         `protobuf:"bytes,1,rep,name=spools,proto3" json:"spools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpoolsReport) Reset() {
+	*x = SpoolsReport{}
+	mi := &file_internal_pb_peer_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpoolsReport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpoolsReport) ProtoMessage() {}
+
+func (x *SpoolsReport) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpoolsReport.ProtoReflect.Descriptor instead.
+func (*SpoolsReport) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SpoolsReport) GetSpools() []*SpoolReport {
+	if x != nil {
+		return x.Spools
+	}
+	return nil
+}
+
+type SpoolReport struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Webhook string                 `protobuf:"bytes,1,opt,name=webhook,proto3" json:"webhook,omitempty"`
+	// In events.
+	Backlog int64 `protobuf:"varint,2,opt,name=backlog,proto3" json:"backlog,omitempty"`
+	Dropped int64 `protobuf:"varint,3,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	// Absent until the node has tried one.
+	LastDelivery  *Delivery `protobuf:"bytes,4,opt,name=last_delivery,json=lastDelivery,proto3" json:"last_delivery,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpoolReport) Reset() {
+	*x = SpoolReport{}
+	mi := &file_internal_pb_peer_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpoolReport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpoolReport) ProtoMessage() {}
+
+func (x *SpoolReport) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpoolReport.ProtoReflect.Descriptor instead.
+func (*SpoolReport) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SpoolReport) GetWebhook() string {
+	if x != nil {
+		return x.Webhook
+	}
+	return ""
+}
+
+func (x *SpoolReport) GetBacklog() int64 {
+	if x != nil {
+		return x.Backlog
+	}
+	return 0
+}
+
+func (x *SpoolReport) GetDropped() int64 {
+	if x != nil {
+		return x.Dropped
+	}
+	return 0
+}
+
+func (x *SpoolReport) GetLastDelivery() *Delivery {
+	if x != nil {
+		return x.LastDelivery
+	}
+	return nil
+}
+
+type Delivery struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Time  int64                  `protobuf:"varint,1,opt,name=time,proto3" json:"time,omitempty"`
+	// Zero if there was no answer.
+	Status        int32  `protobuf:"varint,2,opt,name=status,proto3" json:"status,omitempty"`
+	Error         string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Delivery) Reset() {
+	*x = Delivery{}
+	mi := &file_internal_pb_peer_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Delivery) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Delivery) ProtoMessage() {}
+
+func (x *Delivery) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Delivery.ProtoReflect.Descriptor instead.
+func (*Delivery) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Delivery) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Delivery) GetStatus() int32 {
+	if x != nil {
+		return x.Status
+	}
+	return 0
+}
+
+func (x *Delivery) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
 }
 
 type CommitRequest struct {
@@ -83,7 +302,7 @@ type CommitRequest struct {
 
 func (x *CommitRequest) Reset() {
 	*x = CommitRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[0]
+	mi := &file_internal_pb_peer_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -95,7 +314,7 @@ func (x *CommitRequest) String() string {
 func (*CommitRequest) ProtoMessage() {}
 
 func (x *CommitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[0]
+	mi := &file_internal_pb_peer_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -108,7 +327,7 @@ func (x *CommitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommitRequest.ProtoReflect.Descriptor instead.
 func (*CommitRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{0}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CommitRequest) GetProposal() []byte {
@@ -141,7 +360,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_internal_pb_peer_proto_msgTypes[1]
+	mi := &file_internal_pb_peer_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -153,7 +372,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[1]
+	mi := &file_internal_pb_peer_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -166,7 +385,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{1}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Question) GetNode() string {
@@ -214,7 +433,7 @@ type Miss struct {
 
 func (x *Miss) Reset() {
 	*x = Miss{}
-	mi := &file_internal_pb_peer_proto_msgTypes[2]
+	mi := &file_internal_pb_peer_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -226,7 +445,7 @@ func (x *Miss) String() string {
 func (*Miss) ProtoMessage() {}
 
 func (x *Miss) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[2]
+	mi := &file_internal_pb_peer_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -239,7 +458,7 @@ func (x *Miss) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Miss.ProtoReflect.Descriptor instead.
 func (*Miss) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{2}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Miss) GetDomain() uint32 {
@@ -269,7 +488,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_internal_pb_peer_proto_msgTypes[3]
+	mi := &file_internal_pb_peer_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -281,7 +500,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[3]
+	mi := &file_internal_pb_peer_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -294,7 +513,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{3}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Answer) GetIndex() uint64 {
@@ -333,7 +552,7 @@ type Found struct {
 
 func (x *Found) Reset() {
 	*x = Found{}
-	mi := &file_internal_pb_peer_proto_msgTypes[4]
+	mi := &file_internal_pb_peer_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -345,7 +564,7 @@ func (x *Found) String() string {
 func (*Found) ProtoMessage() {}
 
 func (x *Found) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[4]
+	mi := &file_internal_pb_peer_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -358,7 +577,7 @@ func (x *Found) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Found.ProtoReflect.Descriptor instead.
 func (*Found) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{4}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Found) GetMiss() uint32 {
@@ -407,7 +626,7 @@ type ManageRequest struct {
 
 func (x *ManageRequest) Reset() {
 	*x = ManageRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[5]
+	mi := &file_internal_pb_peer_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -419,7 +638,7 @@ func (x *ManageRequest) String() string {
 func (*ManageRequest) ProtoMessage() {}
 
 func (x *ManageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[5]
+	mi := &file_internal_pb_peer_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -432,7 +651,7 @@ func (x *ManageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManageRequest.ProtoReflect.Descriptor instead.
 func (*ManageRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ManageRequest) GetKind() isManageRequest_Kind {
@@ -543,7 +762,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_internal_pb_peer_proto_msgTypes[6]
+	mi := &file_internal_pb_peer_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -555,7 +774,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[6]
+	mi := &file_internal_pb_peer_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -568,7 +787,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Join) GetMember() *Member {
@@ -596,7 +815,7 @@ type ManageReply struct {
 
 func (x *ManageReply) Reset() {
 	*x = ManageReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[7]
+	mi := &file_internal_pb_peer_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -608,7 +827,7 @@ func (x *ManageReply) String() string {
 func (*ManageReply) ProtoMessage() {}
 
 func (x *ManageReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[7]
+	mi := &file_internal_pb_peer_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -621,7 +840,7 @@ func (x *ManageReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManageReply.ProtoReflect.Descriptor instead.
 func (*ManageReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ManageReply) GetRefusal() *Refusal {
@@ -646,7 +865,7 @@ type TermRequest struct {
 
 func (x *TermRequest) Reset() {
 	*x = TermRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[8]
+	mi := &file_internal_pb_peer_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -658,7 +877,7 @@ func (x *TermRequest) String() string {
 func (*TermRequest) ProtoMessage() {}
 
 func (x *TermRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[8]
+	mi := &file_internal_pb_peer_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -671,7 +890,7 @@ func (x *TermRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermRequest.ProtoReflect.Descriptor instead.
 func (*TermRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{12}
 }
 
 type TermReply struct {
@@ -683,7 +902,7 @@ type TermReply struct {
 
 func (x *TermReply) Reset() {
 	*x = TermReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[9]
+	mi := &file_internal_pb_peer_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +914,7 @@ func (x *TermReply) String() string {
 func (*TermReply) ProtoMessage() {}
 
 func (x *TermReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[9]
+	mi := &file_internal_pb_peer_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +927,7 @@ func (x *TermReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermReply.ProtoReflect.Descriptor instead.
 func (*TermReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *TermReply) GetTerm() uint64 {
@@ -728,7 +947,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[10]
+	mi := &file_internal_pb_peer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +959,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[10]
+	mi := &file_internal_pb_peer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +972,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *InspectRequest) GetAwaitIndex() uint64 {
@@ -786,7 +1005,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_internal_pb_peer_proto_msgTypes[11]
+	mi := &file_internal_pb_peer_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -798,7 +1017,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[11]
+	mi := &file_internal_pb_peer_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -811,7 +1030,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Report) GetMember() *Member {
@@ -858,7 +1077,7 @@ type HashRequest struct {
 
 func (x *HashRequest) Reset() {
 	*x = HashRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[12]
+	mi := &file_internal_pb_peer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +1089,7 @@ func (x *HashRequest) String() string {
 func (*HashRequest) ProtoMessage() {}
 
 func (x *HashRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[12]
+	mi := &file_internal_pb_peer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +1102,7 @@ func (x *HashRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashRequest.ProtoReflect.Descriptor instead.
 func (*HashRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *HashRequest) GetIndex() uint64 {
@@ -903,7 +1122,7 @@ type StateHash struct {
 
 func (x *StateHash) Reset() {
 	*x = StateHash{}
-	mi := &file_internal_pb_peer_proto_msgTypes[13]
+	mi := &file_internal_pb_peer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -915,7 +1134,7 @@ func (x *StateHash) String() string {
 func (*StateHash) ProtoMessage() {}
 
 func (x *StateHash) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[13]
+	mi := &file_internal_pb_peer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -928,7 +1147,7 @@ func (x *StateHash) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateHash.ProtoReflect.Descriptor instead.
 func (*StateHash) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *StateHash) GetSha256() []byte {
@@ -953,7 +1172,7 @@ type CopyRequest struct {
 
 func (x *CopyRequest) Reset() {
 	*x = CopyRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[14]
+	mi := &file_internal_pb_peer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -965,7 +1184,7 @@ func (x *CopyRequest) String() string {
 func (*CopyRequest) ProtoMessage() {}
 
 func (x *CopyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[14]
+	mi := &file_internal_pb_peer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -978,7 +1197,7 @@ func (x *CopyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CopyRequest.ProtoReflect.Descriptor instead.
 func (*CopyRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{18}
 }
 
 type CopyChunk struct {
@@ -990,7 +1209,7 @@ type CopyChunk struct {
 
 func (x *CopyChunk) Reset() {
 	*x = CopyChunk{}
-	mi := &file_internal_pb_peer_proto_msgTypes[15]
+	mi := &file_internal_pb_peer_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1002,7 +1221,7 @@ func (x *CopyChunk) String() string {
 func (*CopyChunk) ProtoMessage() {}
 
 func (x *CopyChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[15]
+	mi := &file_internal_pb_peer_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1015,7 +1234,7 @@ func (x *CopyChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CopyChunk.ProtoReflect.Descriptor instead.
 func (*CopyChunk) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{15}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *CopyChunk) GetData() []byte {
@@ -1036,7 +1255,7 @@ type HashSliceRequest struct {
 
 func (x *HashSliceRequest) Reset() {
 	*x = HashSliceRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	mi := &file_internal_pb_peer_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1048,7 +1267,7 @@ func (x *HashSliceRequest) String() string {
 func (*HashSliceRequest) ProtoMessage() {}
 
 func (x *HashSliceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	mi := &file_internal_pb_peer_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1061,7 +1280,7 @@ func (x *HashSliceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashSliceRequest.ProtoReflect.Descriptor instead.
 func (*HashSliceRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *HashSliceRequest) GetIndex() uint64 {
@@ -1088,7 +1307,7 @@ type OutvoteRequest struct {
 
 func (x *OutvoteRequest) Reset() {
 	*x = OutvoteRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[17]
+	mi := &file_internal_pb_peer_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1100,7 +1319,7 @@ func (x *OutvoteRequest) String() string {
 func (*OutvoteRequest) ProtoMessage() {}
 
 func (x *OutvoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[17]
+	mi := &file_internal_pb_peer_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1113,7 +1332,7 @@ func (x *OutvoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutvoteRequest.ProtoReflect.Descriptor instead.
 func (*OutvoteRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *OutvoteRequest) GetIndex() uint64 {
@@ -1131,7 +1350,7 @@ type OutvoteReply struct {
 
 func (x *OutvoteReply) Reset() {
 	*x = OutvoteReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[18]
+	mi := &file_internal_pb_peer_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1362,7 @@ func (x *OutvoteReply) String() string {
 func (*OutvoteReply) ProtoMessage() {}
 
 func (x *OutvoteReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[18]
+	mi := &file_internal_pb_peer_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,7 +1375,7 @@ func (x *OutvoteReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutvoteReply.ProtoReflect.Descriptor instead.
 func (*OutvoteReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{22}
 }
 
 type PaceRequest struct {
@@ -1170,7 +1389,7 @@ type PaceRequest struct {
 
 func (x *PaceRequest) Reset() {
 	*x = PaceRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[19]
+	mi := &file_internal_pb_peer_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1182,7 +1401,7 @@ func (x *PaceRequest) String() string {
 func (*PaceRequest) ProtoMessage() {}
 
 func (x *PaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[19]
+	mi := &file_internal_pb_peer_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1195,7 +1414,7 @@ func (x *PaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
 func (*PaceRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *PaceRequest) GetNode() string {
@@ -1220,7 +1439,7 @@ type PaceReply struct {
 
 func (x *PaceReply) Reset() {
 	*x = PaceReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[20]
+	mi := &file_internal_pb_peer_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1232,7 +1451,7 @@ func (x *PaceReply) String() string {
 func (*PaceReply) ProtoMessage() {}
 
 func (x *PaceReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[20]
+	mi := &file_internal_pb_peer_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1245,7 +1464,7 @@ func (x *PaceReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceReply.ProtoReflect.Descriptor instead.
 func (*PaceReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{24}
 }
 
 // Beacon is what a node gossips about itself. It must fit in 512 bytes.
@@ -1265,7 +1484,7 @@ type Beacon struct {
 
 func (x *Beacon) Reset() {
 	*x = Beacon{}
-	mi := &file_internal_pb_peer_proto_msgTypes[21]
+	mi := &file_internal_pb_peer_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1277,7 +1496,7 @@ func (x *Beacon) String() string {
 func (*Beacon) ProtoMessage() {}
 
 func (x *Beacon) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[21]
+	mi := &file_internal_pb_peer_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1290,7 +1509,7 @@ func (x *Beacon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beacon.ProtoReflect.Descriptor instead.
 func (*Beacon) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Beacon) GetMember() *Member {
@@ -1341,7 +1560,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_internal_pb_peer_proto_msgTypes[22]
+	mi := &file_internal_pb_peer_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1353,7 +1572,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[22]
+	mi := &file_internal_pb_peer_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1366,7 +1585,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Hello) GetChannel() Hello_Channel {
@@ -1409,7 +1628,7 @@ type HelloReply struct {
 
 func (x *HelloReply) Reset() {
 	*x = HelloReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[23]
+	mi := &file_internal_pb_peer_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1421,7 +1640,7 @@ func (x *HelloReply) String() string {
 func (*HelloReply) ProtoMessage() {}
 
 func (x *HelloReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[23]
+	mi := &file_internal_pb_peer_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1434,7 +1653,7 @@ func (x *HelloReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HelloReply.ProtoReflect.Descriptor instead.
 func (*HelloReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{23}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *HelloReply) GetRefusal() string {
@@ -1455,7 +1674,20 @@ var File_internal_pb_peer_proto protoreflect.FileDescriptor
 
 const file_internal_pb_peer_proto_rawDesc = "" +
 	"\n" +
-	"\x16internal/pb/peer.proto\x12\x0eskiff.internal\x1a\x19internal/pb/command.proto\x1a\x18internal/pb/record.proto\"Y\n" +
+	"\x16internal/pb/peer.proto\x12\x0eskiff.internal\x1a\x19internal/pb/command.proto\x1a\x18internal/pb/record.proto\")\n" +
+	"\rSpoolsRequest\x12\x18\n" +
+	"\aaccount\x18\x01 \x01(\tR\aaccount\"C\n" +
+	"\fSpoolsReport\x123\n" +
+	"\x06spools\x18\x01 \x03(\v2\x1b.skiff.internal.SpoolReportR\x06spools\"\x9a\x01\n" +
+	"\vSpoolReport\x12\x18\n" +
+	"\awebhook\x18\x01 \x01(\tR\awebhook\x12\x18\n" +
+	"\abacklog\x18\x02 \x01(\x03R\abacklog\x12\x18\n" +
+	"\adropped\x18\x03 \x01(\x03R\adropped\x12=\n" +
+	"\rlast_delivery\x18\x04 \x01(\v2\x18.skiff.internal.DeliveryR\flastDelivery\"L\n" +
+	"\bDelivery\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\x03R\x04time\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\x05R\x06status\x12\x14\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\"Y\n" +
 	"\rCommitRequest\x12\x1a\n" +
 	"\bproposal\x18\x01 \x01(\fR\bproposal\x12\x1f\n" +
 	"\bchecksum\x18\x02 \x01(\aH\x00R\bchecksum\x88\x01\x01B\v\n" +
@@ -1557,7 +1789,9 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\x06Repair\x12@\n" +
 	"\x04Copy\x12\x1b.skiff.internal.CopyRequest\x1a\x19.skiff.internal.CopyChunk0\x01\x12H\n" +
 	"\tHashSlice\x12 .skiff.internal.HashSliceRequest\x1a\x19.skiff.internal.StateHash\x12G\n" +
-	"\aOutvote\x12\x1e.skiff.internal.OutvoteRequest\x1a\x1c.skiff.internal.OutvoteReplyB)Z'github.com/skifflinks/skiff/internal/pbb\x06proto3"
+	"\aOutvote\x12\x1e.skiff.internal.OutvoteRequest\x1a\x1c.skiff.internal.OutvoteReply2Q\n" +
+	"\x06Spools\x12G\n" +
+	"\bDescribe\x12\x1d.skiff.internal.SpoolsRequest\x1a\x1c.skiff.internal.SpoolsReportB)Z'github.com/skifflinks/skiff/internal/pbb\x06proto3"
 
 var (
 	file_internal_pb_peer_proto_rawDescOnce sync.Once
@@ -1572,79 +1806,87 @@ func file_internal_pb_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_pb_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_internal_pb_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_internal_pb_peer_proto_goTypes = []any{
 	(Hello_Channel)(0),       // 0: skiff.internal.Hello.Channel
-	(*CommitRequest)(nil),    // 1: skiff.internal.CommitRequest
-	(*Question)(nil),         // 2: skiff.internal.Question
-	(*Miss)(nil),             // 3: skiff.internal.Miss
-	(*Answer)(nil),           // 4: skiff.internal.Answer
-	(*Found)(nil),            // 5: skiff.internal.Found
-	(*ManageRequest)(nil),    // 6: skiff.internal.ManageRequest
-	(*Join)(nil),             // 7: skiff.internal.Join
-	(*ManageReply)(nil),      // 8: skiff.internal.ManageReply
-	(*TermRequest)(nil),      // 9: skiff.internal.TermRequest
-	(*TermReply)(nil),        // 10: skiff.internal.TermReply
-	(*InspectRequest)(nil),   // 11: skiff.internal.InspectRequest
-	(*Report)(nil),           // 12: skiff.internal.Report
-	(*HashRequest)(nil),      // 13: skiff.internal.HashRequest
-	(*StateHash)(nil),        // 14: skiff.internal.StateHash
-	(*CopyRequest)(nil),      // 15: skiff.internal.CopyRequest
-	(*CopyChunk)(nil),        // 16: skiff.internal.CopyChunk
-	(*HashSliceRequest)(nil), // 17: skiff.internal.HashSliceRequest
-	(*OutvoteRequest)(nil),   // 18: skiff.internal.OutvoteRequest
-	(*OutvoteReply)(nil),     // 19: skiff.internal.OutvoteReply
-	(*PaceRequest)(nil),      // 20: skiff.internal.PaceRequest
-	(*PaceReply)(nil),        // 21: skiff.internal.PaceReply
-	(*Beacon)(nil),           // 22: skiff.internal.Beacon
-	(*Hello)(nil),            // 23: skiff.internal.Hello
-	(*HelloReply)(nil),       // 24: skiff.internal.HelloReply
-	(*Settings)(nil),         // 25: skiff.internal.Settings
-	(*Link)(nil),             // 26: skiff.internal.Link
-	(*Audit)(nil),            // 27: skiff.internal.Audit
-	(*Requester)(nil),        // 28: skiff.internal.Requester
-	(*Member)(nil),           // 29: skiff.internal.Member
-	(*Refusal)(nil),          // 30: skiff.internal.Refusal
-	(*Outcome)(nil),          // 31: skiff.internal.Outcome
+	(*SpoolsRequest)(nil),    // 1: skiff.internal.SpoolsRequest
+	(*SpoolsReport)(nil),     // 2: skiff.internal.SpoolsReport
+	(*SpoolReport)(nil),      // 3: skiff.internal.SpoolReport
+	(*Delivery)(nil),         // 4: skiff.internal.Delivery
+	(*CommitRequest)(nil),    // 5: skiff.internal.CommitRequest
+	(*Question)(nil),         // 6: skiff.internal.Question
+	(*Miss)(nil),             // 7: skiff.internal.Miss
+	(*Answer)(nil),           // 8: skiff.internal.Answer
+	(*Found)(nil),            // 9: skiff.internal.Found
+	(*ManageRequest)(nil),    // 10: skiff.internal.ManageRequest
+	(*Join)(nil),             // 11: skiff.internal.Join
+	(*ManageReply)(nil),      // 12: skiff.internal.ManageReply
+	(*TermRequest)(nil),      // 13: skiff.internal.TermRequest
+	(*TermReply)(nil),        // 14: skiff.internal.TermReply
+	(*InspectRequest)(nil),   // 15: skiff.internal.InspectRequest
+	(*Report)(nil),           // 16: skiff.internal.Report
+	(*HashRequest)(nil),      // 17: skiff.internal.HashRequest
+	(*StateHash)(nil),        // 18: skiff.internal.StateHash
+	(*CopyRequest)(nil),      // 19: skiff.internal.CopyRequest
+	(*CopyChunk)(nil),        // 20: skiff.internal.CopyChunk
+	(*HashSliceRequest)(nil), // 21: skiff.internal.HashSliceRequest
+	(*OutvoteRequest)(nil),   // 22: skiff.internal.OutvoteRequest
+	(*OutvoteReply)(nil),     // 23: skiff.internal.OutvoteReply
+	(*PaceRequest)(nil),      // 24: skiff.internal.PaceRequest
+	(*PaceReply)(nil),        // 25: skiff.internal.PaceReply
+	(*Beacon)(nil),           // 26: skiff.internal.Beacon
+	(*Hello)(nil),            // 27: skiff.internal.Hello
+	(*HelloReply)(nil),       // 28: skiff.internal.HelloReply
+	(*Settings)(nil),         // 29: skiff.internal.Settings
+	(*Link)(nil),             // 30: skiff.internal.Link
+	(*Audit)(nil),            // 31: skiff.internal.Audit
+	(*Requester)(nil),        // 32: skiff.internal.Requester
+	(*Member)(nil),           // 33: skiff.internal.Member
+	(*Refusal)(nil),          // 34: skiff.internal.Refusal
+	(*Outcome)(nil),          // 35: skiff.internal.Outcome
 }
 var file_internal_pb_peer_proto_depIdxs = []int32{
-	3,  // 0: skiff.internal.Question.misses:type_name -> skiff.internal.Miss
-	5,  // 1: skiff.internal.Answer.found:type_name -> skiff.internal.Found
-	25, // 2: skiff.internal.Answer.settings:type_name -> skiff.internal.Settings
-	26, // 3: skiff.internal.Found.link:type_name -> skiff.internal.Link
-	7,  // 4: skiff.internal.ManageRequest.join:type_name -> skiff.internal.Join
-	27, // 5: skiff.internal.ManageRequest.authorize:type_name -> skiff.internal.Audit
-	28, // 6: skiff.internal.ManageRequest.requester:type_name -> skiff.internal.Requester
-	29, // 7: skiff.internal.Join.member:type_name -> skiff.internal.Member
-	30, // 8: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
-	29, // 9: skiff.internal.Report.member:type_name -> skiff.internal.Member
-	29, // 10: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
-	0,  // 11: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
-	1,  // 12: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
-	2,  // 13: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
-	6,  // 14: skiff.internal.Peer.Manage:input_type -> skiff.internal.ManageRequest
-	9,  // 15: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
-	11, // 16: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
-	13, // 17: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
-	20, // 18: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
-	15, // 19: skiff.internal.Repair.Copy:input_type -> skiff.internal.CopyRequest
-	17, // 20: skiff.internal.Repair.HashSlice:input_type -> skiff.internal.HashSliceRequest
-	18, // 21: skiff.internal.Repair.Outvote:input_type -> skiff.internal.OutvoteRequest
-	31, // 22: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
-	4,  // 23: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
-	8,  // 24: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
-	10, // 25: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
-	12, // 26: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
-	14, // 27: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
-	21, // 28: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
-	16, // 29: skiff.internal.Repair.Copy:output_type -> skiff.internal.CopyChunk
-	14, // 30: skiff.internal.Repair.HashSlice:output_type -> skiff.internal.StateHash
-	19, // 31: skiff.internal.Repair.Outvote:output_type -> skiff.internal.OutvoteReply
-	22, // [22:32] is the sub-list for method output_type
-	12, // [12:22] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	3,  // 0: skiff.internal.SpoolsReport.spools:type_name -> skiff.internal.SpoolReport
+	4,  // 1: skiff.internal.SpoolReport.last_delivery:type_name -> skiff.internal.Delivery
+	7,  // 2: skiff.internal.Question.misses:type_name -> skiff.internal.Miss
+	9,  // 3: skiff.internal.Answer.found:type_name -> skiff.internal.Found
+	29, // 4: skiff.internal.Answer.settings:type_name -> skiff.internal.Settings
+	30, // 5: skiff.internal.Found.link:type_name -> skiff.internal.Link
+	11, // 6: skiff.internal.ManageRequest.join:type_name -> skiff.internal.Join
+	31, // 7: skiff.internal.ManageRequest.authorize:type_name -> skiff.internal.Audit
+	32, // 8: skiff.internal.ManageRequest.requester:type_name -> skiff.internal.Requester
+	33, // 9: skiff.internal.Join.member:type_name -> skiff.internal.Member
+	34, // 10: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
+	33, // 11: skiff.internal.Report.member:type_name -> skiff.internal.Member
+	33, // 12: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
+	0,  // 13: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
+	5,  // 14: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
+	6,  // 15: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
+	10, // 16: skiff.internal.Peer.Manage:input_type -> skiff.internal.ManageRequest
+	13, // 17: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
+	15, // 18: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
+	17, // 19: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
+	24, // 20: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
+	19, // 21: skiff.internal.Repair.Copy:input_type -> skiff.internal.CopyRequest
+	21, // 22: skiff.internal.Repair.HashSlice:input_type -> skiff.internal.HashSliceRequest
+	22, // 23: skiff.internal.Repair.Outvote:input_type -> skiff.internal.OutvoteRequest
+	1,  // 24: skiff.internal.Spools.Describe:input_type -> skiff.internal.SpoolsRequest
+	35, // 25: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
+	8,  // 26: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
+	12, // 27: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
+	14, // 28: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
+	16, // 29: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
+	18, // 30: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
+	25, // 31: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
+	20, // 32: skiff.internal.Repair.Copy:output_type -> skiff.internal.CopyChunk
+	18, // 33: skiff.internal.Repair.HashSlice:output_type -> skiff.internal.StateHash
+	23, // 34: skiff.internal.Repair.Outvote:output_type -> skiff.internal.OutvoteReply
+	2,  // 35: skiff.internal.Spools.Describe:output_type -> skiff.internal.SpoolsReport
+	25, // [25:36] is the sub-list for method output_type
+	14, // [14:25] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_peer_proto_init() }
@@ -1654,9 +1896,9 @@ func file_internal_pb_peer_proto_init() {
 	}
 	file_internal_pb_command_proto_init()
 	file_internal_pb_record_proto_init()
-	file_internal_pb_peer_proto_msgTypes[0].OneofWrappers = []any{}
 	file_internal_pb_peer_proto_msgTypes[4].OneofWrappers = []any{}
-	file_internal_pb_peer_proto_msgTypes[5].OneofWrappers = []any{
+	file_internal_pb_peer_proto_msgTypes[8].OneofWrappers = []any{}
+	file_internal_pb_peer_proto_msgTypes[9].OneofWrappers = []any{
 		(*ManageRequest_Join)(nil),
 		(*ManageRequest_Remove)(nil),
 		(*ManageRequest_TransferLeader)(nil),
@@ -1669,9 +1911,9 @@ func file_internal_pb_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_peer_proto_rawDesc), len(file_internal_pb_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   24,
+			NumMessages:   28,
 			NumExtensions: 0,
-			NumServices:   2,
+			NumServices:   3,
 		},
 		GoTypes:           file_internal_pb_peer_proto_goTypes,
 		DependencyIndexes: file_internal_pb_peer_proto_depIdxs,

@@ -561,3 +561,111 @@ var Repair_ServiceDesc = grpc.ServiceDesc{
 	},
 	Metadata: "internal/pb/peer.proto",
 }
+
+const (
+	Spools_Describe_FullMethodName = "/skiff.internal.Spools/Describe"
+)
+
+// SpoolsClient is the client API for Spools service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Spools runs beside Peer. The release of format 1 lacks it.
+type SpoolsClient interface {
+	// Describe says how the node's deliveries to an account's webhooks go.
+	Describe(ctx context.Context, in *SpoolsRequest, opts ...grpc.CallOption) (*SpoolsReport, error)
+}
+
+type spoolsClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewSpoolsClient(cc grpc.ClientConnInterface) SpoolsClient {
+	return &spoolsClient{cc}
+}
+
+func (c *spoolsClient) Describe(ctx context.Context, in *SpoolsRequest, opts ...grpc.CallOption) (*SpoolsReport, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SpoolsReport)
+	err := c.cc.Invoke(ctx, Spools_Describe_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// SpoolsServer is the server API for Spools service.
+// All implementations must embed UnimplementedSpoolsServer
+// for forward compatibility.
+//
+// Spools runs beside Peer. The release of format 1 lacks it.
+type SpoolsServer interface {
+	// Describe says how the node's deliveries to an account's webhooks go.
+	Describe(context.Context, *SpoolsRequest) (*SpoolsReport, error)
+	mustEmbedUnimplementedSpoolsServer()
+}
+
+// UnimplementedSpoolsServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedSpoolsServer struct{}
+
+func (UnimplementedSpoolsServer) Describe(context.Context, *SpoolsRequest) (*SpoolsReport, error) {
+	return nil, status.Error(codes.Unimplemented, "method Describe not implemented")
+}
+func (UnimplementedSpoolsServer) mustEmbedUnimplementedSpoolsServer() {}
+func (UnimplementedSpoolsServer) testEmbeddedByValue()                {}
+
+// UnsafeSpoolsServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to SpoolsServer will
+// result in compilation errors.
+type UnsafeSpoolsServer interface {
+	mustEmbedUnimplementedSpoolsServer()
+}
+
+func RegisterSpoolsServer(s grpc.ServiceRegistrar, srv SpoolsServer) {
+	// If the following call panics, it indicates UnimplementedSpoolsServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&Spools_ServiceDesc, srv)
+}
+
+func _Spools_Describe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SpoolsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SpoolsServer).Describe(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Spools_Describe_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SpoolsServer).Describe(ctx, req.(*SpoolsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// Spools_ServiceDesc is the grpc.ServiceDesc for Spools service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var Spools_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "skiff.internal.Spools",
+	HandlerType: (*SpoolsServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Describe",
+			Handler:    _Spools_Describe_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "internal/pb/peer.proto",
+}

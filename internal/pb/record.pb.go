@@ -1054,8 +1054,10 @@ type Progress struct {
 	LastPurged uint64 `protobuf:"varint,12,opt,name=last_purged,json=lastPurged,proto3" json:"last_purged,omitempty"`
 	// The events up to this one have been removed from the audit trail.
 	LastSweptEvent uint64 `protobuf:"varint,13,opt,name=last_swept_event,json=lastSweptEvent,proto3" json:"last_swept_event,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The clicks of this many pages, from the first on, are not in their accounts' sums yet.
+	UnsummedPages uint64 `protobuf:"varint,14,opt,name=unsummed_pages,json=unsummedPages,proto3" json:"unsummed_pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
@@ -1179,6 +1181,13 @@ func (x *Progress) GetLastSweptEvent() uint64 {
 	return 0
 }
 
+func (x *Progress) GetUnsummedPages() uint64 {
+	if x != nil {
+		return x.UnsummedPages
+	}
+	return 0
+}
+
 // Settings are the same for the whole cluster.
 type Settings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1217,6 +1226,10 @@ type Settings struct {
 	// Each is set by the first link that has rules, or that forwards paths.
 	HasRules      bool `protobuf:"varint,25,opt,name=has_rules,json=hasRules,proto3" json:"has_rules,omitempty"`
 	ForwardsPaths bool `protobuf:"varint,26,opt,name=forwards_paths,json=forwardsPaths,proto3" json:"forwards_paths,omitempty"`
+	// The accounts that count visitors, in order.
+	VisitorAccounts []string `protobuf:"bytes,27,rep,name=visitor_accounts,json=visitorAccounts,proto3" json:"visitor_accounts,omitempty"`
+	// How many there are, in all accounts. While that is zero, no click and no change has to be checked against them.
+	Webhooks      uint32 `protobuf:"varint,28,opt,name=webhooks,proto3" json:"webhooks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1431,6 +1444,20 @@ func (x *Settings) GetForwardsPaths() bool {
 		return x.ForwardsPaths
 	}
 	return false
+}
+
+func (x *Settings) GetVisitorAccounts() []string {
+	if x != nil {
+		return x.VisitorAccounts
+	}
+	return nil
+}
+
+func (x *Settings) GetWebhooks() uint32 {
+	if x != nil {
+		return x.Webhooks
+	}
+	return 0
 }
 
 // Account is a team that owns links. Its name never changes.
@@ -2107,6 +2134,155 @@ func (x *Key) GetPerson() string {
 	return ""
 }
 
+// Webhook is where an account's events are posted.
+type Webhook struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Account string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Id      string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// That of the URL, whose path may hold a token.
+	Host string `protobuf:"bytes,3,opt,name=host,proto3" json:"host,omitempty"`
+	// A WebhookTarget, sealed with a key from the cluster's secret.
+	Sealed []byte `protobuf:"bytes,4,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	// Empty is every link of the account.
+	Tag           string   `protobuf:"bytes,5,opt,name=tag,proto3" json:"tag,omitempty"`
+	Types         []string `protobuf:"bytes,6,rep,name=types,proto3" json:"types,omitempty"`
+	CreatedAt     int64    `protobuf:"varint,7,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Webhook) Reset() {
+	*x = Webhook{}
+	mi := &file_internal_pb_record_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Webhook) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Webhook) ProtoMessage() {}
+
+func (x *Webhook) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Webhook.ProtoReflect.Descriptor instead.
+func (*Webhook) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Webhook) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *Webhook) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Webhook) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Webhook) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
+func (x *Webhook) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *Webhook) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *Webhook) GetCreatedAt() int64 {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return 0
+}
+
+// WebhookTarget is the part of a webhook that no backup has in the clear.
+type WebhookTarget struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Secret        string                 `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WebhookTarget) Reset() {
+	*x = WebhookTarget{}
+	mi := &file_internal_pb_record_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WebhookTarget) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WebhookTarget) ProtoMessage() {}
+
+func (x *WebhookTarget) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WebhookTarget.ProtoReflect.Descriptor instead.
+func (*WebhookTarget) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *WebhookTarget) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *WebhookTarget) GetSecret() string {
+	if x != nil {
+		return x.Secret
+	}
+	return ""
+}
+
 // Member describes a node. Raft's configuration alone says whether it is a member.
 // A leader of any release proposes it as the node gossiped it, so a node must
 // not set a new field in its beacon before the cluster has that field's level.
@@ -2129,7 +2305,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_internal_pb_record_proto_msgTypes[18]
+	mi := &file_internal_pb_record_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2141,7 +2317,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[18]
+	mi := &file_internal_pb_record_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2154,7 +2330,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Member) GetId() string {
@@ -2231,7 +2407,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_internal_pb_record_proto_msgTypes[19]
+	mi := &file_internal_pb_record_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2243,7 +2419,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[19]
+	mi := &file_internal_pb_record_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2256,7 +2432,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Receipt) GetRequestHash() []byte {
@@ -2292,7 +2468,7 @@ type Created struct {
 
 func (x *Created) Reset() {
 	*x = Created{}
-	mi := &file_internal_pb_record_proto_msgTypes[20]
+	mi := &file_internal_pb_record_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2304,7 +2480,7 @@ func (x *Created) String() string {
 func (*Created) ProtoMessage() {}
 
 func (x *Created) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[20]
+	mi := &file_internal_pb_record_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2317,7 +2493,7 @@ func (x *Created) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Created.ProtoReflect.Descriptor instead.
 func (*Created) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Created) GetCreatedAt() int64 {
@@ -2392,7 +2568,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_internal_pb_record_proto_msgTypes[21]
+	mi := &file_internal_pb_record_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2404,7 +2580,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[21]
+	mi := &file_internal_pb_record_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2417,7 +2593,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Session) GetBoot() uint64 {
@@ -2469,7 +2645,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_internal_pb_record_proto_msgTypes[22]
+	mi := &file_internal_pb_record_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2481,7 +2657,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[22]
+	mi := &file_internal_pb_record_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2494,7 +2670,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Outcome) GetSequence() uint64 {
@@ -2535,15 +2711,16 @@ type Result struct {
 	Next   uint64  `protobuf:"varint,10,opt,name=next,proto3" json:"next,omitempty"`
 	Domain *Domain `protobuf:"bytes,11,opt,name=domain,proto3" json:"domain,omitempty"`
 	// The refusal is of the command's credential, and so of the whole request.
-	Denied        bool    `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
-	Person        *Person `protobuf:"bytes,13,opt,name=person,proto3" json:"person,omitempty"`
+	Denied        bool     `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
+	Person        *Person  `protobuf:"bytes,13,opt,name=person,proto3" json:"person,omitempty"`
+	Webhook       *Webhook `protobuf:"bytes,14,opt,name=webhook,proto3" json:"webhook,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_internal_pb_record_proto_msgTypes[23]
+	mi := &file_internal_pb_record_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2555,7 +2732,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[23]
+	mi := &file_internal_pb_record_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2568,7 +2745,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{23}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Result) GetRefusal() *Refusal {
@@ -2662,6 +2839,13 @@ func (x *Result) GetPerson() *Person {
 	return nil
 }
 
+func (x *Result) GetWebhook() *Webhook {
+	if x != nil {
+		return x.Webhook
+	}
+	return nil
+}
+
 // Refusal is a link.Error in transit.
 type Refusal struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
@@ -2674,7 +2858,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_internal_pb_record_proto_msgTypes[24]
+	mi := &file_internal_pb_record_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2686,7 +2870,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[24]
+	mi := &file_internal_pb_record_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2699,7 +2883,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{24}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Refusal) GetReason() string {
@@ -2737,7 +2921,7 @@ type BackupHeader struct {
 
 func (x *BackupHeader) Reset() {
 	*x = BackupHeader{}
-	mi := &file_internal_pb_record_proto_msgTypes[25]
+	mi := &file_internal_pb_record_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2749,7 +2933,7 @@ func (x *BackupHeader) String() string {
 func (*BackupHeader) ProtoMessage() {}
 
 func (x *BackupHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[25]
+	mi := &file_internal_pb_record_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2762,7 +2946,7 @@ func (x *BackupHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupHeader.ProtoReflect.Descriptor instead.
 func (*BackupHeader) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{25}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *BackupHeader) GetClusterId() string {
@@ -2804,7 +2988,7 @@ type Lease struct {
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_internal_pb_record_proto_msgTypes[26]
+	mi := &file_internal_pb_record_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2816,7 +3000,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_record_proto_msgTypes[26]
+	mi := &file_internal_pb_record_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2829,7 +3013,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_internal_pb_record_proto_rawDescGZIP(), []int{26}
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Lease) GetStart() uint64 {
@@ -2939,7 +3123,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\fcontent_type\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\vcontentType\"?\n" +
 	"\aRanking\x12\x1c\n" +
 	"\tpositions\x18\x01 \x03(\x04R\tpositions\x12\x16\n" +
-	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\"\xc6\x03\n" +
+	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\"\xf3\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x1e\n" +
@@ -2960,7 +3144,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"last_event\x18\v \x01(\x04R\tlastEvent\x12\x1f\n" +
 	"\vlast_purged\x18\f \x01(\x04R\n" +
 	"lastPurged\x12.\n" +
-	"\x10last_swept_event\x18\r \x01(\x04B\x04\x88\xb5\x18\x02R\x0elastSweptEvent\"\xf4\a\n" +
+	"\x10last_swept_event\x18\r \x01(\x04B\x04\x88\xb5\x18\x02R\x0elastSweptEvent\x12+\n" +
+	"\x0eunsummed_pages\x18\x0e \x01(\x04B\x04\x88\xb5\x18\x02R\runsummedPages\"\xc7\b\n" +
 	"\bSettings\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12!\n" +
@@ -2990,7 +3175,9 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x05rules\x18\x17 \x01(\v2\x1b.skiff.internal.DomainRulesB\x04\x88\xb5\x18\x02R\x05rules\x123\n" +
 	"\x06groups\x18\x18 \x03(\v2\x15.skiff.internal.GroupB\x04\x88\xb5\x18\x02R\x06groups\x12!\n" +
 	"\thas_rules\x18\x19 \x01(\bB\x04\x88\xb5\x18\x02R\bhasRules\x12+\n" +
-	"\x0eforwards_paths\x18\x1a \x01(\bB\x04\x88\xb5\x18\x02R\rforwardsPaths\"\xe5\x02\n" +
+	"\x0eforwards_paths\x18\x1a \x01(\bB\x04\x88\xb5\x18\x02R\rforwardsPaths\x12/\n" +
+	"\x10visitor_accounts\x18\x1b \x03(\tB\x04\x88\xb5\x18\x02R\x0fvisitorAccounts\x12 \n" +
+	"\bwebhooks\x18\x1c \x01(\rB\x04\x88\xb5\x18\x02R\bwebhooks\"\xe5\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1d\n" +
@@ -3058,7 +3245,19 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"expires_at\x18\a \x01(\x03B\x04\x88\xb5\x18\x02R\texpiresAt\x12&\n" +
 	"\flast_used_at\x18\b \x01(\x03B\x04\x88\xb5\x18\x02R\n" +
 	"lastUsedAt\x12\x1c\n" +
-	"\x06person\x18\t \x01(\tB\x04\x88\xb5\x18\x02R\x06person\"\x84\x02\n" +
+	"\x06person\x18\t \x01(\tB\x04\x88\xb5\x18\x02R\x06person\"\xd0\x01\n" +
+	"\aWebhook\x12\x1e\n" +
+	"\aaccount\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\aaccount\x12\x14\n" +
+	"\x02id\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x02id\x12\x18\n" +
+	"\x04host\x18\x03 \x01(\tB\x04\x88\xb5\x18\x02R\x04host\x12\x1c\n" +
+	"\x06sealed\x18\x04 \x01(\fB\x04\x88\xb5\x18\x02R\x06sealed\x12\x16\n" +
+	"\x03tag\x18\x05 \x01(\tB\x04\x88\xb5\x18\x02R\x03tag\x12\x1a\n" +
+	"\x05types\x18\x06 \x03(\tB\x04\x88\xb5\x18\x02R\x05types\x12#\n" +
+	"\n" +
+	"created_at\x18\a \x01(\x03B\x04\x88\xb5\x18\x02R\tcreatedAt\"E\n" +
+	"\rWebhookTarget\x12\x16\n" +
+	"\x03url\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x03url\x12\x1c\n" +
+	"\x06secret\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\x06secret\"\x84\x02\n" +
 	"\x06Member\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
@@ -3094,7 +3293,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\aOutcome\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x120\n" +
-	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\x8c\x04\n" +
+	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xc5\x04\n" +
 	"\x06Result\x121\n" +
 	"\arefusal\x18\x01 \x01(\v2\x17.skiff.internal.RefusalR\arefusal\x121\n" +
 	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\x12\x1a\n" +
@@ -3110,7 +3309,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	" \x01(\x04R\x04next\x12.\n" +
 	"\x06domain\x18\v \x01(\v2\x16.skiff.internal.DomainR\x06domain\x12\x1c\n" +
 	"\x06denied\x18\f \x01(\bB\x04\x88\xb5\x18\x02R\x06denied\x124\n" +
-	"\x06person\x18\r \x01(\v2\x16.skiff.internal.PersonB\x04\x88\xb5\x18\x02R\x06person\"i\n" +
+	"\x06person\x18\r \x01(\v2\x16.skiff.internal.PersonB\x04\x88\xb5\x18\x02R\x06person\x127\n" +
+	"\awebhook\x18\x0e \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02R\awebhook\"i\n" +
 	"\aRefusal\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12,\n" +
@@ -3150,37 +3350,39 @@ func file_internal_pb_record_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_internal_pb_record_proto_goTypes = []any{
-	(Moderation)(0),      // 0: skiff.internal.Moderation
-	(Role)(0),            // 1: skiff.internal.Role
-	(*Link)(nil),         // 2: skiff.internal.Link
-	(*Rule)(nil),         // 3: skiff.internal.Rule
-	(*Binned)(nil),       // 4: skiff.internal.Binned
-	(*Revision)(nil),     // 5: skiff.internal.Revision
-	(*LinkName)(nil),     // 6: skiff.internal.LinkName
-	(*Domain)(nil),       // 7: skiff.internal.Domain
-	(*DomainRules)(nil),  // 8: skiff.internal.DomainRules
-	(*File)(nil),         // 9: skiff.internal.File
-	(*Ranking)(nil),      // 10: skiff.internal.Ranking
-	(*Progress)(nil),     // 11: skiff.internal.Progress
-	(*Settings)(nil),     // 12: skiff.internal.Settings
-	(*Account)(nil),      // 13: skiff.internal.Account
-	(*Group)(nil),        // 14: skiff.internal.Group
-	(*Person)(nil),       // 15: skiff.internal.Person
-	(*Membership)(nil),   // 16: skiff.internal.Membership
-	(*Actor)(nil),        // 17: skiff.internal.Actor
-	(*Event)(nil),        // 18: skiff.internal.Event
-	(*Key)(nil),          // 19: skiff.internal.Key
-	(*Member)(nil),       // 20: skiff.internal.Member
-	(*Receipt)(nil),      // 21: skiff.internal.Receipt
-	(*Created)(nil),      // 22: skiff.internal.Created
-	(*Session)(nil),      // 23: skiff.internal.Session
-	(*Outcome)(nil),      // 24: skiff.internal.Outcome
-	(*Result)(nil),       // 25: skiff.internal.Result
-	(*Refusal)(nil),      // 26: skiff.internal.Refusal
-	(*BackupHeader)(nil), // 27: skiff.internal.BackupHeader
-	(*Lease)(nil),        // 28: skiff.internal.Lease
+	(Moderation)(0),       // 0: skiff.internal.Moderation
+	(Role)(0),             // 1: skiff.internal.Role
+	(*Link)(nil),          // 2: skiff.internal.Link
+	(*Rule)(nil),          // 3: skiff.internal.Rule
+	(*Binned)(nil),        // 4: skiff.internal.Binned
+	(*Revision)(nil),      // 5: skiff.internal.Revision
+	(*LinkName)(nil),      // 6: skiff.internal.LinkName
+	(*Domain)(nil),        // 7: skiff.internal.Domain
+	(*DomainRules)(nil),   // 8: skiff.internal.DomainRules
+	(*File)(nil),          // 9: skiff.internal.File
+	(*Ranking)(nil),       // 10: skiff.internal.Ranking
+	(*Progress)(nil),      // 11: skiff.internal.Progress
+	(*Settings)(nil),      // 12: skiff.internal.Settings
+	(*Account)(nil),       // 13: skiff.internal.Account
+	(*Group)(nil),         // 14: skiff.internal.Group
+	(*Person)(nil),        // 15: skiff.internal.Person
+	(*Membership)(nil),    // 16: skiff.internal.Membership
+	(*Actor)(nil),         // 17: skiff.internal.Actor
+	(*Event)(nil),         // 18: skiff.internal.Event
+	(*Key)(nil),           // 19: skiff.internal.Key
+	(*Webhook)(nil),       // 20: skiff.internal.Webhook
+	(*WebhookTarget)(nil), // 21: skiff.internal.WebhookTarget
+	(*Member)(nil),        // 22: skiff.internal.Member
+	(*Receipt)(nil),       // 23: skiff.internal.Receipt
+	(*Created)(nil),       // 24: skiff.internal.Created
+	(*Session)(nil),       // 25: skiff.internal.Session
+	(*Outcome)(nil),       // 26: skiff.internal.Outcome
+	(*Result)(nil),        // 27: skiff.internal.Result
+	(*Refusal)(nil),       // 28: skiff.internal.Refusal
+	(*BackupHeader)(nil),  // 29: skiff.internal.BackupHeader
+	(*Lease)(nil),         // 30: skiff.internal.Lease
 }
 var file_internal_pb_record_proto_depIdxs = []int32{
 	0,  // 0: skiff.internal.Link.moderation:type_name -> skiff.internal.Moderation
@@ -3200,22 +3402,23 @@ var file_internal_pb_record_proto_depIdxs = []int32{
 	17, // 14: skiff.internal.Event.actor:type_name -> skiff.internal.Actor
 	6,  // 15: skiff.internal.Event.links:type_name -> skiff.internal.LinkName
 	1,  // 16: skiff.internal.Key.role:type_name -> skiff.internal.Role
-	22, // 17: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
-	24, // 18: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
-	25, // 19: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
-	26, // 20: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
-	22, // 21: skiff.internal.Result.created:type_name -> skiff.internal.Created
-	28, // 22: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
+	24, // 17: skiff.internal.Receipt.created:type_name -> skiff.internal.Created
+	26, // 18: skiff.internal.Session.outcomes:type_name -> skiff.internal.Outcome
+	27, // 19: skiff.internal.Outcome.results:type_name -> skiff.internal.Result
+	28, // 20: skiff.internal.Result.refusal:type_name -> skiff.internal.Refusal
+	24, // 21: skiff.internal.Result.created:type_name -> skiff.internal.Created
+	30, // 22: skiff.internal.Result.lease:type_name -> skiff.internal.Lease
 	2,  // 23: skiff.internal.Result.link:type_name -> skiff.internal.Link
 	13, // 24: skiff.internal.Result.account:type_name -> skiff.internal.Account
 	19, // 25: skiff.internal.Result.key:type_name -> skiff.internal.Key
 	7,  // 26: skiff.internal.Result.domain:type_name -> skiff.internal.Domain
 	15, // 27: skiff.internal.Result.person:type_name -> skiff.internal.Person
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	20, // 28: skiff.internal.Result.webhook:type_name -> skiff.internal.Webhook
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_record_proto_init() }
@@ -3231,7 +3434,7 @@ func file_internal_pb_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_record_proto_rawDesc), len(file_internal_pb_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   27,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -19,7 +19,7 @@ const (
 	WriteLinks
 	ChangeAnyLink
 	ManageOwnKeys
-	// ReadTeam is to see an account with its members, its keys and its audit trail.
+	// ReadTeam is to see an account with its members, its keys, its webhooks and its audit trail.
 	ReadTeam
 	ManageTeam
 	ReadCluster

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -60,7 +61,12 @@ func (s *Service) changeAccount(
 	command.CreatesPerMinute, rateErr = quota("creates_per_minute", patch.CreatesPerMinute, 1)
 	command.MaxAliases, aliasesErr = quota("max_aliases", patch.MaxAliases, 0)
 	command.DefaultDomain = pointerIf(patch.DefaultDomain.Set, canonicalHost(patch.DefaultDomain.Value))
-	if err := cmp.Or(caller.may(ManageCluster, theCluster), checkAccountName(command.Name), rateErr, aliasesErr); err != nil {
+	command.CountVisitors = optional(patch.CountVisitors)
+	denial := caller.may(ManageCluster, theCluster)
+	if isManagersChange := !command.Create && patch == (link.AccountPatch{CountVisitors: link.To(patch.CountVisitors.Value)}); isManagersChange {
+		denial = caller.may(ManageTeam, command.Name)
+	}
+	if err := cmp.Or(denial, checkAccountName(command.Name), rateErr, aliasesErr); err != nil {
 		return link.Account{}, nil, err
 	}
 	kind := &pb.Command_ChangeAccount{ChangeAccount: command}
@@ -68,7 +74,11 @@ func (s *Service) changeAccount(
 	if err != nil {
 		return link.Account{}, nil, err
 	}
-	return presentAccount(s.config.State.Settings(), result.Account), unconfirmed, nil
+	changed := presentAccount(s.config.State.Settings(), result.Account)
+	if patch.CountVisitors.Set {
+		changed.CountVisitors = patch.CountVisitors.Value // this node may not have applied it yet
+	}
+	return changed, unconfirmed, nil
 }
 
 func quota(field string, change link.Change[*int32], least int32) (*pb.Quota, error) {
@@ -96,6 +106,7 @@ func presentAccount(settings *pb.Settings, account *pb.Account) link.Account {
 		Name: account.Name, Admin: account.Admin, Suspended: account.Suspended, CreatedAt: timeOf(account.CreatedAt),
 		CreatesPerMinute: limit(account.CreatesPerMinute), MaxAliases: limit(account.MaxAliases),
 		Aliases: int32(account.Aliases), DefaultDomain: defaultDomainOf(settings, account),
+		CountVisitors: slices.Contains(settings.GetVisitorAccounts(), account.Name),
 	}
 }
 

@@ -54,20 +54,17 @@ func (s *Service) newLinkFilter(cat *catalog, view *store.View, caller Caller, q
 		filter.Domain = &domain
 	}
 	if query.Tag != "" {
-		tags, err := link.CleanTags([]string{query.Tag})
-		if err != nil {
+		var err error
+		if query.Tag, err = cleanTag(query.Tag); err != nil {
 			return nil, err
 		}
-		query.Tag = tags[0]
 	}
 	for _, account := range accounts {
 		spellings, err := spellingsOf(view, account.Name, query.Tag)
 		if err != nil {
 			return nil, err
 		}
-		for _, spelling := range spellings {
-			filter.lists = append(filter.lists, store.List{Account: account.Name, Tag: spelling})
-		}
+		filter.lists = append(filter.lists, listsOf(account.Name, spellings)...)
 	}
 	if query.LongURL != "" {
 		destination, err := link.ParseDestinationWith(query.LongURL, cat.schemes)

@@ -34,7 +34,16 @@ func (s *Service) statusOf(view *store.View, stored *pb.Link) link.Status {
 // describe is present with what only the state can tell.
 func (s *Service) describe(cat *catalog, view *store.View, stored *pb.Link) link.Link {
 	described := present(cat, stored, s.statusOf(view, stored))
-	described.ClicksTotal, described.Clicks24h = stats.Recent(view, stored.Position, s.config.Now())
+	totals := view.ClickTotals(stored.Position)
+	if totals.Clicks == 0 {
+		return described
+	}
+	if totals.LastMinute == 0 {
+		totals.LastMinute = view.LastClick(stored.Position)
+	}
+	described.ClicksTotal = int64(totals.Clicks)
+	described.Clicks24h = stats.LastDay(view, stored.Position, s.config.Now())
+	described.LastClickedAt = optionalTime(int64(totals.LastMinute) * time.Minute.Milliseconds())
 	return described
 }
 

@@ -35,6 +35,8 @@ type Cluster interface {
 	Remove(ctx context.Context, node string) error
 	TransferLeader(ctx context.Context, node string) error
 	FinalizeUpgrade(ctx context.Context) error
+	// Spools says how each node's deliveries to an account's webhooks go, and names the nodes that did not answer.
+	Spools(ctx context.Context, account string) (spools []*pb.SpoolReport, silent []string)
 }
 
 // State is this node's copy of the replicated state.
@@ -58,12 +60,13 @@ type State interface {
 type Config struct {
 	Cluster Cluster
 	State   State
-	// Secrets sign sessions and sign-in links, and seal refresh tokens.
+	// Secrets sign sessions and sign-in links, and seal refresh tokens and webhooks.
 	Secrets clustersecret.Ring
 	// Provider is nil without single sign-on. Contact is whom to ask for someone who is in no account, or "".
 	Provider  *provider.Provider
 	Contact   string
 	Passwords *password.Hasher
+	Webhooks  Webhooks
 	// Backup writes a backup file. A non-zero confirmedAt is a time at which State had every write.
 	Backup func(w io.Writer, confirmedAt time.Time) error
 	// RedeemTicket reports, once, that someone with access to the data directory has issued a ticket.
@@ -84,6 +87,8 @@ type Service struct {
 	usedKeys       usedKeys
 	// nextPeopleCheck belongs to CheckPeople.
 	nextPeopleCheck time.Time
+	// sealsCheckedAt belongs to ResealWebhooks.
+	sealsCheckedAt *pb.Settings
 }
 
 // New returns a Service.

@@ -1,20 +1,18 @@
 package service
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/analytics/stats"
-	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
-
-const defaultTopLinks = 10
 
 // Stats returns a link's statistics.
 func (s *Service) Stats(
@@ -29,6 +27,7 @@ func (s *Service) Stats(
 		if err == nil {
 			began := time.Now()
 			result, err = stats.Read(view, stored.Position, span)
+			result.Visitors = stats.Visitors(view, stats.Only(stored.Position), span)
 			s.config.Admission.Charge(admission.BulkRead, time.Since(began))
 		}
 		return err
@@ -36,44 +35,56 @@ func (s *Service) Stats(
 	return result, err
 }
 
-// TopLinks returns an account's most clicked links, most first. The account "" is the caller's.
-func (s *Service) TopLinks(ctx context.Context, caller Caller, account string, limit int) ([]link.Link, error) {
-	top := []link.Link{}
-	limit = cmp.Or(limit, defaultTopLinks)
-	if limit < 1 || limit > link.MaxTopLinks {
-		return nil, link.Errorf(link.InvalidRequest, "limit is %d; use 1 to %d", limit, link.MaxTopLinks)
+// GroupStats is Stats for the links of a scope together.
+func (s *Service) GroupStats(ctx context.Context, caller Caller, scope link.Scope, query link.StatsQuery) (result link.Stats, err error) {
+	span, err := stats.ParseSpan(query, s.config.Now())
+	if err != nil {
+		return result, err
 	}
-	err := s.read(ctx, caller, func(cat *catalog, view *store.View) error {
-		accounts, err := accountsOf(view, caller, account)
+	err = s.read(ctx, caller, func(cat *catalog, view *store.View) error {
+		began := time.Now()
+		defer func() { s.config.Admission.Charge(admission.BulkRead, time.Since(began)) }()
+		filter, err := s.newScopeFilter(cat, view, caller, scope)
 		if err != nil {
 			return err
 		}
-		for _, place := range mergeRankings(view, accounts) {
-			if stored := view.LinkAt(place.account, place.position); stored != nil {
-				top = append(top, s.describe(cat, view, stored))
-			}
-			if len(top) == limit {
-				break
-			}
+		var links []clickrows.Selection
+		if scope.Tag == "" && scope.Domain == "" {
+			links = s.sumsOf(cat, view, filter.lists)
 		}
-		return nil
+		if links == nil {
+			links = view.Select(filter.lists, filter.Domain)
+		}
+		if result, err = stats.ReadGroup(ctx, view, links, span); err == nil {
+			result.Visitors = stats.Visitors(view, links, span)
+		}
+		return err
 	})
-	return top, err
+	return result, err
 }
 
-type rankedLink struct {
-	account          string
-	position, clicks uint64
+func (s *Service) newScopeFilter(cat *catalog, view *store.View, caller Caller, scope link.Scope) (*linkFilter, error) {
+	return s.newLinkFilter(cat, view, caller, link.Query{Account: scope.Account, Tag: scope.Tag, Domain: scope.Domain})
 }
 
-// mergeRankings returns the most clicked first. Some of them may have left their account since.
-func mergeRankings(view *store.View, accounts []*pb.Account) (ranked []rankedLink) {
-	for _, account := range accounts {
-		ranking := view.Ranking(clickrows.Owner(account.Name))
-		for i, position := range ranking.Positions {
-			ranked = append(ranked, rankedLink{account.Name, position, ranking.Clicks[i]})
+// sumsOf selects the sums that stand for some accounts' whole lists. It returns nil if their links must be added up
+// instead: the sums are not complete yet, or another account shares an owner with one of these.
+func (s *Service) sumsOf(cat *catalog, view *store.View, lists []store.List) (sums []clickrows.Selection) {
+	if !format.ClicksSummed.In(cat.settings) || s.config.State.Progress().UnsummedPages > 0 {
+		return nil
+	}
+	wanted, owners := map[string]bool{}, map[uint32]bool{}
+	for _, list := range lists {
+		wanted[list.Account] = true
+		owners[clickrows.Owner(list.Account)] = true
+	}
+	for _, account := range view.Accounts() {
+		if owners[clickrows.Owner(account.Name)] && !wanted[account.Name] {
+			return nil
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b rankedLink) int { return cmp.Compare(b.clicks, a.clicks) })
-	return ranked
+	for _, owner := range slices.Sorted(maps.Keys(owners)) {
+		sums = append(sums, stats.Only(clickrows.SumPosition(owner))...)
+	}
+	return sums
 }

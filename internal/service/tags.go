@@ -3,7 +3,13 @@ package service
 import (
 	"cmp"
 	"context"
+	"math/bits"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/skifflinks/skiff/internal/admission"
+	"github.com/skifflinks/skiff/internal/analytics/stats"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
@@ -27,49 +33,120 @@ func spellingsOf(view *store.View, account, tag string) (spellings []string, err
 	return spellings, nil
 }
 
-// UpdateTag turns all of an account's links with a tag off or on, and counts those that changed.
-func (s *Service) UpdateTag(
-	ctx context.Context, caller Caller, account, tag string, disabled link.Change[bool],
-) (changed int, unconfirmed link.Unconfirmed, err error) {
-	account, scopeErr := caller.scope(ChangeAnyLink, account)
-	tags, tagErr := link.CleanTags([]string{tag})
-	if err := cmp.Or(scopeErr, tagErr); err != nil {
-		return 0, nil, err
-	}
-	if !disabled.Set {
-		return 0, nil, link.Errorf(link.InvalidRequest, "disabled is missing; send true or false")
-	}
-	return s.changeList(ctx, caller, account, tags[0], func(spelling string, before uint64) *pb.Command {
-		command := &pb.ChangeTag{Account: account, Tag: spelling, Disabled: disabled.Value, Before: before}
-		return &pb.Command{Kind: &pb.Command_ChangeTag{ChangeTag: command}}
-	})
+func listsOf(account string, spellings []string) []store.List {
+	return mapSlice(spellings, func(spelling string) store.List { return store.List{Account: account, Tag: spelling} })
 }
 
-// changeList applies a command to one part after another of an account's links, or of those with a tag in any letter
-// case, and counts those that changed.
-func (s *Service) changeList(
-	ctx context.Context, caller Caller, account, tag string, part func(spelling string, before uint64) *pb.Command,
-) (changed int, unconfirmed link.Unconfirmed, err error) {
-	var spellings []string
-	err = s.read(ctx, caller, func(_ *catalog, view *store.View) (err error) {
-		spellings, err = spellingsOf(view, account, tag)
-		return err
-	})
+func cleanTag(tag string) (string, error) {
+	tags, err := link.CleanTags([]string{tag})
 	if err != nil {
-		return 0, nil, notWritten(err)
+		return "", err
 	}
-	if spellings == nil {
-		spellings = []string{tag} // the command still checks the rest of the request
+	return tags[0], nil
+}
+
+// ListTags returns a page of an account's tags. Each stands under the spelling of it that comes first in the order of
+// bytes, so capitals come first. A page ends early if its tags have very many links.
+func (s *Service) ListTags(ctx context.Context, caller Caller, account string, paging link.Paging) (link.TagPage, error) {
+	page := link.TagPage{Tags: []link.Tag{}}
+	account, scopeErr := caller.scope(ReadLinks, account)
+	pages, err := newPager("tags", paging)
+	if err := cmp.Or(scopeErr, err); err != nil {
+		return page, err
 	}
-	unconfirmed, err = s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {
-		changed += int(last.GetChanged())
-		if last != nil && last.Next == 0 {
-			spellings = spellings[1:]
+	err = s.read(ctx, caller, func(_ *catalog, view *store.View) error {
+		if view.Account(account) == nil {
+			return pb.NoSuchAccount(account)
 		}
-		if len(spellings) == 0 {
-			return nil
+		began := time.Now()
+		defer func() { s.config.Admission.Charge(admission.BulkRead, time.Since(began)) }()
+		passed := pages.place
+		for name := range view.Tags(account, pages.place) {
+			if len(page.Tags) == pages.limit || time.Since(began) > link.SearchTimeout {
+				page.NextCursor = pages.cursorAt(passed)
+				break
+			}
+			passed = name
+			spellings := slices.Collect(view.TagSpellings(account, name))
+			if len(spellings) == 0 || name != slices.Min(spellings) {
+				continue
+			}
+			tag := link.Tag{Name: name}
+			links := view.Select(listsOf(account, spellings), nil)
+			for _, selection := range links {
+				tag.Links += int64(bits.OnesCount16(uint16(selection.Slots)))
+			}
+			if tag.Clicks, err = stats.Clicks(ctx, view, links); err != nil {
+				return err
+			}
+			page.Tags = append(page.Tags, tag)
 		}
-		return part(spellings[0], last.GetNext())
+		return nil
 	})
-	return changed, unconfirmed, err
+	return page, err
+}
+
+// UpdateTag makes one change to all of an account's links with a tag. With a limit it stops after about that many.
+func (s *Service) UpdateTag(
+	ctx context.Context, caller Caller, account, tag string, patch link.TagPatch, paging link.Paging,
+) (link.Progress, link.Unconfirmed, error) {
+	account, scopeErr := caller.scope(ChangeAnyLink, account)
+	tag, tagErr := cleanTag(tag)
+	switch err := cmp.Or(scopeErr, tagErr); {
+	case err != nil:
+		return link.Progress{}, nil, err
+	case patch == link.TagPatch{}:
+		return link.Progress{}, nil, link.Errorf(link.InvalidRequest, "disabled is missing; send true or false, or else a name")
+	case patch == link.TagPatch{Account: patch.Account}:
+		return s.MoveLinks(ctx, caller, account, tag, patch.Account.Value, paging)
+	case patch == link.TagPatch{Name: patch.Name}:
+		name, err := cleanTag(patch.Name.Value)
+		if err != nil {
+			return link.Progress{}, nil, err
+		}
+		return s.renameTag(ctx, caller, account, tag, name, paging)
+	case patch != link.TagPatch{Disabled: patch.Disabled}:
+		return link.Progress{}, nil, link.Errorf(link.InvalidRequest, "disabled, name and account are different changes; send one at a time")
+	}
+	return s.changeList(ctx, caller, listChange{account: account, tag: tag, part: func(spelling string, before uint64) *pb.Command {
+		command := &pb.ChangeTag{Account: account, Tag: spelling, Disabled: patch.Disabled.Value, Before: before}
+		return &pb.Command{Kind: &pb.Command_ChangeTag{ChangeTag: command}}
+	}}, paging)
+}
+
+// RemoveTag is UpdateTag for taking the tag off its links.
+func (s *Service) RemoveTag(
+	ctx context.Context, caller Caller, account, tag string, paging link.Paging,
+) (link.Progress, link.Unconfirmed, error) {
+	account, scopeErr := caller.scope(ChangeAnyLink, account)
+	tag, tagErr := cleanTag(tag)
+	if err := cmp.Or(scopeErr, tagErr); err != nil {
+		return link.Progress{}, nil, err
+	}
+	return s.renameTag(ctx, caller, account, tag, "", paging)
+}
+
+// renameTag takes "" for no name.
+func (s *Service) renameTag(
+	ctx context.Context, caller Caller, account, tag, name string, paging link.Paging,
+) (link.Progress, link.Unconfirmed, error) {
+	var alike []string
+	prepare := func(view *store.View) error {
+		for _, webhook := range view.Webhooks(account) {
+			if strings.EqualFold(webhook.Tag, tag) && !strings.EqualFold(tag, name) {
+				return link.Errorf(link.Conflict,
+					"the webhook %s listens to this tag, and would hear nothing more; have a manager replace or delete it first", webhook.Id)
+			}
+		}
+		alike = slices.Collect(view.TagSpellings(account, tag))
+		if name != "" {
+			alike = slices.AppendSeq(alike, view.TagSpellings(account, name))
+		}
+		return nil
+	}
+	part := func(spelling string, before uint64) *pb.Command {
+		command := &pb.RenameTag{Account: account, Tag: spelling, Name: name, Alike: alike, Before: before}
+		return &pb.Command{Kind: &pb.Command_RenameTag{RenameTag: command}}
+	}
+	return s.changeList(ctx, caller, listChange{account: account, tag: tag, except: name, prepare: prepare, part: part}, paging)
 }

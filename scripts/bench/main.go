@@ -80,6 +80,7 @@ var stages = []stage{
 	{"crowd", (*bench).measureCrowd},
 	{"flood", (*bench).measureFlood},
 	{"rules", (*bench).measureRules},
+	{"events", (*bench).measureEvents},
 	{"previous", (*bench).comparePrevious},
 	{"creates", (*bench).measureCreates},
 	{"batch", (*bench).measureBatch},

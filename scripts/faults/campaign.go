@@ -92,6 +92,9 @@ func (c campaign) newRun(round int, found means) (r *run, err error) {
 	r.means = found
 	if found.network {
 		r.network, err = newNetwork(round + 1)
+	} else {
+		r.wantsEvents = true
+		r.cluster.Flags = append(r.cluster.Flags, reachLoopback...)
 	}
 	return r, err
 }
@@ -129,6 +132,7 @@ func (c campaign) carryOut(found means) error {
 			}
 			total.add(r.injected, r.history.operations)
 			total.addEffects(r.effects)
+			total.addEvents(r.listener)
 			log.Printf("%s, of %d nodes: %d faults, no violation", r.name, r.size, len(r.injected))
 			_ = os.RemoveAll(r.cluster.Dir)
 		})

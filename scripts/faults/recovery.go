@@ -17,9 +17,9 @@ import (
 
 const absence = time.Minute
 
-// onThreeNodes runs a stage with default settings, and without build flags on the released build.
+// onThreeNodes runs a stage with default settings but for webhooks, and without build flags on the released build.
 func onThreeNodes(dir string, stage func(*testbed.Cluster) error, buildFlags ...string) (err error) {
-	cluster := &testbed.Cluster{Binary: filepath.Join(dir, "skiff"), Dir: dir}
+	cluster := &testbed.Cluster{Binary: filepath.Join(dir, "skiff"), Dir: dir, Flags: reachLoopback}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 	if err := cmp.Or(os.Mkdir(dir, 0o700), testbed.Build(cluster.Binary, buildFlags...)); err != nil {
 		return err

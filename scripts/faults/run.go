@@ -33,6 +33,9 @@ type run struct {
 	means  means
 	// network is nil if the nodes are on loopback.
 	network *network
+	// listener is nil unless wantsEvents is set. Nodes in namespaces cannot reach it, and the last release has no webhooks.
+	wantsEvents bool
+	listener    *listener
 
 	history  history
 	workload workload
@@ -92,7 +95,9 @@ func (r *run) underWorkload(disturb func() error) error {
 	if err == nil {
 		err = r.conclude()
 	}
-	if err = errors.Join(err, r.cluster.Close(), r.dismantle(), check(r.history.operations)); err != nil {
+	err = errors.Join(err, r.cluster.Close(), r.dismantle(), check(r.history.operations))
+	r.listener.close()
+	if err = errors.Join(err, r.listener.check(r.history.operations)); err != nil {
 		return errors.Join(err, r.history.save(filepath.Join(r.cluster.Dir, "history.jsonl")))
 	}
 	return nil
@@ -104,6 +109,9 @@ func (r *run) conclude() error {
 		s.play(&r.workload, r.random)
 	}
 	r.workload.readEverything(r.members)
+	if r.listener != nil {
+		r.listener.stopFailing()
+	}
 	// A node that stops gracefully hands over every click that it holds.
 	for _, m := range r.members {
 		life := operation{Kind: kindLife, Node: m.Name, Start: m.condition.Load().started.Sub(r.history.began), End: r.history.now()}
@@ -122,10 +130,23 @@ func (r *run) conclude() error {
 	if err := testbed.Eventually(func() error { return r.workload.listKeys(r.leader) }); err != nil {
 		return err
 	}
+	if err := r.awaitEvents(); err != nil {
+		return err
+	}
 	if output, err := r.cluster.Command("cluster", "verify").CombinedOutput(); err != nil {
 		return fmt.Errorf("violated: all nodes end with equal state\n%s", output)
 	}
 	return r.checkNoAlarm()
+}
+
+func (r *run) awaitEvents() error {
+	if r.listener == nil {
+		return nil
+	}
+	api := testbed.Client(r.cluster.Nodes()...)
+	defer api.Close()
+	_, err := awaitDelivery(api, r.listener.webhook.ID)
+	return err
 }
 
 // quick leaves out the slow kinds, unless there are no others.
@@ -158,6 +179,12 @@ func (r *run) form() error {
 	defer api.Close()
 	if _, _, err := api.CreateDomain(context.Background(), link.DomainPatch{BaseURL: link.To("https://" + secondDomain)}); err != nil {
 		return err
+	}
+	if r.wantsEvents {
+		var err error
+		if r.listener, err = listen(api); err != nil {
+			return err
+		}
 	}
 	// A node that does not know a domain yet would take it for the default one.
 	if err := r.heal(); err != nil {

@@ -17,6 +17,8 @@ type summary struct {
 	faults, operations  int
 	// clicks are the redirects whose count is known, and lost those of them that were not counted.
 	clicks, lost int64
+	// events are the distinct ones that a webhook got, and repeats its further deliveries of them.
+	events, repeats int
 	// tours are all of them, and promised those during which a majority was up.
 	tours, promised share
 	effects         effects
@@ -79,6 +81,17 @@ func (s *summary) addEffects(e effects) {
 	s.effects.add(e)
 }
 
+func (s *summary) addEvents(from *listener) {
+	if from == nil {
+		return
+	}
+	events, repeats, _ := from.Events() // its check has the error
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.events += events
+	s.repeats += repeats
+}
+
 func (s *summary) print(took time.Duration) {
 	for _, counts := range []map[string]int{s.injected, s.succeeded} {
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
@@ -88,6 +101,9 @@ func (s *summary) print(took time.Duration) {
 	}
 	fmt.Printf("%d faults and %d operations in %s, with no violation.\n", s.faults, s.operations, took.Round(time.Second))
 	fmt.Printf("Of %d clicks, none was counted twice, and %d were lost with a process that was killed.\n", s.clicks, s.lost)
+	if s.events > 0 {
+		fmt.Printf("A webhook that often failed got %d events, none without a visit, and %d repeats under the same ids.\n", s.events, s.repeats)
+	}
 	fmt.Printf("A client that tries the next node was served %s times while a majority was up, and %s times in all.\n", s.promised, s.tours)
 	s.effects.print()
 }

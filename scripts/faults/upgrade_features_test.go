@@ -49,6 +49,9 @@ func gatedFeatures() []gatedFeature {
 		{name: "other hosts and a brand", use: changeDomain(link.DomainPatch{Hosts: link.To(link.ListOf("other.test")), BrandName: link.To("Brand")})},
 		{name: "a base URL with a path", use: changeDomain(link.DomainPatch{BaseURL: link.To("https://" + secondDomain + "/s")})},
 		{name: "a domain's files", use: putFile},
+		{name: "the renaming of a tag", use: renameTag},
+		{name: "the counting of visitors", use: countVisitors},
+		{name: "webhooks", use: createWebhook},
 	}
 }
 
@@ -118,6 +121,25 @@ func restoreLink(ctx context.Context, api *client.Client) error {
 func notGated(err error) error {
 	if link.ReasonOf(err) == link.Conflict {
 		return errors.New("a delete needs a higher level")
+	}
+	return err
+}
+
+func renameTag(ctx context.Context, api *client.Client) error {
+	_, _, err := api.ChangeTag(ctx, "", "unused", link.TagPatch{Name: link.To("other")}, nil)
+	return err
+}
+
+func countVisitors(ctx context.Context, api *client.Client) error {
+	_, _, err := api.UpdateAccount(ctx, "admin", link.AccountPatch{CountVisitors: link.To(true)})
+	return err
+}
+
+// createWebhook names a tag that no link has, so nothing is ever sent.
+func createWebhook(ctx context.Context, api *client.Client) error {
+	webhook, _, err := api.CreateWebhook(ctx, "", link.NewWebhook{URL: "https://receiver.test/", Tag: "silent"})
+	if err == nil {
+		_, err = api.DeleteWebhook(ctx, "", webhook.ID)
 	}
 	return err
 }

@@ -17,7 +17,9 @@ const (
 	Referrer
 	Country
 	Device
+	OS
 	Browser
+	Rule
 	Facets
 )
 
@@ -28,13 +30,16 @@ const (
 	maxReferrers, maxCountries = 16, 32
 )
 
-// An item's first byte is one of these plus a number: the minute, the length of the name that follows, or the device's or browser's.
+// An item's first byte is one of these plus a number: the minute, the length of the name that follows, or
+// that of the device, the system, the browser or the rule.
 const (
 	firstMinute   = 0
 	firstReferrer = 64
 	firstCountry  = firstReferrer + MaxReferrerBytes + 1
 	firstDevice   = firstCountry + 3
-	firstBrowser  = firstDevice + 32
+	firstOS       = firstDevice + 16
+	firstBrowser  = firstOS + 16
+	firstRule     = firstBrowser + 55
 )
 
 // Hour is the body that holds one link's clicks by people in one hour: items
@@ -56,19 +61,23 @@ func (i Item) Facet() Facet {
 		return Referrer
 	case first < firstDevice:
 		return Country
-	case first < firstBrowser:
+	case first < firstOS:
 		return Device
-	default:
+	case first < firstBrowser:
+		return OS
+	case first < firstRule:
 		return Browser
+	default:
+		return Rule
 	}
 }
 
 // Name is that of a referrer or a country, and empty for none.
 func (i Item) Name() []byte { return i.key[1:] }
 
-// Number is that of a minute, a device or a browser.
+// Number is that of a minute, a device, a system, a browser or a rule.
 func (i Item) Number() uint8 {
-	return i.key[0] - [Facets]byte{firstMinute, firstReferrer, firstCountry, firstDevice, firstBrowser}[i.Facet()]
+	return i.key[0] - [Facets]byte{firstMinute, firstReferrer, firstCountry, firstDevice, firstOS, firstBrowser, firstRule}[i.Facet()]
 }
 
 // first returns an item without a key if there is none.
@@ -109,6 +118,17 @@ func (h Hour) Clicks(fromMinute int64) (clicks uint64) {
 	return clicks
 }
 
+// LastMinute returns the latest minute that has clicks.
+func (h Hour) LastMinute() (minute uint8) {
+	for item := range h.Items() {
+		if item.Facet() != Minute {
+			break
+		}
+		minute = item.Number()
+	}
+	return minute
+}
+
 // Visit describes clicks beyond their time.
 type Visit struct {
 	// Referrer is a host of at most MaxReferrerBytes, or "". It is left out if NoReferrer is set.
@@ -141,6 +161,12 @@ func (b *HourBuilder) AddVisit(visit Visit, clicks uint64) {
 	b.add(firstDevice+visit.Device, "", clicks)
 	b.add(firstBrowser+visit.Browser, "", clicks)
 }
+
+// AddOS is AddVisit for the system, which needs format level 2.
+func (b *HourBuilder) AddOS(os uint8, clicks uint64) { b.add(firstOS+os, "", clicks) }
+
+// AddRule is AddOS for the rule that won, from 1, or with zero for a link's own destination.
+func (b *HourBuilder) AddRule(rule uint8, clicks uint64) { b.add(firstRule+rule, "", clicks) }
 
 func (b *HourBuilder) add(first byte, name string, clicks uint64) {
 	start := len(b.keys)

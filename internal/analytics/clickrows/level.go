@@ -12,6 +12,9 @@ const Undefined = 0
 // How many of each format 1 numbers. It adds up devices and browsers by number, whether or not it can name them.
 const minutes, devices, browsers = 60, 16, 55
 
+// How many format 2 numbers. The rules have one more, for a link's own destination.
+const systems, rules = 8, 32
+
 // TotalsLevel returns the format level that a row of Totals needs, or Undefined.
 func (r Row) TotalsLevel() uint32 { return r.level(totalsLevel) }
 
@@ -44,10 +47,13 @@ func totalsLevel(body []byte) uint32 {
 		}
 		body = body[size:]
 	}
-	if len(body) > 0 {
+	if len(body) == 0 {
+		return 1
+	}
+	if _, size := binary.Uvarint(body); size != len(body) {
 		return Undefined
 	}
-	return 1
+	return 2 // the latest click
 }
 
 func hourLevel(body []byte) uint32 {
@@ -76,6 +82,8 @@ func itemLevel(first byte) uint32 {
 		first >= firstDevice && first < firstDevice+devices,
 		first >= firstBrowser && first < firstBrowser+browsers:
 		return 1
+	case first >= firstOS && first < firstOS+systems, first >= firstRule && first <= firstRule+rules:
+		return 2
 	default:
 		return Undefined
 	}

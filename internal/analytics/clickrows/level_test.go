@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skifflinks/skiff/link"
 )
 
 func TestTheLevelOfARow(t *testing.T) {
@@ -23,11 +25,15 @@ func TestTheLevelOfARow(t *testing.T) {
 		"no entries":               {Row(nil).HoursLevel(), 1},
 		"every facet":              {row(hour).HoursLevel(), 1},
 		"totals":                   {row(totals).TotalsLevel(), 1},
-		"a facet after browsers":   {row(hour, firstBrowser+browsers, 1).HoursLevel(), Undefined},
-		"a facet after devices":    {row(nil, firstDevice+devices, 1).HoursLevel(), Undefined},
+		"a rule":                   {row(hour, firstBrowser+browsers, 1).HoursLevel(), 2},
+		"the last rule":            {row(hour, firstRule+link.MaxRules, 1).HoursLevel(), 2},
+		"a system":                 {row(nil, firstDevice+devices, 1).HoursLevel(), 2},
+		"the latest click":         {row(totals, 7).TotalsLevel(), 2},
+		"a facet after rules":      {row(hour, firstRule+rules+1, 1).HoursLevel(), Undefined},
+		"a facet after systems":    {row(nil, firstOS+systems, 1).HoursLevel(), Undefined},
 		"a facet after minutes":    {row(nil, minutes, 1).HoursLevel(), Undefined},
 		"an item without a count":  {row(hour, firstBrowser).HoursLevel(), Undefined},
-		"a third total":            {row(totals, 7).TotalsLevel(), Undefined},
+		"a fourth total":           {row(totals, 7, 7).TotalsLevel(), Undefined},
 		"a slot beyond the page":   {row(totals).Append(PageLinks, totals).TotalsLevel(), Undefined},
 		"a body that is cut short": {row(totals)[:3].TotalsLevel(), Undefined},
 	} {

@@ -21,6 +21,21 @@ func Place(position uint64) (page uint64, slot byte) {
 // Owner stands for an account where its name would cost too much. Two accounts may share one.
 func Owner(account string) uint32 { return crc32.ChecksumIEEE([]byte(account)) }
 
+// SumPosition is where the sum of an owner's clicks is kept, as if it were a link, far beyond the last that can be made.
+func SumPosition(owner uint32) uint64 { return (1<<56 | uint64(owner)) * PageLinks }
+
+// Slots is a set of a page's slots.
+type Slots uint16
+
+// Has reports whether a slot is in the set.
+func (s Slots) Has(slot byte) bool { return s>>slot&1 != 0 }
+
+// Selection is some of the links of a page.
+type Selection struct {
+	Page  uint64
+	Slots Slots
+}
+
 // A Row is one entry for each link of a page that has any, in the order of
 // their slots: the slot, the length of the body and the body.
 type Row []byte
@@ -102,23 +117,58 @@ func (a *Adder) add(x, y Row, addBodies func(to, x, y []byte) []byte) Row {
 }
 
 // Totals count a link's clicks over its life, or over a day.
-type Totals struct{ Clicks, Bots uint64 }
+type Totals struct {
+	Clicks, Bots uint64
+	// LastMinute, from 1970, is that of the latest click by a person. It is zero for a day, and below format level 2.
+	LastMinute uint64
+}
 
 // ReadTotals gives zeros for a nil body.
 func ReadTotals(body []byte) (t Totals) {
-	var size int
-	if t.Clicks, size = binary.Uvarint(body); size > 0 {
-		t.Bots, _ = binary.Uvarint(body[size:])
+	for _, field := range [...]*uint64{&t.Clicks, &t.Bots, &t.LastMinute} {
+		var size int
+		if *field, size = binary.Uvarint(body); size <= 0 {
+			break
+		}
+		body = body[size:]
 	}
 	return t
 }
 
 // Append appends the totals as a body.
 func (t Totals) Append(to []byte) []byte {
-	return binary.AppendUvarint(binary.AppendUvarint(to, t.Clicks), t.Bots)
+	to = binary.AppendUvarint(binary.AppendUvarint(to, t.Clicks), t.Bots)
+	if t.LastMinute == 0 {
+		return to
+	}
+	return binary.AppendUvarint(to, t.LastMinute)
 }
 
 // Plus returns the sum.
 func (t Totals) Plus(other Totals) Totals {
-	return Totals{t.Clicks + other.Clicks, t.Bots + other.Bots}
+	return Totals{t.Clicks + other.Clicks, t.Bots + other.Bots, max(t.LastMinute, other.LastMinute)}
+}
+
+// Unit is what one row covers. A page's rows are stored in this order.
+type Unit byte
+
+// The bodies of a Life and of a Day are Totals, and those of an Hourly row are Hours.
+const (
+	Life Unit = iota
+	Day
+	Hourly
+)
+
+// Range is the rows of a unit from one number up to and including another. Days and hours are numbered from 1970, in UTC.
+type Range struct {
+	Unit        Unit
+	First, Last uint32
+}
+
+// Entry is what one link has in one row. Its body is valid until the next entry.
+type Entry struct {
+	Position uint64
+	Unit     Unit
+	Number   uint32
+	Body     []byte
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/visit/visitor"
 	"github.com/skifflinks/skiff/link"
 )
@@ -43,6 +44,10 @@ var defaultBounds = bounds{flushCells: 600_000, detailCells: 750_000, maxCells: 
 // Config is what a Counter needs.
 type Config struct {
 	Visitors *visitor.Reader
+	// Settings returns the cluster's, which may be nil.
+	Settings func() *pb.Settings
+	// VisitorKey is the same on every node. The key of each day's hashes is derived from it.
+	VisitorKey []byte
 	// Propose applies commands, or fails without saying whether it did.
 	Propose func(context.Context, ...*pb.Command) (*pb.Outcome, error)
 	// Unsent is what Close returned in the node's last run. It must be given only once.
@@ -58,6 +63,8 @@ type Counter struct {
 	table  *table
 	outbox *outbox
 
+	sightings *sightings
+
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
@@ -68,7 +75,7 @@ type Counter struct {
 type Stats struct {
 	// Buffered are waiting now, Flushed have been stored and Shed are lost.
 	Buffered, Flushed, Shed uint64
-	// Undetailed lost their referrer, country, device and browser.
+	// Undetailed lost their breakdowns.
 	Undetailed uint64
 }
 
@@ -79,6 +86,7 @@ func start(config Config, within bounds) *Counter {
 	config.Log = logging.Throttled(config.Log)
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Counter{config: config, bounds: within, table: newTable(), outbox: newOutbox(config.Unsent), stop: stop}
+	c.sightings = &sightings{visitors: config.Visitors, key: config.VisitorKey}
 	c.workers.Go(func() { c.flushWhenDue(ctx) })
 	c.workers.Go(func() { c.sendWhenFilled(ctx) })
 	return c
@@ -94,12 +102,16 @@ func (c *Counter) Count(request *fasthttp.RequestCtx, target *link.Target) {
 		c.shed.Add(1)
 		return
 	case traits.Kind != visitor.Person:
-		clicked.bot = true
+		clicked.kind = botCell
 	case cells >= c.bounds.detailCells:
-		clicked.minute, clicked.undetailed = c.minute(), true
+		clicked.minute, clicked.kind = c.minute(), undetailedCell
 		c.undetailed.Add(1)
 	default:
-		clicked.minute, clicked.country, clicked.device, clicked.browser = c.minute(), traits.Country, traits.Device, traits.Browser
+		clicked.minute, clicked.country, clicked.browser = c.minute(), traits.Country, traits.Browser
+		clicked.platform = uint8(traits.OS)<<4 | uint8(traits.Device)
+		if len(target.Rules) > 0 {
+			clicked.route = target.Rule + 1
+		}
 		referer := request.Request.Header.Referer()
 		referrer = visitor.ReferrerHost(host[:0], referer)
 		if len(referrer) == 0 && len(referer) > 0 {
@@ -107,6 +119,9 @@ func (c *Counter) Count(request *fasthttp.RequestCtx, target *link.Target) {
 		}
 	}
 	c.table.add(request.ConnID(), clicked, referrer)
+	if settings := c.config.Settings(); clicked.kind != botCell && len(settings.GetVisitorAccounts()) > 0 {
+		c.sightings.add(settings, request, clicked)
+	}
 }
 
 // minute is past hour zero, which is that of the bots.
@@ -130,7 +145,7 @@ func (c *Counter) flushWhenDue(ctx context.Context) {
 		if weight, _ := c.outbox.size(); weight > 0 {
 			wait = longestWait
 		}
-		if cells >= c.bounds.flushCells || time.Since(last) >= wait {
+		if cells >= c.bounds.flushCells || c.sightings.isHalfFull() || time.Since(last) >= wait {
 			last = time.Now()
 			c.flush()
 		}
@@ -139,6 +154,9 @@ func (c *Counter) flushWhenDue(ctx context.Context) {
 
 func (c *Counter) flush() {
 	sheets := c.table.take()
+	for _, sketches := range c.sightings.take() {
+		c.outbox.add(nil, sketches)
+	}
 	if len(sheets) == 0 {
 		return
 	}
@@ -149,8 +167,8 @@ func (c *Counter) flush() {
 			c.undetailed.Add(taken.clicks)
 		}
 	}
-	for _, pages := range pack(sheets, detailed) {
-		c.outbox.add(pages)
+	for _, pages := range pack(sheets, detailed, format.ClicksDescribed.In(c.config.Settings())) {
+		c.outbox.add(pages, nil)
 	}
 	if shed := c.outbox.trim(c.bounds.maxWeight); shed > 0 {
 		c.shed.Add(shed)

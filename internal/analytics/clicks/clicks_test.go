@@ -28,6 +28,9 @@ type receiver struct {
 	totals           map[uint64]clickrows.Totals
 	facets           [clickrows.Facets]uint64
 	outOfOrder       int
+	// settings are the cluster's, and by default of format 1.
+	settings *pb.Settings
+	sketches []*pb.VisitorSketch
 }
 
 func (r *receiver) propose(_ context.Context, commands ...*pb.Command) (*pb.Outcome, error) {
@@ -36,6 +39,7 @@ func (r *receiver) propose(_ context.Context, commands ...*pb.Command) (*pb.Outc
 	if batch := commands[0].GetCountClicks(); batch.Stream != r.stream || batch.Sequence > r.sequence {
 		r.stream, r.sequence = batch.Stream, batch.Sequence
 		r.apply(batch.Pages)
+		r.sketches = append(r.sketches, batch.Visitors...)
 	}
 	if r.losesAnswers {
 		return nil, errors.New("no answer")
@@ -69,7 +73,10 @@ func (r *receiver) config(t *testing.T, unsent []*pb.CountClicks) Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Config{Visitors: visitors, Propose: r.propose, Unsent: unsent, Now: time.Now, Log: slog.New(slog.DiscardHandler)}
+	return Config{
+		Visitors: visitors, Settings: func() *pb.Settings { return r.settings }, VisitorKey: []byte("key"),
+		Propose: r.propose, Unsent: unsent, Now: time.Now, Log: slog.New(slog.DiscardHandler),
+	}
 }
 
 // idle is a counter that flushes only when it is told to.
@@ -109,8 +116,29 @@ func TestEveryClickArrivesOnceAndInOrder(t *testing.T) {
 			t.Fatalf("link %d has %+v", i, got)
 		}
 	}
-	if people := uint64(visitors * each / 2); r.facets != [...]uint64{people, people, people, people, people} {
+	if people := uint64(visitors * each / 2); r.facets != [...]uint64{people, people, people, people, 0, people, 0} {
 		t.Errorf("the facets have %v clicks, want %d each", r.facets, people)
+	}
+}
+
+// The release of format 1 would misread these, and write the result back.
+func TestSystemsRulesAndTheLatestClickWaitForLevel2(t *testing.T) {
+	for level, want := range map[uint32]uint64{1: 0, 2: 1} {
+		r := newReceiver()
+		r.settings = &pb.Settings{FormatLevel: level}
+		c := r.idle(t, defaultBounds)
+		var request fasthttp.RequestCtx
+		request.Request.Header.SetUserAgent(firefox)
+		c.Count(&request, &link.Target{Position: 1, Rules: []byte{1}, Rule: link.MaxRules})
+		c.flush()
+		page := c.outbox.first().Pages[0]
+		if totals, hours := clickrows.Row(page.Totals).TotalsLevel(), clickrows.Row(page.Hours[0].Row).HoursLevel(); totals != level || hours != level {
+			t.Errorf("at level %d, the totals need %d and the hours %d", level, totals, hours)
+		}
+		c.Close()
+		if r.facets[clickrows.OS] != want || r.facets[clickrows.Rule] != want || r.facets[clickrows.Browser] != 1 {
+			t.Errorf("at level %d, the facets have %v", level, r.facets)
+		}
 	}
 }
 

@@ -32,13 +32,16 @@ func newOutbox(unsent []*pb.CountClicks) *outbox {
 	o := &outbox{filled: make(chan struct{}, 1), stream: rand.Uint64()} //nolint:gosec // It only has to differ from the last one.
 	for _, command := range unsent {
 		o.stream, o.sequence = command.Stream, command.Sequence-1
-		o.add(command.Pages)
+		o.add(command.Pages, command.Visitors)
 	}
 	return o
 }
 
-func (o *outbox) add(pages []*pb.ClickPage) {
+func (o *outbox) add(pages []*pb.ClickPage, visitors []*pb.VisitorSketch) {
 	added := batch{}
+	for _, sketch := range visitors {
+		added.weight += rowWeight + len(sketch.Sketch)
+	}
 	for _, page := range pages {
 		added.weight += weightOf(page)
 		for _, body := range clickrows.Row(page.Totals).Entries() {
@@ -49,7 +52,7 @@ func (o *outbox) add(pages []*pb.ClickPage) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.sequence++
-	added.command = &pb.CountClicks{Stream: o.stream, Sequence: o.sequence, Pages: pages}
+	added.command = &pb.CountClicks{Stream: o.stream, Sequence: o.sequence, Pages: pages, Visitors: visitors}
 	o.batches, o.weight, o.clicks = append(o.batches, added), o.weight+added.weight, o.clicks+added.clicks
 	select {
 	case o.filled <- struct{}{}:

@@ -27,8 +27,9 @@ func (c *counted) page() uint64 { return c.position / clickrows.PageLinks }
 func (c *counted) hour() uint32 { return c.minute / 60 }
 
 // pack turns sheets into pages in the order of the store's keys, and cuts them into batches.
-func pack(sheets []sheet, detailed bool) (batches [][]*pb.ClickPage) {
-	p, size := packer{hosts: make([][]string, len(sheets)), detailed: detailed}, 0
+// With described, they also have what needs format.ClicksDescribed.
+func pack(sheets []sheet, detailed, described bool) (batches [][]*pb.ClickPage) {
+	p, size := packer{hosts: make([][]string, len(sheets)), detailed: detailed, described: described}, 0
 	for _, taken := range sheets {
 		size += len(taken.counts)
 	}
@@ -94,11 +95,11 @@ func sortByPage(cells []counted) []counted {
 }
 
 type packer struct {
-	hosts    [][]string
-	detailed bool
-	hour     clickrows.HourBuilder
-	row      clickrows.Row
-	body     []byte
+	hosts               [][]string
+	detailed, described bool
+	hour                clickrows.HourBuilder
+	row                 clickrows.Row
+	body                []byte
 }
 
 // page takes all the cells of one page.
@@ -113,11 +114,14 @@ func (p *packer) page(cells []counted) *pb.ClickPage {
 	for i := range cells {
 		c := &cells[i]
 		_, slot := clickrows.Place(c.position)
-		if owners[slot] = c.owner; c.bot {
+		if owners[slot] = c.owner; c.kind == botCell {
 			totals[slot].Bots += uint64(c.count)
 			continue
 		}
 		totals[slot].Clicks += uint64(c.count)
+		if p.described {
+			totals[slot].LastMinute = max(totals[slot].LastMinute, uint64(c.minute))
+		}
 		p.describe(c)
 		endsHour := i+1 == len(cells) || cells[i+1].hour() != c.hour()
 		if endsHour || cells[i+1].position != c.position {
@@ -140,14 +144,21 @@ func (p *packer) page(cells []counted) *pb.ClickPage {
 }
 
 func (p *packer) describe(c *counted) {
-	if p.hour.AddMinute(uint8(c.minute%60), uint64(c.count)); c.undetailed || !p.detailed {
+	if p.hour.AddMinute(uint8(c.minute%60), uint64(c.count)); c.kind == undetailedCell || !p.detailed {
 		return
 	}
-	visit := clickrows.Visit{NoReferrer: c.referrer == unnamed, Country: c.country, Device: uint8(c.device), Browser: uint8(c.browser)}
+	visit := clickrows.Visit{NoReferrer: c.referrer == unnamed, Country: c.country, Device: c.platform & 0xf, Browser: uint8(c.browser)}
 	if !visit.NoReferrer {
 		visit.Referrer = p.hosts[c.sheet][c.referrer]
 	}
 	p.hour.AddVisit(visit, uint64(c.count))
+	if !p.described {
+		return
+	}
+	p.hour.AddOS(c.platform>>4, uint64(c.count))
+	if c.route != 0 {
+		p.hour.AddRule(c.route-1, uint64(c.count))
+	}
 }
 
 func weightOf(page *pb.ClickPage) int {

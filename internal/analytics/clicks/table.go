@@ -24,11 +24,22 @@ type cell struct {
 	// referrer indexes the hosts, or is unnamed.
 	referrer uint16
 	country  [2]byte
-	device   visitor.Device
+	// platform has the system in its upper four bits, and the device in the lower.
+	platform uint8
 	browser  visitor.Browser
-	// A bot's cell has no minute and no detail.
-	bot, undetailed bool
+	// route is zero for a link without rules, and else one more than link.Target.Rule.
+	route uint8
+	kind  cellKind
 }
+
+type cellKind uint8
+
+const (
+	detailedCell cellKind = iota
+	undetailedCell
+	// A botCell has no minute either.
+	botCell
+)
 
 const (
 	direct  = 0

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/visit/visitor"
@@ -41,6 +42,12 @@ func (b *breakdown) placeOf(item clickrows.Item) int {
 	switch facet := item.Facet(); {
 	case facet == clickrows.Device:
 		name = append(name, cmp.Or(visitor.Device(item.Number()).String(), "unknown")...)
+	case facet == clickrows.OS:
+		name = append(name, cmp.Or(visitor.OS(item.Number()).String(), "unknown")...)
+	case facet == clickrows.Rule && item.Number() == 0:
+		name = append(name, "default"...)
+	case facet == clickrows.Rule:
+		name = strconv.AppendUint(name, uint64(item.Number()), 10)
 	case facet == clickrows.Browser:
 		name = append(name, cmp.Or(visitor.Browser(item.Number()).String(), "unknown")...)
 	case len(item.Name()) > 0:

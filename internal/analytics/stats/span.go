@@ -2,14 +2,20 @@ package stats
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // a static binary cannot count on the host's
 
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/link"
 )
 
-const day = 24 * time.Hour
+const (
+	day            = 24 * time.Hour
+	secondsPerDay  = 86400
+	secondsPerHour = 3600
+)
 
 // Span is the time that statistics cover, in whole minutes, cut into buckets.
 type Span struct {
@@ -116,6 +122,51 @@ func (s Span) lastWeek() Span {
 		week.starts = append(week.starts, s.dayStart(s.now, days))
 	}
 	return week
+}
+
+// hourRows returns the first and the last stored hour that may be in the span.
+func (s Span) hourRows() (first, last int64) {
+	return s.from.Unix() / secondsPerHour, s.to.Unix() / secondsPerHour
+}
+
+// dayRows is hourRows for days, which are shown under their own date in any zone.
+func (s Span) dayRows() (first, last int64) {
+	return max(s.from.Unix()/secondsPerDay-1, 0), s.to.Unix()/secondsPerDay + 1
+}
+
+// rangesOf returns the rows that some spans need, in order and without overlap.
+func rangesOf(spans ...Span) (ranges []clickrows.Range) {
+	var wanted []clickrows.Range
+	for _, span := range spans {
+		first, last := span.dayRows()
+		wanted = append(wanted, clickrows.Range{Unit: clickrows.Day, First: uint32(first), Last: uint32(last)})
+		first, last = span.hourRows()
+		wanted = append(wanted, clickrows.Range{Unit: clickrows.Hourly, First: uint32(max(first, 0)), Last: uint32(last)})
+	}
+	slices.SortFunc(wanted, func(a, b clickrows.Range) int {
+		return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.First, b.First))
+	})
+	for _, next := range wanted {
+		if last := len(ranges) - 1; last >= 0 && ranges[last].Unit == next.Unit && next.First <= ranges[last].Last {
+			ranges[last].Last = max(ranges[last].Last, next.Last)
+		} else {
+			ranges = append(ranges, next)
+		}
+	}
+	return ranges
+}
+
+// clicksOf returns how many of the clicks in a day's or an hour's entry are in the span.
+func (s Span) clicksOf(entry clickrows.Entry) uint64 {
+	if entry.Unit == clickrows.Hourly {
+		start := int64(entry.Number) * 60
+		hour := clickrows.Hour(entry.Body)
+		return hour.Clicks(s.from.Unix()/60-start) - hour.Clicks(s.to.Unix()/60-start)
+	}
+	if noon := s.noonOf(time.Unix(int64(entry.Number)*secondsPerDay, 0)); noon.Before(s.from) || !noon.Before(s.to) {
+		return 0
+	}
+	return clickrows.ReadTotals(entry.Body).Clicks
 }
 
 // bucketOf returns -1 for a time outside the span. It looks from a hint on, since times come in order.

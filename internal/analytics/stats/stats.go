@@ -1,4 +1,4 @@
-// Package stats turns a link's stored counts into the statistics that its owner asks for.
+// Package stats turns the stored counts of a link, or of many, into the statistics that their owner asks for.
 package stats
 
 import (
@@ -24,26 +24,49 @@ type Counts interface {
 	ClickDays(position uint64, first, last int64) iter.Seq2[int64, []byte]
 }
 
-// Recent returns a link's clicks by people: all, and those of the last 24 hours.
-func Recent(counts Counts, position uint64, now time.Time) (total, lastDay int64) {
-	if total = int64(counts.ClickTotals(position).Clicks); total == 0 {
-		return 0, 0
-	}
+// LastDay returns a link's clicks by people in the last 24 hours.
+func LastDay(counts Counts, position uint64, now time.Time) (lastDay int64) {
 	first := now.Add(-day).Unix()/60 + 1
 	for hour, body := range counts.ClickHours(position, first/60, first/60+25) {
 		lastDay += int64(clickrows.Hour(body).Clicks(first - hour*60))
 	}
-	return total, lastDay
+	return lastDay
 }
 
-// Read returns a link's statistics.
+// source is the counts of one link, or the sums of many. Its ranges include their last.
+type source interface {
+	totals() clickrows.Totals
+	hours(first, last int64) iter.Seq2[int64, []byte]
+	days(first, last int64) iter.Seq2[int64, []byte]
+}
+
+type oneLink struct {
+	counts   Counts
+	position uint64
+}
+
+func (l oneLink) totals() clickrows.Totals { return l.counts.ClickTotals(l.position) }
+
+func (l oneLink) hours(first, last int64) iter.Seq2[int64, []byte] {
+	return l.counts.ClickHours(l.position, first, last)
+}
+
+func (l oneLink) days(first, last int64) iter.Seq2[int64, []byte] {
+	return l.counts.ClickDays(l.position, first, last)
+}
+
+// Read returns a link's statistics, but for its visitors.
 func Read(counts Counts, position uint64, span Span) (link.Stats, error) {
-	totals := counts.ClickTotals(position)
+	return read(oneLink{counts, position}, span)
+}
+
+func read(counts source, span Span) (link.Stats, error) {
+	totals := counts.totals()
 	result := link.Stats{
 		Clicks: int64(totals.Clicks), BotClicks: int64(totals.Bots),
 		TZ: span.zone.String(), From: span.from.UTC(), To: span.to.UTC(), Bucket: span.bucket,
 	}
-	sums := collect(counts, position, span)
+	sums := collect(counts, span)
 	if sums.rolledUp && span.bucket != "day" {
 		return result, link.Errorf(link.InvalidRequest, "part of the span is so old that only daily totals are kept; use bucket=day, or a later from")
 	}
@@ -55,7 +78,11 @@ func Read(counts Counts, position uint64, span Span) (link.Stats, error) {
 	}
 	result.Referrers, result.Countries = sums.facets[clickrows.Referrer].ranked(all), sums.facets[clickrows.Country].ranked(all)
 	result.Devices, result.Browsers = sums.facets[clickrows.Device].ranked(all), sums.facets[clickrows.Browser].ranked(all)
-	result.Last7Days = collect(counts, position, span.lastWeek()).clicks
+	result.OS = sums.facets[clickrows.OS].ranked(all)
+	if rules := sums.facets[clickrows.Rule]; len(rules.shares) > 0 {
+		result.Rules = rules.ranked(all)
+	}
+	result.Last7Days = collect(counts, span.lastWeek()).clicks
 	return result, nil
 }
 
@@ -74,12 +101,11 @@ type part struct {
 	clicks uint64
 }
 
-func collect(counts Counts, position uint64, span Span) *sums {
+func collect(counts source, span Span) *sums {
 	s := &sums{clicks: make([]int64, len(span.starts)), referrers: make([]breakdown, len(span.starts))}
-	const secondsPerDay, secondsPerHour = 86400, 3600
 	hint := 0
 	// A day was added up in UTC, and is shown under the same date in any zone.
-	for number, body := range counts.ClickDays(position, span.from.Unix()/secondsPerDay-1, span.to.Unix()/secondsPerDay+1) {
+	for number, body := range counts.days(span.dayRows()) {
 		if bucket := span.bucketOf(span.noonOf(time.Unix(number*secondsPerDay, 0)), hint); bucket >= 0 {
 			s.clicks[bucket] += int64(clickrows.ReadTotals(body).Clicks)
 			s.rolledUp, hint = true, bucket
@@ -88,7 +114,7 @@ func collect(counts Counts, position uint64, span Span) *sums {
 	hint = 0
 	var parts []part
 	var facets [clickrows.Facets][]clickrows.Item
-	for hour, body := range counts.ClickHours(position, span.from.Unix()/secondsPerHour, span.to.Unix()/secondsPerHour) {
+	for hour, body := range counts.hours(span.hourRows()) {
 		for facet := range facets {
 			facets[facet] = facets[facet][:0]
 		}

@@ -137,8 +137,8 @@ func TestTheDefaultIsTheLastSevenDays(t *testing.T) {
 		t.Errorf("got %swant %s", got, want)
 	}
 	_ = f.store.Read(func(view *store.View) {
-		if total, lastDay := Recent(view, position, at(now)); total != 111 || lastDay != 4 {
-			t.Errorf("got %d clicks and %d in the last day, want 111 and 4", total, lastDay)
+		if lastDay := LastDay(view, position, at(now)); lastDay != 4 {
+			t.Errorf("got %d clicks in the last day, want 4", lastDay)
 		}
 	})
 }

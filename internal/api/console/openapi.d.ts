@@ -143,6 +143,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say how often the links of an account, a tag or a domain were followed. */
+        get: operations["GetStats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/stats/top": {
         parameters: {
             query?: never;
@@ -150,8 +167,25 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List an account's most clicked links, most first. */
+        /** List the most clicked links, most first. With neither from nor to, all their clicks count. */
         get: operations["ListTopLinks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/tags": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an account's tags, with their links and clicks. */
+        get: operations["ListTags"];
         put?: never;
         post?: never;
         delete?: never;
@@ -170,11 +204,65 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
+        /** Take a tag off all its links. */
+        delete: operations["RemoveTag"];
+        options?: never;
+        head?: never;
+        /** Rename or merge a tag, turn its links off or on, or move them to another account. */
+        patch: operations["UpdateTag"];
+        trace?: never;
+    };
+    "/webhooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an account's webhooks, oldest first. */
+        get: operations["ListWebhooks"];
+        put?: never;
+        /** Have events posted to a URL. Only this answer has the secret. */
+        post: operations["CreateWebhook"];
         delete?: never;
         options?: never;
         head?: never;
-        /** Turn all links with a tag off or on, or move them to another account. */
-        patch: operations["UpdateTag"];
+        patch?: never;
+        trace?: never;
+    };
+    "/webhooks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a webhook, with its backlog and its last delivery. */
+        get: operations["GetWebhook"];
+        put?: never;
+        post?: never;
+        /** Delete a webhook, and the events that wait for it. */
+        delete: operations["DeleteWebhook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/webhooks/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Post a test event, and say how that went. */
+        post: operations["TestWebhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/resolve": {
@@ -418,7 +506,7 @@ export interface paths {
         delete?: never;
         options?: never;
         head?: never;
-        /** Change or suspend an account. */
+        /** Change or suspend an account. Its manager may change only count_visitors. */
         patch: operations["UpdateAccount"];
         trace?: never;
     };
@@ -792,6 +880,16 @@ export interface components {
             editable: boolean;
             rules: components["schemas"]["Rule"][];
             forward_path: boolean;
+            /**
+             * Format: date-time
+             * @description The minute of the latest click by a person.
+             */
+            last_clicked_at: string | null;
+            /**
+             * Format: int64
+             * @description Only in a ranking over a span.
+             */
+            clicks_in_span?: number;
         };
         /** @description Of a link's rules, the first that matches a visitor wins. */
         Rule: {
@@ -929,9 +1027,11 @@ export interface components {
         BatchResults: {
             results: components["schemas"]["BatchResult"][];
         };
-        /** @description Send one of the two. */
+        /** @description Send one of the three. */
         Switch: {
             disabled?: boolean;
+            /** @description Renames the tag. If the name is in use, the two are merged. */
+            name?: string;
             /** @description For admins: moves the links, with their statistics. */
             account?: string;
         };
@@ -941,6 +1041,77 @@ export interface components {
         };
         Changed: {
             changed: number;
+        };
+        Progress: {
+            /** @description The links that this call changed. */
+            changed: number;
+            /**
+             * Format: int64
+             * @description The links that the change has yet to reach.
+             */
+            remaining?: number;
+            /** @description Absent when the change is finished. */
+            next_cursor?: string;
+        };
+        Tag: {
+            /** @description It stands for every spelling that differs only in letter case. */
+            name: string;
+            /** Format: int64 */
+            links: number;
+            /**
+             * Format: int64
+             * @description The lifetime clicks of those links, by people.
+             */
+            clicks: number;
+        };
+        Tags: {
+            tags: components["schemas"]["Tag"][];
+            /** @description Absent on the last page only. */
+            next_cursor?: string;
+        };
+        /** @enum {string} */
+        EventType: "link.clicked" | "link.created" | "link.updated" | "link.deleted" | "link.blocked";
+        NewWebhook: {
+            url: string;
+            /** @description Only the events of links with this tag, in any letter case. */
+            tag?: string;
+            /** @description By default link.clicked alone. */
+            types?: components["schemas"]["EventType"][];
+        };
+        Webhook: {
+            id: string;
+            account: string;
+            url: string;
+            tag: string;
+            types: components["schemas"]["EventType"][];
+            /** Format: date-time */
+            created_at: string;
+            /** @description Signs the events, as Standard Webhooks says. It is given only when the webhook is made. */
+            secret?: string;
+            /**
+             * Format: int64
+             * @description The events that wait, on all nodes.
+             */
+            backlog: number;
+            /**
+             * Format: int64
+             * @description The events that were lost since each node started.
+             */
+            dropped: number;
+            last_delivery: components["schemas"]["Delivery"] | null;
+            /** @description The nodes that did not answer, and are not in these figures. */
+            silent_nodes?: string[];
+        };
+        Webhooks: {
+            webhooks: components["schemas"]["Webhook"][];
+        };
+        Delivery: {
+            /** Format: date-time */
+            time: string;
+            /** @description The receiver's HTTP status, or 0 if it gave none. */
+            status: number;
+            /** @description Empty if the receiver took the events. */
+            problem: string;
         };
         Resolution: {
             code: string;
@@ -980,6 +1151,23 @@ export interface components {
             countries: components["schemas"]["Share"][];
             devices: components["schemas"]["Share"][];
             browsers: components["schemas"]["Share"][];
+            os: components["schemas"]["Share"][];
+            /** @description Only for a link whose rules decided a click. The names are numbers from 1, and default. */
+            rules?: components["schemas"]["Share"][];
+            /** @description Only for an account that counts visitors. */
+            visitors?: components["schemas"]["Visitors"][];
+        };
+        Visitors: {
+            /**
+             * Format: date
+             * @description In UTC.
+             */
+            date: string;
+            /**
+             * Format: int64
+             * @description An estimate.
+             */
+            visitors: number;
         };
         Bucket: {
             /**
@@ -1234,6 +1422,8 @@ export interface components {
             default_domain: string;
             /** Format: date-time */
             created_at: string;
+            /** @description Its statistics estimate the visitors of each day. */
+            count_visitors: boolean;
         };
         Accounts: {
             accounts: components["schemas"]["Account"][];
@@ -1245,6 +1435,7 @@ export interface components {
             creates_per_minute?: number | null;
             max_aliases?: number | null;
             default_domain?: string | null;
+            count_visitors?: boolean;
         };
         AccountPatch: {
             admin?: boolean;
@@ -1252,6 +1443,7 @@ export interface components {
             creates_per_minute?: number | null;
             max_aliases?: number | null;
             default_domain?: string | null;
+            count_visitors?: boolean;
         };
         Key: {
             id: string;
@@ -1506,8 +1698,14 @@ export interface components {
         bucket: "minute" | "hour" | "day";
         /** @description An IANA time zone, in which days and hours begin. */
         tz: string;
-        /** @description csv gives the series alone. */
+        /** @description csv is safe to open in a spreadsheet. */
         statsFormat: "json" | "csv";
+        /** @description With csv: every figure of the span, and not the series alone. */
+        breakdowns: boolean;
+        /** @description Stop after about this many links, to show progress. By default all. */
+        stepLimit: number;
+        /** @description The id of a webhook. */
+        webhook: string;
         /** @description How many links. */
         topLimit: number;
         /** @description Only jsonl is lossless. */
@@ -1869,14 +2067,57 @@ export interface operations {
                 bucket?: components["parameters"]["bucket"];
                 /** @description An IANA time zone, in which days and hours begin. */
                 tz?: components["parameters"]["tz"];
-                /** @description csv gives the series alone. */
+                /** @description csv is safe to open in a spreadsheet. */
                 format?: components["parameters"]["statsFormat"];
+                /** @description With csv: every figure of the span, and not the series alone. */
+                breakdowns?: components["parameters"]["breakdowns"];
             };
             header?: never;
             path: {
                 /** @description A slash in a code is %2F. */
                 code: components["parameters"]["code"];
             };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                    "text/csv": unknown;
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    GetStats: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. * is every account. */
+                account?: components["parameters"]["anyAccount"];
+                /** @description Only links with this tag, in any letter case. */
+                tag?: components["parameters"]["tag"];
+                /** @description Only links on this domain. */
+                domain?: components["parameters"]["onlyDomain"];
+                /** @description An RFC 3339 time, or a date in tz. By default the span is the last seven days. */
+                from?: components["parameters"]["from"];
+                /** @description As from. It is not included. */
+                to?: components["parameters"]["to"];
+                /** @description The step of the series. */
+                bucket?: components["parameters"]["bucket"];
+                /** @description An IANA time zone, in which days and hours begin. */
+                tz?: components["parameters"]["tz"];
+                /** @description csv is safe to open in a spreadsheet. */
+                format?: components["parameters"]["statsFormat"];
+                /** @description With csv: every figure of the span, and not the series alone. */
+                breakdowns?: components["parameters"]["breakdowns"];
+            };
+            header?: never;
+            path?: never;
             cookie?: never;
         };
         requestBody?: never;
@@ -1901,6 +2142,18 @@ export interface operations {
                 limit?: components["parameters"]["topLimit"];
                 /** @description For admins; by default the caller's. * is every account. */
                 account?: components["parameters"]["anyAccount"];
+                /** @description Only links with this tag, in any letter case. */
+                tag?: components["parameters"]["tag"];
+                /** @description Only links on this domain. */
+                domain?: components["parameters"]["onlyDomain"];
+                /** @description An RFC 3339 time, or a date in tz. By default the span is the last seven days. */
+                from?: components["parameters"]["from"];
+                /** @description As from. It is not included. */
+                to?: components["parameters"]["to"];
+                /** @description An IANA time zone, in which days and hours begin. */
+                tz?: components["parameters"]["tz"];
+                /** @description csv is safe to open in a spreadsheet. */
+                format?: components["parameters"]["statsFormat"];
             };
             header?: never;
             path?: never;
@@ -1915,6 +2168,67 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page"];
+                    "text/csv": unknown;
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    ListTags: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+                /** @description The next_cursor of the page before. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Items on a page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tags"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    RemoveTag: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+                /** @description Stop after about this many links, to show progress. By default all. */
+                limit?: components["parameters"]["stepLimit"];
+                /** @description The next_cursor of the page before. */
+                cursor?: components["parameters"]["cursor"];
+            };
+            header?: never;
+            path: {
+                /** @description A tag. */
+                tag: components["parameters"]["tagName"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Progress"];
                 };
             };
             default: components["responses"]["Error"];
@@ -1925,6 +2239,10 @@ export interface operations {
             query?: {
                 /** @description For admins; by default the caller's. */
                 account?: components["parameters"]["account"];
+                /** @description Stop after about this many links, to show progress. By default all. */
+                limit?: components["parameters"]["stepLimit"];
+                /** @description The next_cursor of the page before. */
+                cursor?: components["parameters"]["cursor"];
             };
             header?: never;
             path: {
@@ -1946,7 +2264,140 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Changed"];
+                    "application/json": components["schemas"]["Progress"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    ListWebhooks: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhooks"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    CreateWebhook: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWebhook"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            201: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    GetWebhook: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a webhook. */
+                id: components["parameters"]["webhook"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    DeleteWebhook: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a webhook. */
+                id: components["parameters"]["webhook"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            204: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    TestWebhook: {
+        parameters: {
+            query?: {
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+            };
+            header?: never;
+            path: {
+                /** @description The id of a webhook. */
+                id: components["parameters"]["webhook"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
                 };
             };
             default: components["responses"]["Error"];

@@ -17,6 +17,7 @@ func (s *adminServer) CreateAccount(ctx context.Context, request *skiffv1.Create
 			CreatesPerMinute: link.Change[*int32]{Set: request.CreatesPerMinute != nil, Value: request.CreatesPerMinute},
 			MaxAliases:       link.Change[*int32]{Set: request.MaxAliases != nil, Value: request.MaxAliases},
 			DefaultDomain:    ifSet(request.DefaultDomain),
+			CountVisitors:    link.Change[bool]{Set: request.CountVisitors, Value: request.CountVisitors},
 		})
 		return &skiffv1.CreateAccountResponse{Account: accountMessage(account), UnconfirmedNodes: unconfirmed}, err
 	})
@@ -43,6 +44,7 @@ func (s *adminServer) UpdateAccount(ctx context.Context, request *skiffv1.Update
 			Admin: change(fields, "admin", request.Admin), Suspended: change(fields, "suspended", request.Suspended),
 			CreatesPerMinute: change(fields, "creates_per_minute", request.CreatesPerMinute), MaxAliases: change(fields, "max_aliases", request.MaxAliases),
 			DefaultDomain: change(fields, "default_domain", request.DefaultDomain),
+			CountVisitors: change(fields, "count_visitors", request.CountVisitors),
 		}
 		if err := fields.check(); err != nil {
 			return nil, err
@@ -135,6 +137,7 @@ func accountMessage(a link.Account) *skiffv1.Account {
 	return &skiffv1.Account{
 		Name: a.Name, Admin: a.Admin, Suspended: a.Suspended, CreatedAt: timestampOf(&a.CreatedAt),
 		CreatesPerMinute: a.CreatesPerMinute, MaxAliases: a.MaxAliases, Aliases: a.Aliases, DefaultDomain: a.DefaultDomain,
+		CountVisitors: a.CountVisitors,
 	}
 }
 

@@ -44,6 +44,8 @@ func NewServer(
 	skiffv1.RegisterTeamServiceServer(g, &teamServer{front: shared})
 	skiffv1.RegisterDomainServiceServer(g, &domainServer{front: shared})
 	skiffv1.RegisterHistoryServiceServer(g, &historyServer{front: shared})
+	skiffv1.RegisterCampaignServiceServer(g, &campaignServer{front: shared})
+	skiffv1.RegisterWebhookServiceServer(g, &webhookServer{front: shared})
 	grpc_health_v1.RegisterHealthServer(g, &healthServer{ready: ready})
 	reflection.Register(g)
 	return g.Server

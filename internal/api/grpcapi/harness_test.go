@@ -82,6 +82,8 @@ func newRig(t *testing.T) *rig {
 	skiffv1.RegisterTeamServiceServer(g, skiffv1.UnimplementedTeamServiceServer{})
 	skiffv1.RegisterDomainServiceServer(g, skiffv1.UnimplementedDomainServiceServer{})
 	skiffv1.RegisterHistoryServiceServer(g, skiffv1.UnimplementedHistoryServiceServer{})
+	skiffv1.RegisterCampaignServiceServer(g, skiffv1.UnimplementedCampaignServiceServer{})
+	skiffv1.RegisterWebhookServiceServer(g, skiffv1.UnimplementedWebhookServiceServer{})
 	health.RegisterHealthServer(g, &healthServer{ready: func() error { return nil }})
 	reflection.Register(g)
 	r := &rig{gate: g, t: t, listener: bufconn.Listen(32 << 10)}

@@ -72,9 +72,14 @@ func (s *linkServer) DeleteLink(ctx context.Context, request *skiffv1.DeleteLink
 
 func (s *linkServer) UpdateTag(ctx context.Context, request *skiffv1.UpdateTagRequest) (*skiffv1.UpdateTagResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.UpdateTagResponse, error) {
-		disabled := link.Change[bool]{Set: request.Disabled != nil, Value: request.GetDisabled()}
-		changed, unconfirmed, err := s.service.UpdateTag(ctx, caller, request.Account, request.Tag, disabled)
-		return &skiffv1.UpdateTagResponse{Changed: int32(changed), UnconfirmedNodes: unconfirmed}, err
+		patch := link.TagPatch{
+			Disabled: link.Change[bool]{Set: request.Disabled != nil, Value: request.GetDisabled()},
+			Name:     link.Change[string]{Set: request.Name != nil, Value: request.GetName()},
+		}
+		done, unconfirmed, err := s.service.UpdateTag(ctx, caller, request.Account, request.Tag, patch, pagingOf(request))
+		return &skiffv1.UpdateTagResponse{
+			Changed: int32(done.Changed), Remaining: done.Remaining, NextCursor: done.NextCursor, UnconfirmedNodes: unconfirmed,
+		}, err
 	})
 }
 
@@ -136,6 +141,7 @@ func linkMessage(l link.Link) *skiffv1.Link {
 		ForwardQuery: l.ForwardQuery, StartsAt: timestampOf(l.StartsAt), HasPassword: l.HasPassword, MaxClicks: l.MaxClicks,
 		ClicksUsed: l.ClicksUsed, ClicksTotal: l.ClicksTotal, Clicks_24H: l.Clicks24h, CreatedById: l.CreatedByID,
 		Editable: l.Editable, Rules: each(l.Rules, ruleMessage), ForwardPath: l.ForwardPath,
+		LastClickedAt: timestampOf(l.LastClickedAt), ClicksInSpan: l.ClicksInSpan,
 	}
 }
 

@@ -43,7 +43,7 @@ var policies = map[string]policy{
 	skiffv1.LinkService_ResolveLink_FullMethodName:      smallRead,
 	skiffv1.LinkService_GetQRCode_FullMethodName:        picture,
 	skiffv1.LinkService_GetLinkStats_FullMethodName:     report,
-	skiffv1.LinkService_ListTopLinks_FullMethodName:     pagedList,
+	skiffv1.LinkService_ListTopLinks_FullMethodName:     report,
 	skiffv1.LinkService_ImportLinks_FullMethodName:      batch,
 	skiffv1.LinkService_ExportLinks_FullMethodName:      report,
 	skiffv1.LinkService_ListDomains_FullMethodName:      wholeList,
@@ -94,6 +94,16 @@ var policies = map[string]policy{
 	skiffv1.HistoryService_GetLinkHistory_FullMethodName: pagedList,
 	skiffv1.HistoryService_ListBin_FullMethodName:        pagedList,
 	skiffv1.HistoryService_RestoreLink_FullMethodName:    urgent,
+
+	skiffv1.CampaignService_GetStats_FullMethodName:  report,
+	skiffv1.CampaignService_ListTags_FullMethodName:  report,
+	skiffv1.CampaignService_RemoveTag_FullMethodName: urgent,
+
+	skiffv1.WebhookService_CreateWebhook_FullMethodName: urgent,
+	skiffv1.WebhookService_ListWebhooks_FullMethodName:  wholeList,
+	skiffv1.WebhookService_GetWebhook_FullMethodName:    smallRead,
+	skiffv1.WebhookService_DeleteWebhook_FullMethodName: urgent,
+	skiffv1.WebhookService_TestWebhook_FullMethodName:   smallRead,
 
 	health.Health_Check_FullMethodName:                                     public,
 	health.Health_List_FullMethodName:                                      public,

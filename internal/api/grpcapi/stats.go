@@ -18,7 +18,10 @@ func (s *linkServer) GetLinkStats(ctx context.Context, request *skiffv1.GetLinkS
 
 func (s *linkServer) ListTopLinks(ctx context.Context, request *skiffv1.ListTopLinksRequest) (*skiffv1.ListTopLinksResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListTopLinksResponse, error) {
-		links, err := s.service.TopLinks(ctx, caller, request.Account, int(request.Limit))
+		links, err := s.service.TopLinks(ctx, caller, link.TopQuery{
+			Scope: link.Scope{Account: request.Account, Tag: request.Tag, Domain: request.Domain},
+			From:  request.From, To: request.To, TZ: request.Tz, Limit: int(request.Limit),
+		})
 		return &skiffv1.ListTopLinksResponse{Links: each(links, linkMessage)}, err
 	})
 }
@@ -29,7 +32,12 @@ func statsMessage(s link.Stats) *skiffv1.Stats {
 		Tz: s.TZ, From: timestampOf(&s.From), To: timestampOf(&s.To), Bucket: s.Bucket, Series: each(s.Series, bucketMessage),
 		Referrers: each(s.Referrers, shareMessage), Countries: each(s.Countries, shareMessage),
 		Devices: each(s.Devices, shareMessage), Browsers: each(s.Browsers, shareMessage),
+		Os: each(s.OS, shareMessage), Rules: each(s.Rules, shareMessage), Visitors: each(s.Visitors, visitorsMessage),
 	}
+}
+
+func visitorsMessage(v link.Visitors) *skiffv1.Visitors {
+	return &skiffv1.Visitors{Date: v.Date, Visitors: v.Visitors}
 }
 
 func bucketMessage(b link.Bucket) *skiffv1.Bucket {

@@ -64,8 +64,8 @@ func (s *teamServer) UnmapGroup(ctx context.Context, request *skiffv1.UnmapGroup
 
 func (s *teamServer) MoveLinks(ctx context.Context, request *skiffv1.MoveLinksRequest) (*skiffv1.MoveLinksResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.MoveLinksResponse, error) {
-		moved, unconfirmed, err := s.service.MoveLinks(ctx, caller, request.From, request.Tag, request.Account)
-		return &skiffv1.MoveLinksResponse{Changed: int32(moved), UnconfirmedNodes: unconfirmed}, err
+		moved, unconfirmed, err := s.service.MoveLinks(ctx, caller, request.From, request.Tag, request.Account, link.Paging{})
+		return &skiffv1.MoveLinksResponse{Changed: int32(moved.Changed), UnconfirmedNodes: unconfirmed}, err
 	})
 }
 

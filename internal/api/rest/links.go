@@ -101,28 +101,6 @@ func (a *API) updateLink(c call) error {
 	return answerChange(c, fasthttp.StatusOK, updated, unconfirmed, err)
 }
 
-func (a *API) updateTag(c call) error {
-	body, err := readJSON[struct {
-		Disabled link.Change[bool]   `json:"disabled"`
-		Account  link.Change[string] `json:"account"`
-	}](c)
-	account, tag := cmp.Or(c.query("account"), c.caller.Identity().Account), c.params[0]
-	var count int
-	var unconfirmed link.Unconfirmed
-	switch {
-	case err != nil:
-	case !body.Account.Set:
-		count, unconfirmed, err = a.service.UpdateTag(c.ctx, c.caller, account, tag, body.Disabled)
-	case body.Disabled.Set:
-		err = link.Errorf(link.InvalidRequest, "disabled and account are two changes; send one at a time")
-	case tag == "":
-		err = link.Errorf(link.InvalidRequest, "a tag cannot be empty")
-	default:
-		count, unconfirmed, err = a.service.MoveLinks(c.ctx, c.caller, account, tag, body.Account.Value)
-	}
-	return answerChange(c, fasthttp.StatusOK, changed{count}, unconfirmed, err)
-}
-
 func (a *API) resolve(c call) error {
 	resolution, err := a.service.Resolve(c.ctx, c.caller, c.query("domain"), c.query("url"), link.Visitor{
 		UserAgent: c.query("user_agent"), OS: c.query("os"), Device: c.query("device"), Country: c.query("country"),

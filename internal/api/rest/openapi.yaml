@@ -126,7 +126,17 @@ paths:
     get:
       operationId: GetLinkStats
       summary: Say how often a link was followed.
-      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/to"}, {$ref: "#/components/parameters/bucket"}, {$ref: "#/components/parameters/tz"}, {$ref: "#/components/parameters/statsFormat"}]
+      parameters: [{$ref: "#/components/parameters/code"}, {$ref: "#/components/parameters/domain"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/to"}, {$ref: "#/components/parameters/bucket"}, {$ref: "#/components/parameters/tz"}, {$ref: "#/components/parameters/statsFormat"}, {$ref: "#/components/parameters/breakdowns"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}, text/csv: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /stats:
+    get:
+      operationId: GetStats
+      summary: Say how often the links of an account, a tag or a domain were followed.
+      parameters: [{$ref: "#/components/parameters/anyAccount"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/to"}, {$ref: "#/components/parameters/bucket"}, {$ref: "#/components/parameters/tz"}, {$ref: "#/components/parameters/statsFormat"}, {$ref: "#/components/parameters/breakdowns"}]
       responses:
         "200":
           description: Done.
@@ -135,24 +145,94 @@ paths:
   /stats/top:
     get:
       operationId: ListTopLinks
-      summary: List an account's most clicked links, most first.
-      parameters: [{$ref: "#/components/parameters/topLimit"}, {$ref: "#/components/parameters/anyAccount"}]
+      summary: List the most clicked links, most first. With neither from nor to, all their clicks count.
+      parameters: [{$ref: "#/components/parameters/topLimit"}, {$ref: "#/components/parameters/anyAccount"}, {$ref: "#/components/parameters/tag"}, {$ref: "#/components/parameters/onlyDomain"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/to"}, {$ref: "#/components/parameters/tz"}, {$ref: "#/components/parameters/statsFormat"}]
       responses:
         "200":
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}, text/csv: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /tags:
+    get:
+      operationId: ListTags
+      summary: List an account's tags, with their links and clicks.
+      parameters: [{$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Tags"}}}
         default: {$ref: "#/components/responses/Error"}
   /tags/{tag}:
     patch:
       operationId: UpdateTag
-      summary: Turn all links with a tag off or on, or move them to another account.
-      parameters: [{$ref: "#/components/parameters/tagName"}, {$ref: "#/components/parameters/account"}]
+      summary: Rename or merge a tag, turn its links off or on, or move them to another account.
+      parameters: [{$ref: "#/components/parameters/tagName"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/stepLimit"}, {$ref: "#/components/parameters/cursor"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Switch"}}}}
       responses:
         "200":
           description: Done.
           headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
-          content: {application/json: {schema: {$ref: "#/components/schemas/Changed"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Progress"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: RemoveTag
+      summary: Take a tag off all its links.
+      parameters: [{$ref: "#/components/parameters/tagName"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/stepLimit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Progress"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /webhooks:
+    post:
+      operationId: CreateWebhook
+      summary: Have events posted to a URL. Only this answer has the secret.
+      parameters: [{$ref: "#/components/parameters/account"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewWebhook"}}}}
+      responses:
+        "201":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: ListWebhooks
+      summary: List an account's webhooks, oldest first.
+      parameters: [{$ref: "#/components/parameters/account"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Webhooks"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /webhooks/{id}:
+    get:
+      operationId: GetWebhook
+      summary: Get a webhook, with its backlog and its last delivery.
+      parameters: [{$ref: "#/components/parameters/webhook"}, {$ref: "#/components/parameters/account"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: DeleteWebhook
+      summary: Delete a webhook, and the events that wait for it.
+      parameters: [{$ref: "#/components/parameters/webhook"}, {$ref: "#/components/parameters/account"}]
+      responses:
+        "204":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+        default: {$ref: "#/components/responses/Error"}
+  /webhooks/{id}/test:
+    post:
+      operationId: TestWebhook
+      summary: Post a test event, and say how that went.
+      parameters: [{$ref: "#/components/parameters/webhook"}, {$ref: "#/components/parameters/account"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Delivery"}}}
         default: {$ref: "#/components/responses/Error"}
   /resolve:
     get:
@@ -377,7 +457,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     patch:
       operationId: UpdateAccount
-      summary: Change or suspend an account.
+      summary: Change or suspend an account. Its manager may change only count_visitors.
       parameters: [{$ref: "#/components/parameters/name"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/AccountPatch"}}}}
       responses:
@@ -678,7 +758,10 @@ components:
     to: {name: to, in: query, schema: {type: string}, description: "As from. It is not included."}
     bucket: {name: bucket, in: query, schema: {type: string, enum: [minute, hour, day], default: day}, description: "The step of the series."}
     tz: {name: tz, in: query, schema: {type: string, default: UTC}, description: "An IANA time zone, in which days and hours begin."}
-    statsFormat: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}, description: "csv gives the series alone."}
+    statsFormat: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}, description: "csv is safe to open in a spreadsheet."}
+    breakdowns: {name: breakdowns, in: query, schema: {type: boolean}, description: "With csv: every figure of the span, and not the series alone."}
+    stepLimit: {name: limit, in: query, schema: {type: integer, minimum: 1}, description: "Stop after about this many links, to show progress. By default all."}
+    webhook: {name: id, in: path, required: true, schema: {type: string}, description: "The id of a webhook."}
     topLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}, description: "How many links."}
     exportFormat: {name: format, in: query, schema: {type: string, enum: [jsonl, csv], default: jsonl}, description: "Only jsonl is lossless."}
     exportLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000}, description: "Records on a page."}
@@ -697,7 +780,7 @@ components:
     Link:
       type: object
       additionalProperties: false
-      required: [code, domain, short_url, long_url, status, account, created_by, created_at, expires_at, disabled, title, tags, redirect_status, moderation, forward_query, starts_at, has_password, max_clicks, clicks_used, clicks_total, clicks_24h, editable, rules, forward_path]
+      required: [code, domain, short_url, long_url, status, account, created_by, created_at, expires_at, disabled, title, tags, redirect_status, moderation, forward_query, starts_at, has_password, max_clicks, clicks_used, clicks_total, clicks_24h, editable, rules, forward_path, last_clicked_at]
       properties:
         code: {type: string}
         domain: {type: string}
@@ -724,6 +807,8 @@ components:
         editable: {type: boolean, description: "Its long_url and rules can be changed. This never changes, and neither does forward_path."}
         rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
         forward_path: {type: boolean}
+        last_clicked_at: {type: string, format: date-time, nullable: true, description: The minute of the latest click by a person.}
+        clicks_in_span: {type: integer, format: int64, description: Only in a ranking over a span.}
     Rule:
       type: object
       additionalProperties: false
@@ -854,9 +939,10 @@ components:
     Switch:
       type: object
       additionalProperties: false
-      description: Send one of the two.
+      description: Send one of the three.
       properties:
         disabled: {type: boolean}
+        name: {type: string, description: "Renames the tag. If the name is in use, the two are merged."}
         account: {type: string, description: "For admins: moves the links, with their statistics."}
     Move:
       type: object
@@ -870,6 +956,68 @@ components:
       required: [changed]
       properties:
         changed: {type: integer}
+    Progress:
+      type: object
+      additionalProperties: false
+      required: [changed]
+      properties:
+        changed: {type: integer, description: The links that this call changed.}
+        remaining: {type: integer, format: int64, description: The links that the change has yet to reach.}
+        next_cursor: {type: string, description: Absent when the change is finished.}
+    Tag:
+      type: object
+      additionalProperties: false
+      required: [name, links, clicks]
+      properties:
+        name: {type: string, description: It stands for every spelling that differs only in letter case.}
+        links: {type: integer, format: int64}
+        clicks: {type: integer, format: int64, description: "The lifetime clicks of those links, by people."}
+    Tags:
+      type: object
+      additionalProperties: false
+      required: [tags]
+      properties:
+        tags: {type: array, items: {$ref: "#/components/schemas/Tag"}}
+        next_cursor: {type: string, description: Absent on the last page only.}
+    EventType: {type: string, enum: [link.clicked, link.created, link.updated, link.deleted, link.blocked]}
+    NewWebhook:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: {type: string}
+        tag: {type: string, description: "Only the events of links with this tag, in any letter case."}
+        types: {type: array, items: {$ref: "#/components/schemas/EventType"}, description: By default link.clicked alone.}
+    Webhook:
+      type: object
+      additionalProperties: false
+      required: [id, account, url, tag, types, created_at, backlog, dropped, last_delivery]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        url: {type: string}
+        tag: {type: string}
+        types: {type: array, items: {$ref: "#/components/schemas/EventType"}}
+        created_at: {type: string, format: date-time}
+        secret: {type: string, description: "Signs the events, as Standard Webhooks says. It is given only when the webhook is made."}
+        backlog: {type: integer, format: int64, description: "The events that wait, on all nodes."}
+        dropped: {type: integer, format: int64, description: The events that were lost since each node started.}
+        last_delivery: {allOf: [{$ref: "#/components/schemas/Delivery"}], nullable: true}
+        silent_nodes: {type: array, items: {type: string}, description: "The nodes that did not answer, and are not in these figures."}
+    Webhooks:
+      type: object
+      additionalProperties: false
+      required: [webhooks]
+      properties:
+        webhooks: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
+    Delivery:
+      type: object
+      additionalProperties: false
+      required: [time, status, problem]
+      properties:
+        time: {type: string, format: date-time}
+        status: {type: integer, description: "The receiver's HTTP status, or 0 if it gave none."}
+        problem: {type: string, description: Empty if the receiver took the events.}
     Resolution:
       type: object
       additionalProperties: false
@@ -885,7 +1033,7 @@ components:
     Stats:
       type: object
       additionalProperties: false
-      required: [clicks, bot_clicks, last_7_days, tz, from, to, bucket, series, referrers, countries, devices, browsers]
+      required: [clicks, bot_clicks, last_7_days, tz, from, to, bucket, series, referrers, countries, devices, browsers, os]
       properties:
         clicks: {type: integer, format: int64, description: "Lifetime clicks by people."}
         bot_clicks: {type: integer, format: int64, description: "Lifetime clicks by bots, which no other figure includes."}
@@ -899,6 +1047,16 @@ components:
         countries: {type: array, items: {$ref: "#/components/schemas/Share"}}
         devices: {type: array, items: {$ref: "#/components/schemas/Share"}}
         browsers: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        os: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        rules: {type: array, items: {$ref: "#/components/schemas/Share"}, description: "Only for a link whose rules decided a click. The names are numbers from 1, and default."}
+        visitors: {type: array, items: {$ref: "#/components/schemas/Visitors"}, description: Only for an account that counts visitors.}
+    Visitors:
+      type: object
+      additionalProperties: false
+      required: [date, visitors]
+      properties:
+        date: {type: string, format: date, description: In UTC.}
+        visitors: {type: integer, format: int64, description: An estimate.}
     Bucket:
       type: object
       additionalProperties: false
@@ -1102,7 +1260,7 @@ components:
     Account:
       type: object
       additionalProperties: false
-      required: [name, admin, suspended, creates_per_minute, max_aliases, aliases, created_at, default_domain]
+      required: [name, admin, suspended, creates_per_minute, max_aliases, aliases, created_at, default_domain, count_visitors]
       properties:
         name: {type: string}
         admin: {type: boolean}
@@ -1112,6 +1270,7 @@ components:
         aliases: {type: integer}
         default_domain: {type: string, description: "What its calls mean when they name no domain. Empty is the cluster's default."}
         created_at: {type: string, format: date-time}
+        count_visitors: {type: boolean, description: Its statistics estimate the visitors of each day.}
     Accounts:
       type: object
       additionalProperties: false
@@ -1129,6 +1288,7 @@ components:
         creates_per_minute: {type: integer, nullable: true}
         max_aliases: {type: integer, nullable: true}
         default_domain: {type: string, nullable: true}
+        count_visitors: {type: boolean}
     AccountPatch:
       type: object
       additionalProperties: false
@@ -1138,6 +1298,7 @@ components:
         creates_per_minute: {type: integer, nullable: true}
         max_aliases: {type: integer, nullable: true}
         default_domain: {type: string, nullable: true}
+        count_visitors: {type: boolean}
     Key:
       type: object
       additionalProperties: false

@@ -78,6 +78,6 @@ func (a *API) moveLinks(c call) error {
 	if c.http.QueryArgs().Has("tag") && c.query("tag") == "" {
 		return link.Errorf(link.InvalidRequest, "tag is empty; leave it out to move all the account's links")
 	}
-	count, unconfirmed, err := a.service.MoveLinks(c.ctx, c.caller, c.params[0], c.query("tag"), body.Account)
-	return answerChange(c, fasthttp.StatusOK, changed{count}, unconfirmed, err)
+	progress, unconfirmed, err := a.service.MoveLinks(c.ctx, c.caller, c.params[0], c.query("tag"), body.Account, link.Paging{})
+	return answerChange(c, fasthttp.StatusOK, progress, unconfirmed, err)
 }

@@ -33,6 +33,8 @@ type Keys struct {
 	Tokens []byte
 	// Seals encrypts what a backup or a browser must not be able to read.
 	Seals []byte
+	// Visitors is what the key of each day's hashes of visitors is derived from.
+	Visitors []byte
 }
 
 // Ring holds the keys of each secret. The first are used, and all are accepted.
@@ -76,6 +78,7 @@ func derive(secret string) Keys {
 		Gossip:   expand("gossip v1"),
 		Tokens:   expand("tokens v1"),
 		Seals:    expand("seals v1"),
+		Visitors: expand("visitors v1"),
 		TLS:      ed25519.NewKeyFromSeed(expand("tls v1")),
 		AdminKey: apikey.Prefix + base32.StdEncoding.EncodeToString(expand("admin key v1")[:20]),
 	}

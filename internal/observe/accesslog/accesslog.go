@@ -4,46 +4,24 @@ package accesslog
 
 import (
 	"bytes"
-	"context"
-	"errors"
-	"log/slog"
-	"os"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/observe/linelog"
 )
 
-const (
-	// standardOutput is the path that names no file.
-	standardOutput = "-"
-	flushInterval  = 100 * time.Millisecond
-	// maxWaiting is how many bytes may wait for the disk. Past it, lines are dropped and no request waits.
-	maxWaiting   = 8 << 20
-	maxTextBytes = 512
-)
+const maxTextBytes = 512
 
 // Log is safe for concurrent use.
-type Log struct {
-	path    string
-	dropped atomic.Uint64
-
-	mu      sync.Mutex
-	waiting []byte
-}
+type Log struct{ *linelog.File }
 
 // Open checks that the file can be written. Lines reach it while Run runs.
 func Open(path string) (*Log, error) {
-	l := &Log{path: path}
-	return l, l.Reopen()
+	file, err := linelog.Open("access log", path)
+	return &Log{file}, err
 }
-
-// Reopen makes the file if it was renamed or removed, and checks that it can be written.
-func (l *Log) Reopen() error { return l.write(nil) }
 
 // Begin returns the start of a request's line, which is taken before a handler can rewrite the request.
 func Begin(ctx *fasthttp.RequestCtx, handler string, at time.Time) []byte {
@@ -76,51 +54,5 @@ func appendText(line, text []byte) []byte {
 func (l *Log) Finish(line []byte, status int, took time.Duration) {
 	line = strconv.AppendInt(append(line, `","status":`...), int64(status), 10)
 	line = append(strconv.AppendFloat(append(line, `,"seconds":`...), took.Seconds(), 'f', 6, 64), "}\n"...)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.waiting)+len(line) > maxWaiting {
-		l.dropped.Add(1)
-	} else {
-		l.waiting = append(l.waiting, line...)
-	}
-}
-
-// Dropped returns how many lines were lost to a slow or failing disk.
-func (l *Log) Dropped() uint64 { return l.dropped.Load() }
-
-// Run writes lines until ctx ends, and then those that are left.
-func (l *Log) Run(ctx context.Context, log *slog.Logger) {
-	log = logging.Throttled(log)
-	var lines []byte
-	for running := true; running; {
-		select {
-		case <-time.After(flushInterval):
-		case <-ctx.Done():
-			running = false
-		}
-		l.mu.Lock()
-		lines, l.waiting = l.waiting, lines[:0]
-		l.mu.Unlock()
-		if len(lines) == 0 {
-			continue
-		}
-		if err := l.write(lines); err != nil {
-			l.dropped.Add(uint64(bytes.Count(lines, []byte("\n"))))
-			log.Warn("cannot write the access log, so its lines are dropped", "error", err)
-		}
-	}
-}
-
-// write opens the file each time, so that rotating it needs no signal.
-func (l *Log) write(lines []byte) error {
-	if l.path == standardOutput {
-		_, err := os.Stdout.Write(lines)
-		return err
-	}
-	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(lines)
-	return errors.Join(err, file.Close())
+	l.Append(line)
 }

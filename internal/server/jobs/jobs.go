@@ -26,10 +26,11 @@ type Cluster interface {
 	Confirm(ctx context.Context, index uint64) []string
 }
 
-// Callers is the periodic work on people and keys.
+// Callers is the periodic work on people, keys and webhooks.
 type Callers interface {
 	CheckPeople(context.Context) (more bool, err error)
 	ReportKeyUse(context.Context) (more bool, err error)
+	ResealWebhooks(context.Context) (hasSealed bool, err error)
 }
 
 // Jobs run on every node. All but the report of used keys act only on the leader.
@@ -50,6 +51,9 @@ func (j Jobs) Run(ctx context.Context) {
 		j.repeat(ctx, "people cannot be checked with the identity provider, and keep their access", j.onLeader(j.Callers.CheckPeople))
 	})
 	running.Go(func() { j.repeat(ctx, "the use of keys is not recorded yet", j.Callers.ReportKeyUse) })
+	running.Go(func() {
+		j.repeat(ctx, "webhooks are not sealed with the first secret yet", j.onLeader(j.reseal))
+	})
 	running.Wait()
 }
 
@@ -84,6 +88,14 @@ func (j Jobs) repeat(ctx context.Context, failure string, run job) {
 			pause = interval
 		}
 	}
+}
+
+func (j Jobs) reseal(ctx context.Context) (more bool, err error) {
+	hasSealed, err := j.Callers.ResealWebhooks(ctx)
+	if hasSealed {
+		j.Log.Info("sealed the webhooks with the first secret")
+	}
+	return false, err
 }
 
 // sweep waits until some is overdue, so that each command has a minute's worth to do.

@@ -9,6 +9,7 @@ import (
 	"github.com/skifflinks/skiff/internal/api/rest"
 	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/auth/password"
+	"github.com/skifflinks/skiff/internal/events"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/search"
 	"github.com/skifflinks/skiff/internal/server/backups"
@@ -30,23 +31,25 @@ type handlers struct {
 	service  *service.Service
 	resolver *resolve.Resolver
 	clicks   *clicks.Counter
+	events   *events.Hub
 	// backups is nil without a schedule.
 	backups *backups.Schedule
 }
 
 // assemble builds the parts that answer requests, and starts the work behind them.
 func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts handlers, err error) {
-	proxies, _ := n.config.trustedProxies() // Check has read them
+	proxies, _ := parseNetworks("--trusted-proxies", n.config.TrustedProxies) // Check has read them
 	visitors, err := visitor.NewReader(visitor.Config{
 		TrustedProxies: proxies, ClientIPHeader: n.config.ClientIPHeader, CountryHeader: n.config.CountryHeader, CountryDatabase: n.config.CountryDatabase,
 	})
 	if err != nil {
 		return parts, err
 	}
+	parts.events = n.startEvents(visitors, secrets)
 	passwords := password.NewHasher()
 	parts.service = service.New(service.Config{
 		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
-		Admission: n.admission, Provider: n.connectProvider(), Contact: n.config.SignOn.Contact,
+		Admission: n.admission, Provider: n.connectProvider(), Contact: n.config.SignOn.Contact, Webhooks: parts.events,
 		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
 	n.onClose(parts.service.Close)
@@ -54,9 +57,10 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	parts.console = console.New(parts.service, parts.api, logging.Throttled(n.log))
 
 	parts.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster, Damage: n.store.Damage}
-	parts.clicks = n.startCounting(visitors)
+	parts.clicks = n.startCounting(visitors, secrets[0].Visitors)
 	visiting := redirect.Config{
-		Resolver: parts.resolver, Counter: parts.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
+		Resolver: parts.resolver, Counter: clickListeners{parts.clicks, parts.events},
+		Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
 		Visitor: visitors.Address, Platform: visitors.Platform, Country: visitors.Country, IsBlocked: n.isBlocked, File: n.domainFile,
 		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
 		Gate: guard.New(guard.Config{

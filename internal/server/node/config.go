@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/netip"
 	"os"
 	"regexp"
@@ -23,6 +24,7 @@ import (
 const (
 	defaultCodeLength = 7
 	minCacheSize      = 8 << 20
+	minSpoolSize      = 1 << 20
 	minElection       = 50 * time.Millisecond
 	maxElection       = 10 * time.Second
 	maxFounders       = 9
@@ -76,7 +78,12 @@ type Config struct {
 	Backups BackupConfig
 	SignOn  SignOnConfig
 
+	// WebhookNetworks may be reached by webhooks although they are not public.
+	WebhookNetworks []string
+	SpoolSize       uint64
+
 	AccessLog string
+	ClickLog  string
 	Now       func() time.Time
 	Log       *slog.Logger
 }
@@ -93,7 +100,7 @@ func DefaultConfig() Config {
 		CacheSize: 256 << 20, LogSize: 64 << 20, MinFreeDisk: 128 << 20, ElectionTimeout: 300 * time.Millisecond,
 		TrustedProxies: []string{"127.0.0.0/8", "::1"}, ClientIPHeader: "X-Forwarded-For", UnknownCodeLimit: 300,
 		IdleTimeout: link.IdleTimeout, CheckInterval: time.Hour, MendLimit: 3, Now: fault.Now, Log: slog.Default(),
-		Backups: defaultBackupConfig(), SignOn: SignOnConfig{Config: provider.Config{GroupsClaim: "groups"}},
+		SpoolSize: 512 << 20, Backups: defaultBackupConfig(), SignOn: SignOnConfig{Config: provider.Config{GroupsClaim: "groups"}},
 	}
 }
 
@@ -143,6 +150,8 @@ func (c Config) Check() error {
 		return fmt.Errorf("--idle-timeout is %s; use 1s or more, such as 75s", c.IdleTimeout)
 	case c.CheckInterval != 0 && c.CheckInterval < time.Second:
 		return fmt.Errorf("--check-interval is %s; use 1s or more, such as 1h, or 0 to turn the checks off", c.CheckInterval)
+	case c.SpoolSize < minSpoolSize || c.SpoolSize > math.MaxInt64:
+		return errors.New("--spool-size is below 1MiB, or beyond any disk; give it with a unit, such as 512MiB")
 	case c.MendLimit < 0:
 		return errors.New("--mend-limit is negative; use 0 to leave all mending to an operator")
 	case c.DrainDelay < 0:
@@ -154,7 +163,10 @@ func (c Config) Check() error {
 	case c.CountryHeader != "" && !nodeName.MatchString(c.CountryHeader):
 		return fmt.Errorf("--country-header %q is not the name of a header", c.CountryHeader)
 	}
-	if _, err := c.trustedProxies(); err != nil {
+	if _, err := parseNetworks("--trusted-proxies", c.TrustedProxies); err != nil {
+		return err
+	}
+	if _, err := parseNetworks("--webhook-networks", c.WebhookNetworks); err != nil {
 		return err
 	}
 	if _, err := c.certificateFiles(); err != nil {
@@ -181,13 +193,13 @@ func (c Config) Check() error {
 	return nil
 }
 
-func (c Config) trustedProxies() (networks []netip.Prefix, err error) {
-	for _, proxy := range c.TrustedProxies {
-		network, err := netip.ParsePrefix(proxy)
-		if address, addressErr := netip.ParseAddr(proxy); addressErr == nil {
+func parseNetworks(flag string, texts []string) (networks []netip.Prefix, err error) {
+	for _, text := range texts {
+		network, err := netip.ParsePrefix(text)
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
 			network = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
 		} else if err != nil {
-			return nil, fmt.Errorf("--trusted-proxies %q is not an address or a network such as 10.0.0.0/8", proxy)
+			return nil, fmt.Errorf("%s %q is not an address or a network such as 10.0.0.0/8", flag, text)
 		}
 		networks = append(networks, network)
 	}

@@ -17,12 +17,15 @@ import (
 )
 
 // startCounting starts the counter with the clicks that the last stop could not send, and has the next stop keep its own.
-func (n *Node) startCounting(visitors *visitor.Reader) *clicks.Counter {
+func (n *Node) startCounting(visitors *visitor.Reader, visitorKey []byte) *clicks.Counter {
 	unsent, err := n.takeUnsentClicks()
 	if err != nil {
 		n.log.Warn("the clicks that were left at the last stop are lost", "error", err)
 	}
-	counter := clicks.Start(clicks.Config{Visitors: visitors, Propose: n.cluster.Propose, Unsent: unsent, Now: n.config.Now, Log: n.log})
+	counter := clicks.Start(clicks.Config{
+		Visitors: visitors, Settings: n.machine.Settings, VisitorKey: visitorKey,
+		Propose: n.cluster.Propose, Unsent: unsent, Now: n.config.Now, Log: n.log,
+	})
 	n.onClose(func() {
 		left := counter.Close()
 		if left == nil {

@@ -43,6 +43,9 @@ func TestFilesAreAsOpenAPIDescribesThem(t *testing.T) {
 		{"GET", "/export/file", "/export/file", "", `{"content_type": "application/jsonl"}`},
 		{"GET", "/export/file", "/export/file?format=csv", "", `{"content_type": "text/csv; charset=utf-8"}`},
 		{"GET", "/links/{code}/stats", "/links/menu/stats?format=csv", "", `{"content_type": "text/csv; charset=utf-8"}`},
+		{"GET", "/stats", "/stats?format=csv&breakdowns", "", `{"content_type": "text/csv; charset=utf-8"}`},
+		{"GET", "/stats", "/stats?tag=", "", `{"error": "invalid_request"}`},
+		{"GET", "/stats/top", "/stats/top?format=csv", "", `{"content_type": "text/csv; charset=utf-8"}`},
 		{"GET", "/links/{code}/stats", "/links/menu/stats?format=xml", "", `{"error": "invalid_request"}`},
 		{"GET", "/links/{code}/stats", "/links/none/stats?format=csv", "", `{"error": "not_found"}`},
 	} {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/cluster"
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
 	"github.com/skifflinks/skiff/internal/search"
 	"github.com/skifflinks/skiff/internal/server/jobs"
@@ -23,6 +24,7 @@ func (n *Node) report(r metrics.Report, parts handlers) {
 		r.Counter("access_log_dropped_total", "Lines of the access log that were lost to a slow or failing disk.", n.access.Dropped())
 	}
 	reportVisits(r, parts)
+	n.reportEvents(r, parts.events)
 	n.reportLinks(r, parts)
 	n.reportJobs(r)
 	n.reportBackups(r, parts.backups)
@@ -48,6 +50,8 @@ func (n *Node) reportLinks(r metrics.Report, parts handlers) {
 	r.Gauge("codes_held", "Codes that are left in this node's ranges.", float64(space.Held))
 	r.Gauge("code_length", "Characters in a newly leased code.", float64(space.Length))
 	r.Gauge("code_space_used_ratio", "Share of the codes of that length that are leased. At 0.3 codes get longer.", space.Used)
+	r.Gauge("clicks_unsummed_links", "The oldest links, whose clicks from before the upgrade are not in their account's sum yet.",
+		float64(min(n.machine.Progress().UnsummedPages*clickrows.PageLinks, n.machine.Progress().LastPosition)))
 	var unindexed uint64
 	if n.store.Read(func(view *store.View) { unindexed = search.Unindexed(view) }) == nil {
 		r.Gauge("search_unindexed_links", "The newest links, which this node's search index lacks.", float64(unindexed))

@@ -18,6 +18,7 @@ import (
 	"github.com/skifflinks/skiff/fsm"
 	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
+	"github.com/skifflinks/skiff/internal/observe/linelog"
 	"github.com/skifflinks/skiff/internal/server/certs"
 	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
@@ -47,9 +48,10 @@ type Node struct {
 	admission  *admission.Controller
 	httpServer *httpserver.Server
 	grpcServer *grpc.Server
-	// certs is nil without TLS, and access without an access log.
-	certs  *certs.Set
-	access *accesslog.Log
+	// certs is nil without TLS, and each log if it is not asked for.
+	certs    *certs.Set
+	access   *accesslog.Log
+	clickLog *linelog.File
 
 	draining atomic.Bool
 	failed   chan error
@@ -92,6 +94,9 @@ func (n *Node) start() (err error) {
 	}
 	n.closers = append(n.closers, n.dir.Close)
 	if err := n.openAccessLog(); err != nil {
+		return err
+	}
+	if err := n.openClickLog(); err != nil {
 		return err
 	}
 	bound, err := listen(config, n.certs)

@@ -27,6 +27,8 @@ const (
 	ServerFile = "server.url"
 	// ClicksFile holds, between a stop and the next start, the clicks that the cluster could not take.
 	ClicksFile = "clicks.unsent"
+	// SpoolDir holds the events that webhooks have yet to take.
+	SpoolDir = "spool"
 	// DamagedDir holds the files that a node replaced when it mended itself.
 	DamagedDir = "damaged"
 

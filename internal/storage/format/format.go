@@ -43,6 +43,10 @@ const (
 	BasePaths Feature = 2
 	// ClicksUsedOnce lets a form be sent twice for one click.
 	ClicksUsedOnce Feature = 2
+	// ClicksDescribed adds the system and the rule to an hour of clicks, and the latest click to a link's totals.
+	ClicksDescribed Feature = 2
+	// ClicksSummed keeps a sum of each account's clicks.
+	ClicksSummed Feature = 2
 )
 
 // In reports whether a cluster with these settings has the feature.

@@ -68,7 +68,7 @@ func TestWhatNoLevelHasIsUnknown(t *testing.T) {
 		"a field of a link":   inLink(number(999)),
 		"a field's wire type": inLink(number(longURL)),
 		"a value of an enum":  encode(t, `commands { change_link { moderation: 99 } }`),
-		"a third total":       encode(t, `commands { count_clicks { pages { totals: "\000\003\001\000\001" } } }`),
+		"a fourth total":      encode(t, `commands { count_clicks { pages { totals: "\000\004\001\000\001\001" } } }`),
 		"a facet":             encode(t, `commands { count_clicks { pages { hours { row: "\000\002\377\001" } } } }`),
 	} {
 		if _, err := NeededBy(encoded); !errors.Is(err, ErrUnknown) {

@@ -14,13 +14,21 @@ import (
 
 // A page's rows lie together in this order, so one walk serves a sorted batch of counts.
 const (
-	spanLife = iota
-	spanDay  // numbered from 1970, in UTC
-	spanHour // likewise
+	spanLife = byte(clickrows.Life)
+	spanDay  = byte(clickrows.Day)
+	spanHour = byte(clickrows.Hourly)
 )
 
 func clickKey(to []byte, page uint64, span byte, number uint32) []byte {
 	return binary.BigEndian.AppendUint32(append(numbered(append(to, kindClicks), page), span), number)
+}
+
+// parseClickKey gives zeros for what is too short to be one.
+func parseClickKey(key []byte) (page uint64, span byte, number uint32) {
+	if len(key) < 14 {
+		return 0, 0, 0
+	}
+	return binary.BigEndian.Uint64(key[1:]), key[9], binary.BigEndian.Uint32(key[10:])
 }
 
 func detailKey(hour uint32, page uint64) []byte {
@@ -59,6 +67,24 @@ func (v *View) clickBodies(position uint64, span byte, first, last int64) iter.S
 			}
 		}
 	}
+}
+
+// LastClick finds the minute, from 1970, of a link's latest click in its rows, or returns zero. Of a day that has been
+// rolled up it gives the start. It is for clicks from below format level 2, since later ones are noted in the totals.
+func (v *View) LastClick(position uint64) (minute uint64) {
+	page, slot := clickrows.Place(position)
+	for key, row := range v.backward(clickKey(nil, page, spanDay, 0), clickKey(nil, page+1, spanLife, 0)) {
+		body := clickrows.Row(row).Find(slot)
+		if body == nil {
+			continue
+		}
+		_, span, number := parseClickKey(key)
+		if span == spanDay {
+			return uint64(number) * 24 * 60
+		}
+		return uint64(number)*60 + uint64(clickrows.Hour(body).LastMinute())
+	}
+	return 0
 }
 
 // AddClicks adds to the rows of pages, which must be in order, as must their
@@ -101,6 +127,16 @@ func (t *Tx) AddClicks(pages []*pb.ClickPage, added func(page *pb.ClickPage, tot
 	}
 }
 
+// AddDay adds to a page's row for a day that has been rolled up.
+func (t *Tx) AddDay(page uint64, day uint32, row clickrows.Row) {
+	key := clickKey(nil, page, spanDay, day)
+	stored, found := t.probe(key)
+	if !found {
+		stored = nil
+	}
+	t.PutEntry(key, t.adder.AddTotals(stored, row))
+}
+
 func (v *View) oldDetail(beforeHour int64) iter.Seq2[[]byte, []byte] {
 	return v.between([]byte{kindDetail}, detailKey(uint32(min(max(beforeHour, 0), math.MaxUint32)), 0))
 }
@@ -117,18 +153,14 @@ func (v *View) HasOldClicks(beforeHour int64) bool {
 func (t *Tx) RollUpClicks(beforeHour int64, limit int) {
 	for detail := range t.oldDetail(beforeHour) {
 		hour, page := binary.BigEndian.Uint32(detail[1:]), binary.BigEndian.Uint64(detail[5:])
-		hourKey, dayKey := clickKey(nil, page, spanHour, hour), clickKey(nil, page, spanDay, hour/24)
+		hourKey := clickKey(nil, page, spanHour, hour)
 		var sums clickrows.Row
 		if row, found := t.probe(hourKey); found {
 			for slot, body := range clickrows.Row(row).Entries() {
 				sums = sums.Append(slot, clickrows.Totals{Clicks: clickrows.Hour(body).Clicks(0)}.Append(nil))
 			}
 		}
-		day, found := t.probe(dayKey)
-		if !found {
-			day = nil
-		}
-		t.PutEntry(dayKey, t.adder.AddTotals(day, sums))
+		t.AddDay(page, hour/24, sums)
 		t.delete(hourKey)
 		t.delete(detail)
 		if limit--; limit == 0 {

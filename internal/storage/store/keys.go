@@ -11,9 +11,11 @@ import (
 // This layout is part of the stored format.
 const (
 	kindBinned   = 'B' // account or nothing, 0, time of deletion, position; the value refers to a tombstone
+	kindVisitors = 'V' // four bytes of day, position; the value is a clickrows.Sketch
+	kindWebhook  = 'W' // account, 0, id
 	kindAccount  = 'a' // name
 	kindBlocked  = 'b' // host, 0, start of a path or nothing
-	kindClicks   = 'c' // page, span, four bytes of day or hour; the value is a tally.Row
+	kindClicks   = 'c' // page, span, four bytes of day or hour; the value is a clickrows.Row
 	kindDetail   = 'd' // four bytes of hour, page: that hour's row exists
 	kindFile     = 'f' // four bytes of domain, name
 	kindNumbered = 'g' // the number of a generated code, in seven bytes of seven bits; the value is a link

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
@@ -262,6 +263,22 @@ func (t *Tx) PutLink(stored *pb.Link) { t.putLinkAt(t.homeOf(stored), stored) }
 // PutRecord stores a link whose account, tags and expiry have not changed. It leaves the lists alone, since a write
 // into the middle of one has that compacted again.
 func (t *Tx) PutRecord(stored *pb.Link) { t.putRecordAt(t.homeOf(stored), stored) }
+
+// Retag stores a link of which nothing that it is listed by has changed but its tags. It touches only their lists.
+func (t *Tx) Retag(stored, changed *pb.Link) {
+	h := t.homeOf(stored)
+	t.putRecordAt(h, changed)
+	for _, tag := range stored.Tags {
+		if !slices.Contains(changed.Tags, tag) {
+			t.delete(numbered(listPrefix(stored.Account, tag), stored.Position))
+		}
+	}
+	for _, tag := range changed.Tags {
+		if !slices.Contains(stored.Tags, tag) {
+			t.PutEntry(numbered(listPrefix(stored.Account, tag), stored.Position), h.appendReference(nil))
+		}
+	}
+}
 
 func (t *Tx) putLinkAt(h home, stored *pb.Link) {
 	t.putRecordAt(h, stored)

@@ -66,6 +66,15 @@ func (v *View) LinkAt(account string, position uint64) *pb.Link {
 	return nil
 }
 
+// TombstoneAt returns what is left of the deleted link at a position, or nil.
+func (v *View) TombstoneAt(position uint64) *pb.Link {
+	listed := v.between(numbered(listPrefix("", ""), position), numbered(listPrefix("", ""), position+1))
+	for found := range v.referredIf(listed, (*pb.Link).GetDeleted) {
+		return found
+	}
+	return nil
+}
+
 // OldestLinks yields up to limit links of some lists, each once, in
 // order from a position on. The account "" has the deleted links, and any other may be deleted too.
 func (v *View) OldestLinks(lists []List, from uint64, limit int) iter.Seq[*pb.Link] {

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cockroachdb/pebble/v2"
 )
 
 // TagSpellings yields an account's tags that differ from one in no more than letter case, and have links.
@@ -38,6 +40,25 @@ func (v *View) TagSpellings(account, tag string) iter.Seq[string] {
 			return true
 		}
 		spell("", tag)
+	}
+}
+
+// Tags yields each spelling of each of an account's tags that is after a given one, in the order of their bytes.
+func (v *View) Tags(account, after string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		front := account + "\x00"
+		lists, err := v.reader.NewIter(&pebble.IterOptions{UpperBound: key(kindListed, account+"\x01")})
+		if err != nil {
+			v.fail(err)
+			return
+		}
+		defer func() { v.failRead(lists.Close()) }()
+		for tag := after; lists.SeekGE(key(kindListed, front+tag+"\x01")); {
+			spelling, _, _ := bytes.Cut(lists.Key()[1+len(front):], []byte{0})
+			if tag = string(spelling); !yield(tag) {
+				return
+			}
+		}
 	}
 }
 

@@ -30,7 +30,7 @@ const (
 
 // The cluster and the browser are slow to start, so the tests share them. Each has its own cookies and links.
 func TestConsole(t *testing.T) {
-	s := startSite(t, nil)
+	s := startSite(t, nil, "--webhook-networks", "127.0.0.1")
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *site)
@@ -48,6 +48,7 @@ func TestConsole(t *testing.T) {
 		{"a prefetch", testPrefetch},
 		{"rules, edits and the bin", testRescue},
 		{"a domain's pages and files", testBrand},
+		{"a campaign, its tag and a webhook", testCampaign},
 		{"the cookie", testCookie},
 		{"every page fits and is labelled", testLooks},
 		{"an outage", testOutage}, // last, since it kills nodes

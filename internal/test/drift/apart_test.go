@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/skifflinks/skiff/internal/test/testbed"
 )
@@ -44,6 +45,7 @@ func TestRecentClicksAreShown(t *testing.T) {
 	// The clicks that it comes with are not recent, so the two counts differ.
 	record := object{"code": code, "domain": sampleDomain, "long_url": "https://example.com/", "clicks_total": 41}
 	succeed(t, "the REST import", s.rest().importRecord(record))
+	before := time.Now().Truncate(time.Minute)
 	must(testbed.Send(http.MethodGet, s.url, "/"+code, "", "Host", sampleDomain, "User-Agent", testbed.Browser))
 	s.check(testbed.Eventually(func() error {
 		if text(s.rest().get(code)["clicks_total"]) != "42" {
@@ -53,6 +55,10 @@ func TestRecentClicksAreShown(t *testing.T) {
 	}))
 	for _, f := range s.fronts() {
 		compare(t, "a "+f.name+" get", f.get(code), object{"clicks_24h": 1})
+		last, err := time.Parse(time.RFC3339, text(f.get(code)["last_clicked_at"]))
+		if err != nil || last.Before(before) || last.After(time.Now()) {
+			t.Errorf("a %s get has the field last_clicked_at at %v, %v", f.name, last, err)
+		}
 	}
 }
 

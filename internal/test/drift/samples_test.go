@@ -85,7 +85,9 @@ var everyCondition = object{
 }
 
 // apart names the fields that cannot be set on the sample. Each has a test of its own in apart_test.go, or a scenario.
-var apart = []string{"deleted", "import_id", "clicks_24h", "reuse", "created_by_id", "expires_in", "revisions", "binned"}
+var apart = []string{
+	"deleted", "import_id", "clicks_24h", "last_clicked_at", "clicks_in_span", "reuse", "created_by_id", "expires_in", "revisions", "binned",
+}
 
 // namesOf returns the JSON names of a struct's fields.
 func namesOf[T any]() (names []string) {

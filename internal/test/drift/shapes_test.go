@@ -112,5 +112,6 @@ func TestEveryTypeHasEveryField(t *testing.T) {
 	// The id of a link's maker means nothing in another cluster.
 	same(stored.without("position", "created_by_id"), record.without("short_url", "clicks_total", "bot_clicks_total", "import_id"))
 	// An owner is not shown how a code matches, nor a tombstone. The rest is derived.
-	same(stored.without("position", "any_case", "deleted"), shown.without("short_url", "status", "clicks_total", "clicks_24h"))
+	same(stored.without("position", "any_case", "deleted"),
+		shown.without("short_url", "status", "clicks_total", "clicks_24h", "last_clicked_at", "clicks_in_span"))
 }

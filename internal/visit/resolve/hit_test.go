@@ -28,8 +28,9 @@ func hit(t testing.TB, rules []*pb.Rule) func() {
 	if err != nil {
 		t.Fatal(err)
 	}
+	settings := &pb.Settings{FormatLevel: 2}
 	counter := clicks.Start(clicks.Config{
-		Visitors: visitors, Now: time.Now, Log: slog.New(slog.DiscardHandler),
+		Visitors: visitors, Settings: func() *pb.Settings { return settings }, Now: time.Now, Log: slog.New(slog.DiscardHandler),
 		Propose: func(context.Context, ...*pb.Command) (*pb.Outcome, error) { return nil, errors.New("no leader") },
 	})
 	t.Cleanup(func() {

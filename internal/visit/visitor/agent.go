@@ -35,7 +35,7 @@ func (d Device) String() string {
 	return names[d]
 }
 
-// OS is an operating system that rules can name.
+// OS is an operating system that rules can name. Its numbers are stored with clicks, so new ones go at the end, up to 7.
 type OS uint8
 
 const (
@@ -49,7 +49,11 @@ const (
 
 // String returns "" for any other system.
 func (o OS) String() string {
-	return [...]string{osIOS: "ios", osAndroid: "android", osWindows: "windows", osMac: "macos", osLinux: "linux"}[o]
+	names := [...]string{osIOS: "ios", osAndroid: "android", osWindows: "windows", osMac: "macos", osLinux: "linux"}
+	if int(o) >= len(names) {
+		return ""
+	}
+	return names[o]
 }
 
 // Browser is a browser, or an app that has one inside. Its numbers are stored with

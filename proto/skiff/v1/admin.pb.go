@@ -924,6 +924,8 @@ type Account struct {
 	CreatedAt        *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// What the account's calls mean when they name no domain. Empty is the cluster's default domain.
 	DefaultDomain string `protobuf:"bytes,8,opt,name=default_domain,json=defaultDomain,proto3" json:"default_domain,omitempty"`
+	// Its statistics estimate the visitors of each day.
+	CountVisitors bool `protobuf:"varint,9,opt,name=count_visitors,json=countVisitors,proto3" json:"count_visitors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1012,6 +1014,13 @@ func (x *Account) GetDefaultDomain() string {
 		return x.DefaultDomain
 	}
 	return ""
+}
+
+func (x *Account) GetCountVisitors() bool {
+	if x != nil {
+		return x.CountVisitors
+	}
+	return false
 }
 
 // Key is an API key.
@@ -1355,6 +1364,7 @@ type CreateAccountRequest struct {
 	CreatesPerMinute *int32 `protobuf:"varint,3,opt,name=creates_per_minute,json=createsPerMinute,proto3,oneof" json:"creates_per_minute,omitempty"`
 	MaxAliases       *int32 `protobuf:"varint,4,opt,name=max_aliases,json=maxAliases,proto3,oneof" json:"max_aliases,omitempty"`
 	DefaultDomain    string `protobuf:"bytes,5,opt,name=default_domain,json=defaultDomain,proto3" json:"default_domain,omitempty"`
+	CountVisitors    bool   `protobuf:"varint,6,opt,name=count_visitors,json=countVisitors,proto3" json:"count_visitors,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -1422,6 +1432,13 @@ func (x *CreateAccountRequest) GetDefaultDomain() string {
 		return x.DefaultDomain
 	}
 	return ""
+}
+
+func (x *CreateAccountRequest) GetCountVisitors() bool {
+	if x != nil {
+		return x.CountVisitors
+	}
+	return false
 }
 
 type CreateAccountResponse struct {
@@ -1655,8 +1672,10 @@ type UpdateAccountRequest struct {
 	CreatesPerMinute *int32                 `protobuf:"varint,5,opt,name=creates_per_minute,json=createsPerMinute,proto3,oneof" json:"creates_per_minute,omitempty"`
 	MaxAliases       *int32                 `protobuf:"varint,6,opt,name=max_aliases,json=maxAliases,proto3,oneof" json:"max_aliases,omitempty"`
 	DefaultDomain    string                 `protobuf:"bytes,7,opt,name=default_domain,json=defaultDomain,proto3" json:"default_domain,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The only field that a manager of the account may change.
+	CountVisitors bool `protobuf:"varint,8,opt,name=count_visitors,json=countVisitors,proto3" json:"count_visitors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UpdateAccountRequest) Reset() {
@@ -1736,6 +1755,13 @@ func (x *UpdateAccountRequest) GetDefaultDomain() string {
 		return x.DefaultDomain
 	}
 	return ""
+}
+
+func (x *UpdateAccountRequest) GetCountVisitors() bool {
+	if x != nil {
+		return x.CountVisitors
+	}
+	return false
 }
 
 type UpdateAccountResponse struct {
@@ -2839,7 +2865,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\acluster\x18\x01 \x01(\v2\x11.skiff.v1.ClusterR\acluster\"\x0f\n" +
 	"\rBackupRequest\"$\n" +
 	"\x0eBackupResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"\xcd\x02\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xf4\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1c\n" +
@@ -2850,7 +2876,8 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\aaliases\x18\x06 \x01(\x05R\aaliases\x129\n" +
 	"\n" +
 	"created_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12%\n" +
-	"\x0edefault_domain\x18\b \x01(\tR\rdefaultDomainB\x15\n" +
+	"\x0edefault_domain\x18\b \x01(\tR\rdefaultDomain\x12%\n" +
+	"\x0ecount_visitors\x18\t \x01(\bR\rcountVisitorsB\x15\n" +
 	"\x13_creates_per_minuteB\x0e\n" +
 	"\f_max_aliases\"\xd2\x02\n" +
 	"\x03Key\x12\x0e\n" +
@@ -2888,14 +2915,15 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x16\n" +
 	"\x06action\x18\x04 \x01(\tR\x06action\x12\x16\n" +
 	"\x06target\x18\x05 \x01(\tR\x06target\x12\x16\n" +
-	"\x06detail\x18\x06 \x01(\tR\x06detail\"\xe7\x01\n" +
+	"\x06detail\x18\x06 \x01(\tR\x06detail\"\x8e\x02\n" +
 	"\x14CreateAccountRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x121\n" +
 	"\x12creates_per_minute\x18\x03 \x01(\x05H\x00R\x10createsPerMinute\x88\x01\x01\x12$\n" +
 	"\vmax_aliases\x18\x04 \x01(\x05H\x01R\n" +
 	"maxAliases\x88\x01\x01\x12%\n" +
-	"\x0edefault_domain\x18\x05 \x01(\tR\rdefaultDomainB\x15\n" +
+	"\x0edefault_domain\x18\x05 \x01(\tR\rdefaultDomain\x12%\n" +
+	"\x0ecount_visitors\x18\x06 \x01(\bR\rcountVisitorsB\x15\n" +
 	"\x13_creates_per_minuteB\x0e\n" +
 	"\f_max_aliases\"q\n" +
 	"\x15CreateAccountResponse\x12+\n" +
@@ -2907,7 +2935,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\aaccount\x18\x01 \x01(\v2\x11.skiff.v1.AccountR\aaccount\"\x15\n" +
 	"\x13ListAccountsRequest\"E\n" +
 	"\x14ListAccountsResponse\x12-\n" +
-	"\baccounts\x18\x01 \x03(\v2\x11.skiff.v1.AccountR\baccounts\"\xc2\x02\n" +
+	"\baccounts\x18\x01 \x03(\v2\x11.skiff.v1.AccountR\baccounts\"\xe9\x02\n" +
 	"\x14UpdateAccountRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12;\n" +
 	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
@@ -2917,7 +2945,8 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x12creates_per_minute\x18\x05 \x01(\x05H\x00R\x10createsPerMinute\x88\x01\x01\x12$\n" +
 	"\vmax_aliases\x18\x06 \x01(\x05H\x01R\n" +
 	"maxAliases\x88\x01\x01\x12%\n" +
-	"\x0edefault_domain\x18\a \x01(\tR\rdefaultDomainB\x15\n" +
+	"\x0edefault_domain\x18\a \x01(\tR\rdefaultDomain\x12%\n" +
+	"\x0ecount_visitors\x18\b \x01(\bR\rcountVisitorsB\x15\n" +
 	"\x13_creates_per_minuteB\x0e\n" +
 	"\f_max_aliases\"q\n" +
 	"\x15UpdateAccountResponse\x12+\n" +

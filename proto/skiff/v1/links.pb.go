@@ -59,9 +59,13 @@ type Link struct {
 	// The id of that person, or of that key if it is a contributor. Otherwise it is empty.
 	CreatedById string `protobuf:"bytes,22,opt,name=created_by_id,json=createdById,proto3" json:"created_by_id,omitempty"`
 	// Its long_url and rules can be changed. This never changes, and neither does forward_path.
-	Editable      bool    `protobuf:"varint,23,opt,name=editable,proto3" json:"editable,omitempty"`
-	Rules         []*Rule `protobuf:"bytes,24,rep,name=rules,proto3" json:"rules,omitempty"`
-	ForwardPath   bool    `protobuf:"varint,25,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	Editable    bool    `protobuf:"varint,23,opt,name=editable,proto3" json:"editable,omitempty"`
+	Rules       []*Rule `protobuf:"bytes,24,rep,name=rules,proto3" json:"rules,omitempty"`
+	ForwardPath bool    `protobuf:"varint,25,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	// The minute of the latest click by a person. Unset if none is known.
+	LastClickedAt *timestamppb.Timestamp `protobuf:"bytes,26,opt,name=last_clicked_at,json=lastClickedAt,proto3" json:"last_clicked_at,omitempty"`
+	// Set only in a ranking over a span.
+	ClicksInSpan  int64 `protobuf:"varint,27,opt,name=clicks_in_span,json=clicksInSpan,proto3" json:"clicks_in_span,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -269,6 +273,20 @@ func (x *Link) GetForwardPath() bool {
 		return x.ForwardPath
 	}
 	return false
+}
+
+func (x *Link) GetLastClickedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastClickedAt
+	}
+	return nil
+}
+
+func (x *Link) GetClicksInSpan() int64 {
+	if x != nil {
+		return x.ClicksInSpan
+	}
+	return 0
 }
 
 type CreateLinkRequest struct {
@@ -1262,7 +1280,13 @@ type UpdateTagRequest struct {
 	Tag      string                 `protobuf:"bytes,1,opt,name=tag,proto3" json:"tag,omitempty"`
 	Disabled *bool                  `protobuf:"varint,2,opt,name=disabled,proto3,oneof" json:"disabled,omitempty"`
 	// For admins; by default the caller's.
-	Account       string `protobuf:"bytes,3,opt,name=account,proto3" json:"account,omitempty"`
+	Account string `protobuf:"bytes,3,opt,name=account,proto3" json:"account,omitempty"`
+	// In place of disabled: another name for the tag. If that is in use, the two are merged.
+	Name *string `protobuf:"bytes,4,opt,name=name,proto3,oneof" json:"name,omitempty"`
+	// Stop after about this many links, so that the caller can show progress. Unset is all of them.
+	Limit int32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The next_cursor of the call before.
+	Cursor        string `protobuf:"bytes,6,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1318,13 +1342,37 @@ func (x *UpdateTagRequest) GetAccount() string {
 	return ""
 }
 
+func (x *UpdateTagRequest) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+func (x *UpdateTagRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *UpdateTagRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
 type UpdateTagResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Changed int32                  `protobuf:"varint,1,opt,name=changed,proto3" json:"changed,omitempty"`
 	// The nodes that had not applied the change a second after it was made.
 	UnconfirmedNodes []string `protobuf:"bytes,2,rep,name=unconfirmed_nodes,json=unconfirmedNodes,proto3" json:"unconfirmed_nodes,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The links that the change has yet to reach, and where it goes on. Both are unset when it is finished.
+	Remaining     int64  `protobuf:"varint,3,opt,name=remaining,proto3" json:"remaining,omitempty"`
+	NextCursor    string `protobuf:"bytes,4,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UpdateTagResponse) Reset() {
@@ -1369,6 +1417,20 @@ func (x *UpdateTagResponse) GetUnconfirmedNodes() []string {
 		return x.UnconfirmedNodes
 	}
 	return nil
+}
+
+func (x *UpdateTagResponse) GetRemaining() int64 {
+	if x != nil {
+		return x.Remaining
+	}
+	return 0
+}
+
+func (x *UpdateTagResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
 }
 
 type ResolveLinkRequest struct {
@@ -1743,7 +1805,14 @@ type ListTopLinksRequest struct {
 	// 10 if unset, and at most 100.
 	Limit int32 `protobuf:"varint,1,opt,name=limit,proto3" json:"limit,omitempty"`
 	// For admins; by default the caller's. "*" is every account.
-	Account       string `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
+	Account string `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
+	// Only links with this tag, or on this domain.
+	Tag    string `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
+	Domain string `protobuf:"bytes,4,opt,name=domain,proto3" json:"domain,omitempty"`
+	// As for a link's statistics. With neither from nor to, links are ranked by all their clicks.
+	From          string `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
+	To            string `protobuf:"bytes,6,opt,name=to,proto3" json:"to,omitempty"`
+	Tz            string `protobuf:"bytes,7,opt,name=tz,proto3" json:"tz,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1788,6 +1857,41 @@ func (x *ListTopLinksRequest) GetLimit() int32 {
 func (x *ListTopLinksRequest) GetAccount() string {
 	if x != nil {
 		return x.Account
+	}
+	return ""
+}
+
+func (x *ListTopLinksRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *ListTopLinksRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *ListTopLinksRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *ListTopLinksRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *ListTopLinksRequest) GetTz() string {
+	if x != nil {
+		return x.Tz
 	}
 	return ""
 }
@@ -1840,7 +1944,7 @@ var File_skiff_v1_links_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_links_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16skiff/v1/domains.proto\x1a\x17skiff/v1/identity.proto\x1a\x16skiff/v1/records.proto\x1a\x14skiff/v1/rules.proto\x1a\x14skiff/v1/stats.proto\"\xe0\x06\n" +
+	"\x14skiff/v1/links.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16skiff/v1/domains.proto\x1a\x17skiff/v1/identity.proto\x1a\x16skiff/v1/records.proto\x1a\x14skiff/v1/rules.proto\x1a\x14skiff/v1/stats.proto\"\xca\a\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1b\n" +
@@ -1875,7 +1979,9 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\rcreated_by_id\x18\x16 \x01(\tR\vcreatedById\x12\x1a\n" +
 	"\beditable\x18\x17 \x01(\bR\beditable\x12$\n" +
 	"\x05rules\x18\x18 \x03(\v2\x0e.skiff.v1.RuleR\x05rules\x12!\n" +
-	"\fforward_path\x18\x19 \x01(\bR\vforwardPathB\r\n" +
+	"\fforward_path\x18\x19 \x01(\bR\vforwardPath\x12B\n" +
+	"\x0flast_clicked_at\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\rlastClickedAt\x12$\n" +
+	"\x0eclicks_in_span\x18\x1b \x01(\x03R\fclicksInSpanB\r\n" +
 	"\v_max_clicks\"\xaf\x04\n" +
 	"\x11CreateLinkRequest\x12\x19\n" +
 	"\blong_url\x18\x01 \x01(\tR\alongUrl\x12\x14\n" +
@@ -1963,15 +2069,22 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x1c\n" +
 	"\tpermanent\x18\x03 \x01(\bR\tpermanent\"A\n" +
 	"\x12DeleteLinkResponse\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"l\n" +
+	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"\xbc\x01\n" +
 	"\x10UpdateTagRequest\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x1f\n" +
 	"\bdisabled\x18\x02 \x01(\bH\x00R\bdisabled\x88\x01\x01\x12\x18\n" +
-	"\aaccount\x18\x03 \x01(\tR\aaccountB\v\n" +
-	"\t_disabled\"Z\n" +
+	"\aaccount\x18\x03 \x01(\tR\aaccount\x12\x17\n" +
+	"\x04name\x18\x04 \x01(\tH\x01R\x04name\x88\x01\x01\x12\x14\n" +
+	"\x05limit\x18\x05 \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06cursor\x18\x06 \x01(\tR\x06cursorB\v\n" +
+	"\t_disabledB\a\n" +
+	"\x05_name\"\x99\x01\n" +
 	"\x11UpdateTagResponse\x12\x18\n" +
 	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"\xfd\x01\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\x12\x1c\n" +
+	"\tremaining\x18\x03 \x01(\x03R\tremaining\x12\x1f\n" +
+	"\vnext_cursor\x18\x04 \x01(\tR\n" +
+	"nextCursor\"\xfd\x01\n" +
 	"\x12ResolveLinkRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x0e\n" +
@@ -2005,10 +2118,15 @@ const file_skiff_v1_links_proto_rawDesc = "" +
 	"\a_margin\"L\n" +
 	"\x11GetQRCodeResponse\x12\x14\n" +
 	"\x05image\x18\x01 \x01(\fR\x05image\x12!\n" +
-	"\fcontent_type\x18\x02 \x01(\tR\vcontentType\"E\n" +
+	"\fcontent_type\x18\x02 \x01(\tR\vcontentType\"\xa3\x01\n" +
 	"\x13ListTopLinksRequest\x12\x14\n" +
 	"\x05limit\x18\x01 \x01(\x05R\x05limit\x12\x18\n" +
-	"\aaccount\x18\x02 \x01(\tR\aaccount\"<\n" +
+	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x10\n" +
+	"\x03tag\x18\x03 \x01(\tR\x03tag\x12\x16\n" +
+	"\x06domain\x18\x04 \x01(\tR\x06domain\x12\x12\n" +
+	"\x04from\x18\x05 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x06 \x01(\tR\x02to\x12\x0e\n" +
+	"\x02tz\x18\a \x01(\tR\x02tz\"<\n" +
 	"\x14ListTopLinksResponse\x12$\n" +
 	"\x05links\x18\x01 \x03(\v2\x0e.skiff.v1.LinkR\x05links2\xca\t\n" +
 	"\vLinkService\x12G\n" +
@@ -2089,59 +2207,60 @@ var file_skiff_v1_links_proto_depIdxs = []int32{
 	22, // 1: skiff.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
 	22, // 2: skiff.v1.Link.starts_at:type_name -> google.protobuf.Timestamp
 	23, // 3: skiff.v1.Link.rules:type_name -> skiff.v1.Rule
-	22, // 4: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	22, // 5: skiff.v1.CreateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
-	23, // 6: skiff.v1.CreateLinkRequest.rules:type_name -> skiff.v1.Rule
-	0,  // 7: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
-	0,  // 8: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
-	1,  // 9: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
-	0,  // 10: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
-	6,  // 11: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
-	0,  // 12: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
-	24, // 13: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
-	22, // 14: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
-	22, // 15: skiff.v1.UpdateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
-	23, // 16: skiff.v1.UpdateLinkRequest.rules:type_name -> skiff.v1.Rule
-	0,  // 17: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
-	22, // 18: skiff.v1.ResolveLinkRequest.at:type_name -> google.protobuf.Timestamp
-	0,  // 19: skiff.v1.ListTopLinksResponse.links:type_name -> skiff.v1.Link
-	1,  // 20: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
-	3,  // 21: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
-	5,  // 22: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
-	8,  // 23: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
-	10, // 24: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
-	12, // 25: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
-	14, // 26: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
-	16, // 27: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
-	18, // 28: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
-	25, // 29: skiff.v1.LinkService.GetLinkStats:input_type -> skiff.v1.GetLinkStatsRequest
-	20, // 30: skiff.v1.LinkService.ListTopLinks:input_type -> skiff.v1.ListTopLinksRequest
-	26, // 31: skiff.v1.LinkService.ImportLinks:input_type -> skiff.v1.ImportLinksRequest
-	27, // 32: skiff.v1.LinkService.ExportLinks:input_type -> skiff.v1.ExportLinksRequest
-	28, // 33: skiff.v1.LinkService.ListDomains:input_type -> skiff.v1.ListDomainsRequest
-	29, // 34: skiff.v1.LinkService.GetIdentity:input_type -> skiff.v1.GetIdentityRequest
-	30, // 35: skiff.v1.LinkService.CreateSignInLink:input_type -> skiff.v1.CreateSignInLinkRequest
-	2,  // 36: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
-	4,  // 37: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
-	7,  // 38: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
-	9,  // 39: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
-	11, // 40: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
-	13, // 41: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
-	15, // 42: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
-	17, // 43: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
-	19, // 44: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
-	31, // 45: skiff.v1.LinkService.GetLinkStats:output_type -> skiff.v1.GetLinkStatsResponse
-	21, // 46: skiff.v1.LinkService.ListTopLinks:output_type -> skiff.v1.ListTopLinksResponse
-	32, // 47: skiff.v1.LinkService.ImportLinks:output_type -> skiff.v1.ImportLinksResponse
-	33, // 48: skiff.v1.LinkService.ExportLinks:output_type -> skiff.v1.ExportLinksResponse
-	34, // 49: skiff.v1.LinkService.ListDomains:output_type -> skiff.v1.ListDomainsResponse
-	35, // 50: skiff.v1.LinkService.GetIdentity:output_type -> skiff.v1.GetIdentityResponse
-	36, // 51: skiff.v1.LinkService.CreateSignInLink:output_type -> skiff.v1.CreateSignInLinkResponse
-	36, // [36:52] is the sub-list for method output_type
-	20, // [20:36] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	22, // 4: skiff.v1.Link.last_clicked_at:type_name -> google.protobuf.Timestamp
+	22, // 5: skiff.v1.CreateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 6: skiff.v1.CreateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
+	23, // 7: skiff.v1.CreateLinkRequest.rules:type_name -> skiff.v1.Rule
+	0,  // 8: skiff.v1.CreateLinkResponse.link:type_name -> skiff.v1.Link
+	0,  // 9: skiff.v1.GetLinkResponse.link:type_name -> skiff.v1.Link
+	1,  // 10: skiff.v1.BatchCreateLinksRequest.links:type_name -> skiff.v1.CreateLinkRequest
+	0,  // 11: skiff.v1.BatchResult.link:type_name -> skiff.v1.Link
+	6,  // 12: skiff.v1.BatchCreateLinksResponse.results:type_name -> skiff.v1.BatchResult
+	0,  // 13: skiff.v1.ListLinksResponse.links:type_name -> skiff.v1.Link
+	24, // 14: skiff.v1.UpdateLinkRequest.update_mask:type_name -> google.protobuf.FieldMask
+	22, // 15: skiff.v1.UpdateLinkRequest.expires_at:type_name -> google.protobuf.Timestamp
+	22, // 16: skiff.v1.UpdateLinkRequest.starts_at:type_name -> google.protobuf.Timestamp
+	23, // 17: skiff.v1.UpdateLinkRequest.rules:type_name -> skiff.v1.Rule
+	0,  // 18: skiff.v1.UpdateLinkResponse.link:type_name -> skiff.v1.Link
+	22, // 19: skiff.v1.ResolveLinkRequest.at:type_name -> google.protobuf.Timestamp
+	0,  // 20: skiff.v1.ListTopLinksResponse.links:type_name -> skiff.v1.Link
+	1,  // 21: skiff.v1.LinkService.CreateLink:input_type -> skiff.v1.CreateLinkRequest
+	3,  // 22: skiff.v1.LinkService.GetLink:input_type -> skiff.v1.GetLinkRequest
+	5,  // 23: skiff.v1.LinkService.BatchCreateLinks:input_type -> skiff.v1.BatchCreateLinksRequest
+	8,  // 24: skiff.v1.LinkService.ListLinks:input_type -> skiff.v1.ListLinksRequest
+	10, // 25: skiff.v1.LinkService.UpdateLink:input_type -> skiff.v1.UpdateLinkRequest
+	12, // 26: skiff.v1.LinkService.DeleteLink:input_type -> skiff.v1.DeleteLinkRequest
+	14, // 27: skiff.v1.LinkService.UpdateTag:input_type -> skiff.v1.UpdateTagRequest
+	16, // 28: skiff.v1.LinkService.ResolveLink:input_type -> skiff.v1.ResolveLinkRequest
+	18, // 29: skiff.v1.LinkService.GetQRCode:input_type -> skiff.v1.GetQRCodeRequest
+	25, // 30: skiff.v1.LinkService.GetLinkStats:input_type -> skiff.v1.GetLinkStatsRequest
+	20, // 31: skiff.v1.LinkService.ListTopLinks:input_type -> skiff.v1.ListTopLinksRequest
+	26, // 32: skiff.v1.LinkService.ImportLinks:input_type -> skiff.v1.ImportLinksRequest
+	27, // 33: skiff.v1.LinkService.ExportLinks:input_type -> skiff.v1.ExportLinksRequest
+	28, // 34: skiff.v1.LinkService.ListDomains:input_type -> skiff.v1.ListDomainsRequest
+	29, // 35: skiff.v1.LinkService.GetIdentity:input_type -> skiff.v1.GetIdentityRequest
+	30, // 36: skiff.v1.LinkService.CreateSignInLink:input_type -> skiff.v1.CreateSignInLinkRequest
+	2,  // 37: skiff.v1.LinkService.CreateLink:output_type -> skiff.v1.CreateLinkResponse
+	4,  // 38: skiff.v1.LinkService.GetLink:output_type -> skiff.v1.GetLinkResponse
+	7,  // 39: skiff.v1.LinkService.BatchCreateLinks:output_type -> skiff.v1.BatchCreateLinksResponse
+	9,  // 40: skiff.v1.LinkService.ListLinks:output_type -> skiff.v1.ListLinksResponse
+	11, // 41: skiff.v1.LinkService.UpdateLink:output_type -> skiff.v1.UpdateLinkResponse
+	13, // 42: skiff.v1.LinkService.DeleteLink:output_type -> skiff.v1.DeleteLinkResponse
+	15, // 43: skiff.v1.LinkService.UpdateTag:output_type -> skiff.v1.UpdateTagResponse
+	17, // 44: skiff.v1.LinkService.ResolveLink:output_type -> skiff.v1.ResolveLinkResponse
+	19, // 45: skiff.v1.LinkService.GetQRCode:output_type -> skiff.v1.GetQRCodeResponse
+	31, // 46: skiff.v1.LinkService.GetLinkStats:output_type -> skiff.v1.GetLinkStatsResponse
+	21, // 47: skiff.v1.LinkService.ListTopLinks:output_type -> skiff.v1.ListTopLinksResponse
+	32, // 48: skiff.v1.LinkService.ImportLinks:output_type -> skiff.v1.ImportLinksResponse
+	33, // 49: skiff.v1.LinkService.ExportLinks:output_type -> skiff.v1.ExportLinksResponse
+	34, // 50: skiff.v1.LinkService.ListDomains:output_type -> skiff.v1.ListDomainsResponse
+	35, // 51: skiff.v1.LinkService.GetIdentity:output_type -> skiff.v1.GetIdentityResponse
+	36, // 52: skiff.v1.LinkService.CreateSignInLink:output_type -> skiff.v1.CreateSignInLinkResponse
+	37, // [37:53] is the sub-list for method output_type
+	21, // [21:37] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_links_proto_init() }

@@ -36,11 +36,16 @@ type Stats struct {
 	To     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=to,proto3" json:"to,omitempty"`
 	Bucket string                 `protobuf:"bytes,7,opt,name=bucket,proto3" json:"bucket,omitempty"`
 	// Every bucket of the span, also the empty ones.
-	Series        []*Bucket `protobuf:"bytes,8,rep,name=series,proto3" json:"series,omitempty"`
-	Referrers     []*Share  `protobuf:"bytes,9,rep,name=referrers,proto3" json:"referrers,omitempty"`
-	Countries     []*Share  `protobuf:"bytes,10,rep,name=countries,proto3" json:"countries,omitempty"`
-	Devices       []*Share  `protobuf:"bytes,11,rep,name=devices,proto3" json:"devices,omitempty"`
-	Browsers      []*Share  `protobuf:"bytes,12,rep,name=browsers,proto3" json:"browsers,omitempty"`
+	Series    []*Bucket `protobuf:"bytes,8,rep,name=series,proto3" json:"series,omitempty"`
+	Referrers []*Share  `protobuf:"bytes,9,rep,name=referrers,proto3" json:"referrers,omitempty"`
+	Countries []*Share  `protobuf:"bytes,10,rep,name=countries,proto3" json:"countries,omitempty"`
+	Devices   []*Share  `protobuf:"bytes,11,rep,name=devices,proto3" json:"devices,omitempty"`
+	Browsers  []*Share  `protobuf:"bytes,12,rep,name=browsers,proto3" json:"browsers,omitempty"`
+	Os        []*Share  `protobuf:"bytes,13,rep,name=os,proto3" json:"os,omitempty"`
+	// Only for a link whose rules decided a click in the span. The names are numbers from 1, and "default".
+	Rules []*Share `protobuf:"bytes,14,rep,name=rules,proto3" json:"rules,omitempty"`
+	// The days that have an estimate, which only an account that counts visitors has.
+	Visitors      []*Visitors `protobuf:"bytes,15,rep,name=visitors,proto3" json:"visitors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +164,81 @@ func (x *Stats) GetBrowsers() []*Share {
 	return nil
 }
 
+func (x *Stats) GetOs() []*Share {
+	if x != nil {
+		return x.Os
+	}
+	return nil
+}
+
+func (x *Stats) GetRules() []*Share {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Stats) GetVisitors() []*Visitors {
+	if x != nil {
+		return x.Visitors
+	}
+	return nil
+}
+
+// Visitors estimates how many people clicked on one day.
+type Visitors struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In UTC, such as 2031-03-01.
+	Date          string `protobuf:"bytes,1,opt,name=date,proto3" json:"date,omitempty"`
+	Visitors      int64  `protobuf:"varint,2,opt,name=visitors,proto3" json:"visitors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Visitors) Reset() {
+	*x = Visitors{}
+	mi := &file_skiff_v1_stats_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Visitors) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Visitors) ProtoMessage() {}
+
+func (x *Visitors) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_stats_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Visitors.ProtoReflect.Descriptor instead.
+func (*Visitors) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Visitors) GetDate() string {
+	if x != nil {
+		return x.Date
+	}
+	return ""
+}
+
+func (x *Visitors) GetVisitors() int64 {
+	if x != nil {
+		return x.Visitors
+	}
+	return 0
+}
+
 // Bucket is a minute, an hour or a day.
 type Bucket struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -172,7 +252,7 @@ type Bucket struct {
 
 func (x *Bucket) Reset() {
 	*x = Bucket{}
-	mi := &file_skiff_v1_stats_proto_msgTypes[1]
+	mi := &file_skiff_v1_stats_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -184,7 +264,7 @@ func (x *Bucket) String() string {
 func (*Bucket) ProtoMessage() {}
 
 func (x *Bucket) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_stats_proto_msgTypes[1]
+	mi := &file_skiff_v1_stats_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -197,7 +277,7 @@ func (x *Bucket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bucket.ProtoReflect.Descriptor instead.
 func (*Bucket) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{1}
+	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Bucket) GetT() *timestamppb.Timestamp {
@@ -233,7 +313,7 @@ type Share struct {
 
 func (x *Share) Reset() {
 	*x = Share{}
-	mi := &file_skiff_v1_stats_proto_msgTypes[2]
+	mi := &file_skiff_v1_stats_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -245,7 +325,7 @@ func (x *Share) String() string {
 func (*Share) ProtoMessage() {}
 
 func (x *Share) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_stats_proto_msgTypes[2]
+	mi := &file_skiff_v1_stats_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -258,7 +338,7 @@ func (x *Share) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Share.ProtoReflect.Descriptor instead.
 func (*Share) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{2}
+	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Share) GetName() string {
@@ -292,7 +372,7 @@ type GetLinkStatsRequest struct {
 
 func (x *GetLinkStatsRequest) Reset() {
 	*x = GetLinkStatsRequest{}
-	mi := &file_skiff_v1_stats_proto_msgTypes[3]
+	mi := &file_skiff_v1_stats_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -304,7 +384,7 @@ func (x *GetLinkStatsRequest) String() string {
 func (*GetLinkStatsRequest) ProtoMessage() {}
 
 func (x *GetLinkStatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_stats_proto_msgTypes[3]
+	mi := &file_skiff_v1_stats_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -317,7 +397,7 @@ func (x *GetLinkStatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLinkStatsRequest.ProtoReflect.Descriptor instead.
 func (*GetLinkStatsRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{3}
+	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetLinkStatsRequest) GetCode() string {
@@ -371,7 +451,7 @@ type GetLinkStatsResponse struct {
 
 func (x *GetLinkStatsResponse) Reset() {
 	*x = GetLinkStatsResponse{}
-	mi := &file_skiff_v1_stats_proto_msgTypes[4]
+	mi := &file_skiff_v1_stats_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -383,7 +463,7 @@ func (x *GetLinkStatsResponse) String() string {
 func (*GetLinkStatsResponse) ProtoMessage() {}
 
 func (x *GetLinkStatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_stats_proto_msgTypes[4]
+	mi := &file_skiff_v1_stats_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -396,7 +476,7 @@ func (x *GetLinkStatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLinkStatsResponse.ProtoReflect.Descriptor instead.
 func (*GetLinkStatsResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{4}
+	return file_skiff_v1_stats_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetLinkStatsResponse) GetStats() *Stats {
@@ -410,7 +490,7 @@ var File_skiff_v1_stats_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_stats_proto_rawDesc = "" +
 	"\n" +
-	"\x14skiff/v1/stats.proto\x12\bskiff.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x03\n" +
+	"\x14skiff/v1/stats.proto\x12\bskiff.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xba\x04\n" +
 	"\x05Stats\x12\x16\n" +
 	"\x06clicks\x18\x01 \x01(\x03R\x06clicks\x12\x1d\n" +
 	"\n" +
@@ -425,7 +505,13 @@ const file_skiff_v1_stats_proto_rawDesc = "" +
 	"\tcountries\x18\n" +
 	" \x03(\v2\x0f.skiff.v1.ShareR\tcountries\x12)\n" +
 	"\adevices\x18\v \x03(\v2\x0f.skiff.v1.ShareR\adevices\x12+\n" +
-	"\bbrowsers\x18\f \x03(\v2\x0f.skiff.v1.ShareR\bbrowsers\"\x80\x01\n" +
+	"\bbrowsers\x18\f \x03(\v2\x0f.skiff.v1.ShareR\bbrowsers\x12\x1f\n" +
+	"\x02os\x18\r \x03(\v2\x0f.skiff.v1.ShareR\x02os\x12%\n" +
+	"\x05rules\x18\x0e \x03(\v2\x0f.skiff.v1.ShareR\x05rules\x12.\n" +
+	"\bvisitors\x18\x0f \x03(\v2\x12.skiff.v1.VisitorsR\bvisitors\":\n" +
+	"\bVisitors\x12\x12\n" +
+	"\x04date\x18\x01 \x01(\tR\x04date\x12\x1a\n" +
+	"\bvisitors\x18\x02 \x01(\x03R\bvisitors\"\x80\x01\n" +
 	"\x06Bucket\x12(\n" +
 	"\x01t\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x01t\x12\x16\n" +
 	"\x06clicks\x18\x02 \x01(\x03R\x06clicks\x124\n" +
@@ -455,31 +541,35 @@ func file_skiff_v1_stats_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_stats_proto_rawDescData
 }
 
-var file_skiff_v1_stats_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_skiff_v1_stats_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_skiff_v1_stats_proto_goTypes = []any{
 	(*Stats)(nil),                 // 0: skiff.v1.Stats
-	(*Bucket)(nil),                // 1: skiff.v1.Bucket
-	(*Share)(nil),                 // 2: skiff.v1.Share
-	(*GetLinkStatsRequest)(nil),   // 3: skiff.v1.GetLinkStatsRequest
-	(*GetLinkStatsResponse)(nil),  // 4: skiff.v1.GetLinkStatsResponse
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(*Visitors)(nil),              // 1: skiff.v1.Visitors
+	(*Bucket)(nil),                // 2: skiff.v1.Bucket
+	(*Share)(nil),                 // 3: skiff.v1.Share
+	(*GetLinkStatsRequest)(nil),   // 4: skiff.v1.GetLinkStatsRequest
+	(*GetLinkStatsResponse)(nil),  // 5: skiff.v1.GetLinkStatsResponse
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 }
 var file_skiff_v1_stats_proto_depIdxs = []int32{
-	5,  // 0: skiff.v1.Stats.from:type_name -> google.protobuf.Timestamp
-	5,  // 1: skiff.v1.Stats.to:type_name -> google.protobuf.Timestamp
-	1,  // 2: skiff.v1.Stats.series:type_name -> skiff.v1.Bucket
-	2,  // 3: skiff.v1.Stats.referrers:type_name -> skiff.v1.Share
-	2,  // 4: skiff.v1.Stats.countries:type_name -> skiff.v1.Share
-	2,  // 5: skiff.v1.Stats.devices:type_name -> skiff.v1.Share
-	2,  // 6: skiff.v1.Stats.browsers:type_name -> skiff.v1.Share
-	5,  // 7: skiff.v1.Bucket.t:type_name -> google.protobuf.Timestamp
-	2,  // 8: skiff.v1.Bucket.top_referrers:type_name -> skiff.v1.Share
-	0,  // 9: skiff.v1.GetLinkStatsResponse.stats:type_name -> skiff.v1.Stats
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	6,  // 0: skiff.v1.Stats.from:type_name -> google.protobuf.Timestamp
+	6,  // 1: skiff.v1.Stats.to:type_name -> google.protobuf.Timestamp
+	2,  // 2: skiff.v1.Stats.series:type_name -> skiff.v1.Bucket
+	3,  // 3: skiff.v1.Stats.referrers:type_name -> skiff.v1.Share
+	3,  // 4: skiff.v1.Stats.countries:type_name -> skiff.v1.Share
+	3,  // 5: skiff.v1.Stats.devices:type_name -> skiff.v1.Share
+	3,  // 6: skiff.v1.Stats.browsers:type_name -> skiff.v1.Share
+	3,  // 7: skiff.v1.Stats.os:type_name -> skiff.v1.Share
+	3,  // 8: skiff.v1.Stats.rules:type_name -> skiff.v1.Share
+	1,  // 9: skiff.v1.Stats.visitors:type_name -> skiff.v1.Visitors
+	6,  // 10: skiff.v1.Bucket.t:type_name -> google.protobuf.Timestamp
+	3,  // 11: skiff.v1.Bucket.top_referrers:type_name -> skiff.v1.Share
+	0,  // 12: skiff.v1.GetLinkStatsResponse.stats:type_name -> skiff.v1.Stats
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_stats_proto_init() }
@@ -493,7 +583,7 @@ func file_skiff_v1_stats_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_stats_proto_rawDesc), len(file_skiff_v1_stats_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,13 +12,16 @@ import { accountsPage } from "./pages/accounts.js";
 import { auditPage } from "./pages/audit.js";
 import { binPage } from "./pages/bin.js";
 import { blocklistPage } from "./pages/blocklist.js";
+import { campaignPage } from "./pages/campaign.js";
 import { clusterPage } from "./pages/cluster.js";
 import { domainsPage } from "./pages/domains.js";
 import { importPage } from "./pages/import.js";
 import { personalKeysPage } from "./pages/keys.js";
 import { linkPage } from "./pages/link.js";
 import { linksPage } from "./pages/links.js";
+import { tagsPage } from "./pages/tags.js";
 import { takedownPage } from "./pages/takedown.js";
+import { webhooksPage } from "./pages/webhooks.js";
 
 /** @typedef {(view: View) => Child[] | Promise<Child[]>} Page */
 /** @typedef {{path: string, label: string, icon: import("./lib/icons.js").IconName, page: Page, detail?: Page, isFor?: (me: Identity) => boolean, admin?: true}} Section */
@@ -29,9 +32,12 @@ const managesOnlyItsTeam = (me) => me.role === "manager" && !me.admin;
 /** @type {Section[]} */
 const sections = [
   { path: "links", label: "Links", icon: "link", page: linksPage, detail: linkPage },
+  { path: "statistics", label: "Statistics", icon: "chart", page: campaignPage },
+  { path: "tags", label: "Tags", icon: "tag", page: tagsPage },
   { path: "import", label: "Import", icon: "upload", page: importPage, isFor: (me) => hasRole(me, "contributor") },
   { path: "bin", label: "Bin", icon: "trash", page: binPage },
   { path: "keys", label: "My keys", icon: "key", page: personalKeysPage, isFor: (me) => me.personal },
+  { path: "webhooks", label: "Webhooks", icon: "send", page: webhooksPage, isFor: (me) => me.role === "manager" || me.admin },
   { path: "team", label: "Team", icon: "people", page: (view) => accountPage({ ...view, subject: view.me.account }), isFor: managesOnlyItsTeam },
   { path: "audit", label: "Audit trail", icon: "history", page: auditPage, isFor: managesOnlyItsTeam },
   { path: "accounts", label: "Accounts", icon: "people", page: accountsPage, detail: accountPage, admin: true },

@@ -19,8 +19,10 @@ type BucketSize = Stats["bucket"];
 type Cluster = Schemas["Cluster"];
 type ClusterNode = Schemas["Node"];
 type DeletedLink = Schemas["DeletedLink"];
+type Delivery = Schemas["Delivery"];
 type Domain = Schemas["Domain"];
 type Draft = Schemas["Draft"];
+type EventType = Schemas["EventType"];
 type Group = Schemas["Group"];
 type Identity = Schemas["Identity"];
 type ImportReport = Schemas["ImportSummary"];
@@ -32,12 +34,15 @@ type LinkOptions = Pick<Patch, Exclude<keyof Draft & keyof Patch, "long_url" | "
 type Member = Schemas["Member"];
 type Moderation = Link["moderation"];
 type Patch = Schemas["Patch"];
+type Progress = Schemas["Progress"];
 type Revision = Schemas["Revision"];
 type Role = Schemas["Role"];
 type Rule = Schemas["Rule"];
 type Share = Schemas["Share"];
 type Stats = Schemas["Stats"];
 type Status = Schemas["Status"];
+type Tag = Schemas["Tag"];
+type Webhook = Schemas["Webhook"];
 
 // The console's own types.
 

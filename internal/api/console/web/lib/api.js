@@ -40,12 +40,40 @@ export const listBin = (account, cursor) => call("GET", address(`${v1}bin`, { ac
 export const linkHistory = (link, cursor) => call("GET", linkPath(link, "/history", { cursor, limit: "10" }));
 /** @type {(link: LinkName, query: Query) => Reply<"GetLinkStats">} */
 export const getStats = (link, query) => call("GET", linkPath(link, "/stats", query));
+/** @type {(link: LinkName, query: Query) => string} */
+export const statsAddress = (link, query) => inAccount(linkPath(link, "/stats", { ...query, format: "csv", breakdowns: "true" }));
+/** @type {(query: Query) => Reply<"GetStats">} */
+export const getGroupStats = (query) => call("GET", address(`${v1}stats`, query));
+/** @type {(query: Query) => string} */
+export const groupStatsAddress = (query) => inAccount(address(`${v1}stats`, { ...query, format: "csv", breakdowns: "true" }));
+/** @type {(query: Query) => string} */
+export const topAddress = (query) => inAccount(address(`${v1}stats/top`, { ...query, format: "csv" }));
 /** @type {(url: string, visitor?: Query) => Reply<"ResolveLink">} */
 export const resolve = (url, visitor) => call("GET", address(`${v1}resolve`, { url, ...visitor }));
 /** @type {(link: LinkName, style: Query) => string} */
 export const qrAddress = (link, style) => inAccount(linkPath(link, "/qr", style));
 /** @type {(link: LinkName, style: Query) => Promise<unknown>} */
 export const checkQRCode = (link, style) => call("GET", linkPath(link, "/qr", style));
+
+/** About a second of a change to a tag. */
+const linksPerCall = "5000";
+/** @type {(account: string, tag: string, cursor: string) => string} */
+const tagStep = (account, tag, cursor) => address(`${v1}tags/${encodeURIComponent(tag)}`, { account, cursor, limit: linksPerCall });
+/** @type {(account: string, cursor: string) => Reply<"ListTags">} */
+export const listTags = (account, cursor) => call("GET", address(`${v1}tags`, { account, cursor }));
+/** @type {(account: string, tag: string, patch: Sent<"UpdateTag">, cursor: string) => Reply<"UpdateTag">} */
+export const updateTag = (account, tag, patch, cursor) => call("PATCH", tagStep(account, tag, cursor), patch, { isLong: true });
+/** @type {(account: string, tag: string, cursor: string) => Reply<"RemoveTag">} */
+export const removeTag = (account, tag, cursor) => call("DELETE", tagStep(account, tag, cursor), undefined, { isLong: true });
+
+/** @type {(account: string) => Reply<"ListWebhooks">} */
+export const listWebhooks = (account) => call("GET", address(`${v1}webhooks`, { account }));
+/** @type {(account: string, webhook: Sent<"CreateWebhook">) => Reply<"CreateWebhook">} */
+export const createWebhook = (account, webhook) => call("POST", address(`${v1}webhooks`, { account }), webhook);
+/** @type {(webhook: Webhook) => Reply<"TestWebhook">} */
+export const testWebhook = ({ id, account }) => call("POST", address(`${v1}webhooks/${id}/test`, { account }));
+/** @type {(webhook: Webhook) => Reply<"DeleteWebhook">} */
+export const deleteWebhook = ({ id, account }) => call("DELETE", address(`${v1}webhooks/${id}`, { account }));
 
 /** @type {(file: ArrayBuffer, query: Query) => Reply<"ImportFile">} */
 export const importFile = (file, query) => call("POST", address(`${v1}import/file`, query), file);

@@ -22,6 +22,8 @@ const paths = {
   play: "M7 5v14l12-7z",
   plus: "M12 5v14M5 12h14",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l4 4",
+  send: "M20 4 4 11l6 3 3 6zM10 14l10-10",
+  tag: "M4 4h8l8 8-8 8-8-8zM8.5 8.5v.1",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   upload: "M12 16V5M7 9l5-5 5 5M5 20h14",
 };

@@ -31,6 +31,8 @@ export async function accountPage({ me, subject: name, signal }) {
   const paintHead = painter(head, (/** @type {Account} */ account) => [
     heading(h("span", "name", account.name, ...accountBadges(account)), account.default_domain && `New links go on ${account.default_domain}.`,
       h("a", { className: "button", href: address("#/links", { account: name }) }, icon("link"), "Links"),
+      me.admin && h("a", { className: "button", href: address("#/tags", { account: name }) }, icon("tag"), "Tags"),
+      me.admin && h("a", { className: "button", href: address("#/webhooks", { account: name }) }, icon("send"), "Webhooks"),
       ...(runsCluster(me) ? adminActions(account) : [])),
     account.suspended && notice("danger", "This account is suspended. Its people and keys are refused, and none of its links work."),
     h("dl", "tiles", tile("Aliases", aliasUse(account)), tile("Links a minute", createRate(account)), tile("Created", date(account.created_at))),

@@ -95,6 +95,7 @@ function linkFacts(link, owner) {
     ["Tags", Boolean(link.tags?.length) && h("div", "name", ...tagLinks(link, owner))],
     ["Created", h("span", "", dateTime(link.created_at), link.created_by && " by ", link.created_by && creator)],
     ["Account", link.account],
+    ["Last click", link.last_clicked_at && dateTime(link.last_clicked_at)],
     ["Starts", link.starts_at && dateTime(link.starts_at)],
     ["Expires", link.expires_at ? dateTime(link.expires_at) : "Never"],
     ["Click limit", link.max_clicks !== null && `${number(link.clicks_used)} of ${number(link.max_clicks)} used`],

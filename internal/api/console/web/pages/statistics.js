@@ -1,11 +1,13 @@
 import * as api from "../lib/api.js";
 import { barChart } from "../lib/chart.js";
 import { fill, h, painter } from "../lib/dom.js";
-import { capital, localInput, number, timeZone } from "../lib/format.js";
+import { capital, date, localInput, number, timeZone } from "../lib/format.js";
 import { refusal } from "../lib/http.js";
+import { icon } from "../lib/icons.js";
 import { tile } from "../lib/widgets.js";
 
 /** @typedef {{label: string, bucket: BucketSize, buckets: number}} Span */
+/** @typedef {Pick<Stats, "referrers" | "countries" | "devices" | "os" | "browsers"> & {rules: Stats["rules"], visitors: Stats["visitors"]}} Breakdowns */
 
 const bucketMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 
@@ -18,9 +20,11 @@ const spans = [
   { label: "Week", bucket: "day", buckets: 7 },
   month,
   { label: "90 days", bucket: "day", buckets: 90 },
+  { label: "Year", bucket: "day", buckets: 365 },
 ];
 
 const shownShares = 8;
+const systemNames = new Map([["ios", "iOS"], ["macos", "macOS"]]);
 
 /**
  * Returns a link's totals, chart and breakdowns. It starts with the shortest span that holds the link's whole life.
@@ -28,31 +32,63 @@ const shownShares = 8;
  */
 export function statistics(link) {
   const age = Date.now() - Date.parse(link.created_at);
-  let span = spans.slice(0, -1).find(({ bucket, buckets }) => age < (buckets - 1) * bucketMs[bucket]) ?? month;
   const totals = { all: "", lastDay: "", inSpan: "–", bots: "–" };
   const tiles = h("dl", "tiles");
-  const breakdowns = h("div", "breakdowns");
-  const problem = h("div", { className: "error", role: "alert" });
-  const chart = barChart();
   const paintTiles = painter(tiles, (/** @type {typeof totals} */ { all, lastDay, inSpan, bots }) => [
     tile("All clicks", all), tile("Last 24 hours", lastDay), tile("In the chart", inSpan), tile("Bots, not counted", bots),
   ]);
-  const paintBreakdowns = painter(breakdowns, (/** @type {(Share[] | null)[]} */ [referrers, countries, devices, browsers]) => [
+  const { refresh, sections } = clickReport({
+    first: spans.slice(0, -2).find(({ bucket, buckets }) => age < (buckets - 1) * bucketMs[bucket]) ?? month,
+    load: (query) => api.getStats(link, query),
+    csvAddress: (query) => api.statsAddress(link, query),
+    show: (stats) => paintTiles(Object.assign(totals, { inSpan: number(sum(stats.series)), bots: number(stats.bot_clicks) })),
+    isLive: true,
+  });
+  return {
+    refresh,
+    /** @param {Link} current */
+    showTotals: (current) => paintTiles(Object.assign(totals, { all: number(current.clicks_total), lastDay: number(current.clicks_24h) })),
+    sections: [tiles, ...sections],
+  };
+}
+
+/**
+ * Returns a chart with a choice of spans, and the breakdowns beneath it.
+ * @param {object} report
+ * @param {Span} [report.first]
+ * @param {(span: Query) => Promise<Stats>} report.load
+ * @param {(span: Query) => string} report.csvAddress
+ * @param {(stats: Stats, span: Query) => void} report.show hears of each answer
+ * @param {boolean} [report.isLive] says that the caller keeps refreshing it
+ */
+export function clickReport({ first = month, load, csvAddress, show, isLive = false }) {
+  let span = first;
+  const breakdowns = h("div", "breakdowns");
+  const problem = h("div", { className: "error", role: "alert" });
+  const download = h("a", { className: "button small", download: "", ariaLabel: "Download these statistics as CSV" }, icon("download"), "CSV");
+  const chart = barChart();
+  const paintBreakdowns = painter(breakdowns, (/** @type {Breakdowns} */ { referrers, countries, devices, os, browsers, rules, visitors }) => [
     breakdown("Referrers", referrers, (name) => name),
     breakdown("Countries", countries, countryName, "Skiff knows countries once its operator gives it a location database or a CDN’s header."),
     breakdown("Devices", devices, capital),
+    breakdown("Systems", os, (name) => systemNames.get(name) ?? capital(name)),
     breakdown("Browsers", browsers, capital),
+    rules && breakdown("Clicks by rule", rules, (name) => (name === "default" ? "No rule" : `Rule ${name}`)),
+    visitors && visitorsCard(visitors),
   ]);
 
   async function refresh() {
     const asked = span;
+    const query = { from: start(asked), bucket: asked.bucket, tz: timeZone };
+    download.href = csvAddress(query);
     try {
-      const stats = await api.getStats(link, { from: start(asked), bucket: asked.bucket, tz: timeZone });
+      const stats = await load(query);
       if (asked !== span) return;
       fill(problem);
       chart.show(stats.series, stats.bucket);
-      paintTiles(Object.assign(totals, { inSpan: number(sum(stats.series)), bots: number(stats.bot_clicks) }));
-      paintBreakdowns([stats.referrers, stats.countries, stats.devices, stats.browsers]);
+      const { referrers, countries, devices, os, browsers, rules, visitors } = stats;
+      paintBreakdowns({ referrers, countries, devices, os, browsers, rules, visitors });
+      show(stats, query);
     } catch (error) {
       const { message } = refusal(error);
       if (problem.textContent !== message) fill(problem, message);
@@ -67,19 +103,23 @@ export function statistics(link) {
     };
     return h("label", "", h("input", { type: "radio", name: "span", className: "unseen", checked: choice === span, onchange }), choice.label);
   });
-  return {
-    refresh,
-    /** @param {Link} current */
-    showTotals: (current) => paintTiles(Object.assign(totals, { all: number(current.clicks_total), lastDay: number(current.clicks_24h) })),
-    sections: [
-      tiles,
-      h("section", "card",
-        h("div", "card-head", h("h2", "", "Clicks", h("span", "live", "Live")), h("div", { className: "segments", role: "radiogroup", ariaLabel: "Time span" }, ...choices)),
-        problem,
-        chart.element),
-      breakdowns,
-    ],
-  };
+  const head = h("div", "card-head",
+    h("h2", "", "Clicks", isLive && h("span", "live", "Live")),
+    h("div", "actions", h("div", { className: "segments", role: "radiogroup", ariaLabel: "Time span" }, ...choices), download));
+  return { refresh, sections: [h("section", "card", head, problem, chart.element), breakdowns] };
+}
+
+/** @param {NonNullable<Stats["visitors"]>} days */
+function visitorsCard(days) {
+  const latest = days.slice(-shownShares).reverse();
+  const most = Math.max(...latest.map((day) => day.visitors));
+  const rows = latest.map((day) => {
+    const row = h("li", "", h("bdi", "", date(`${day.date}T12:00`)), h("strong", "", number(day.visitors)));
+    row.style.setProperty("--part", String(day.visitors / most));
+    return row;
+  });
+  const hint = `Estimates for days in UTC.${days.length > latest.length ? " The CSV has every day." : ""}`;
+  return h("section", { className: "card", ariaLabel: "Visitors" }, h("h2", "", "Visitors"), h("ol", "shares", ...rows), h("p", "hint", hint));
 }
 
 /**
@@ -97,7 +137,7 @@ function start({ bucket, buckets }) {
 }
 
 /** @param {{clicks: number}[]} parts */
-const sum = (parts) => parts.reduce((total, part) => total + part.clicks, 0);
+export const sum = (parts) => parts.reduce((total, part) => total + part.clicks, 0);
 
 const regions = new Intl.DisplayNames("en", { type: "region" });
 

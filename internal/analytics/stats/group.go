@@ -1,0 +1,99 @@
+package stats
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/skifflinks/skiff/internal/analytics/clickrows"
+	"github.com/skifflinks/skiff/link"
+)
+
+// Rows are the stored counts of many links.
+type Rows interface {
+	ClickEntries(links []clickrows.Selection, ranges []clickrows.Range) iter.Seq[clickrows.Entry]
+	Visitors(links []clickrows.Selection, first, last uint32) iter.Seq2[uint32, clickrows.Sketch]
+}
+
+// Only selects the link at a position.
+func Only(position uint64) []clickrows.Selection {
+	page, slot := clickrows.Place(position)
+	return []clickrows.Selection{{Page: page, Slots: 1 << slot}}
+}
+
+var lifetime = []clickrows.Range{{Unit: clickrows.Life}}
+
+// eachEntry visits the entries of some links, unless ctx ends first.
+func eachEntry(ctx context.Context, entries iter.Seq[clickrows.Entry], visit func(clickrows.Entry)) error {
+	const checkEvery = 1 << 12
+	visited := 0
+	for entry := range entries {
+		visit(entry)
+		if visited++; visited%checkEvery == 0 && ctx.Err() != nil {
+			return link.Errorf(link.Unavailable, "these links have too many clicks to add up in time; try again, or ask for a shorter span")
+		}
+	}
+	return nil
+}
+
+// Clicks returns the lifetime clicks of some links, by people.
+func Clicks(ctx context.Context, rows Rows, links []clickrows.Selection) (clicks int64, err error) {
+	err = eachEntry(ctx, rows.ClickEntries(links, lifetime), func(entry clickrows.Entry) {
+		clicks += int64(clickrows.ReadTotals(entry.Body).Clicks)
+	})
+	return clicks, err
+}
+
+// ReadGroup returns the statistics of some links together, but for their visitors.
+func ReadGroup(ctx context.Context, rows Rows, links []clickrows.Selection, span Span) (link.Stats, error) {
+	sums := group{byDay: map[int64]clickrows.Totals{}, byHour: map[int64]*clickrows.Sum{}}
+	ranges := slices.Concat(lifetime, rangesOf(span, span.lastWeek()))
+	if err := eachEntry(ctx, rows.ClickEntries(links, ranges), sums.add); err != nil {
+		return link.Stats{}, err
+	}
+	return read(&sums, span)
+}
+
+// group is a source that has added up the rows of many links.
+type group struct {
+	life   clickrows.Totals
+	byDay  map[int64]clickrows.Totals
+	byHour map[int64]*clickrows.Sum
+}
+
+func (g *group) add(entry clickrows.Entry) {
+	switch number := int64(entry.Number); entry.Unit {
+	case clickrows.Life:
+		g.life = g.life.Plus(clickrows.ReadTotals(entry.Body))
+	case clickrows.Day:
+		g.byDay[number] = g.byDay[number].Plus(clickrows.ReadTotals(entry.Body))
+	case clickrows.Hourly:
+		sum := g.byHour[number]
+		if sum == nil {
+			sum = &clickrows.Sum{}
+			g.byHour[number] = sum
+		}
+		sum.Add(entry.Body)
+	}
+}
+
+func (g *group) totals() clickrows.Totals { return g.life }
+
+func (g *group) hours(first, last int64) iter.Seq2[int64, []byte] {
+	return between(g.byHour, first, last, func(sum *clickrows.Sum) []byte { return sum.Whole() })
+}
+
+func (g *group) days(first, last int64) iter.Seq2[int64, []byte] {
+	return between(g.byDay, first, last, func(sum clickrows.Totals) []byte { return sum.Append(nil) })
+}
+
+func between[Sum any](sums map[int64]Sum, first, last int64, body func(Sum) []byte) iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		for _, number := range slices.Sorted(maps.Keys(sums)) {
+			if number >= first && number <= last && !yield(number, body(sums[number])) {
+				return
+			}
+		}
+	}
+}
