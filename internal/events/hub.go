@@ -59,6 +59,8 @@ type Hub struct {
 	// unlogged counts the clicks that were lost before they became events.
 	unlogged atomic.Uint64
 
+	// hurry asks for a round at once. Its channel is closed after that.
+	hurry   chan chan struct{}
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
@@ -72,6 +74,7 @@ type Hub struct {
 func Start(config Config) *Hub {
 	config.Log = logging.Throttled(config.Log)
 	h := &Hub{config: config, poster: newPoster(config.Networks, config.Now), encoder: encoder{run: rand.Text()[:16]}}
+	h.hurry = make(chan chan struct{})
 	h.audience.Store(&audience{})
 	var err error
 	if h.spool, err = spool.Open(config.SpoolDir, config.SpoolBytes); err != nil {
@@ -93,8 +96,10 @@ func (h *Hub) run(ctx context.Context) {
 	// A sync can take long, and the inbox must not fill behind it.
 	var isSyncing atomic.Bool
 	for synced := time.Now(); ctx.Err() == nil; {
+		var asked chan struct{}
 		select {
 		case <-time.After(tick - time.Duration(time.Now().UnixNano())%tick):
+		case asked = <-h.hurry:
 		case <-ctx.Done():
 		}
 		if time.Since(synced) >= syncInterval && len(h.audience.Load().outlets) > 0 && isSyncing.CompareAndSwap(false, true) {
@@ -105,8 +110,28 @@ func (h *Hub) run(ctx context.Context) {
 			})
 		}
 		h.route()
+		if asked != nil {
+			close(asked)
+		}
 	}
 	h.route() // for what came while the last round ran
+}
+
+// currentAudience has the webhooks that were made a moment ago, unless the hub is stuck or has stopped.
+func (h *Hub) currentAudience() *audience {
+	if known := h.audience.Load(); known.settings == h.config.Machine.Settings() {
+		return known
+	}
+	done, givenUp := make(chan struct{}), time.After(2*tick)
+	select {
+	case h.hurry <- done:
+		select {
+		case <-done:
+		case <-givenUp:
+		}
+	case <-givenUp:
+	}
+	return h.audience.Load()
 }
 
 func (h *Hub) sync() {
@@ -170,7 +195,7 @@ func (h *Hub) Test(ctx context.Context, webhook *pb.Webhook) *pb.Delivery {
 	}
 	body, _ := json.Marshal(link.WebhookBody{Events: []link.WebhookEvent{event}}) // it holds strings and the present time
 	delivery := h.poster.post(ctx, webhook.Open(h.config.Seals), spool.Batch{ID: rand.Text(), Body: body})
-	for o := range h.audience.Load().all {
+	for o := range h.currentAudience().all {
 		if o.webhook.Id == webhook.Id {
 			o.last.Store(delivery)
 		}
@@ -181,7 +206,7 @@ func (h *Hub) Test(ctx context.Context, webhook *pb.Webhook) *pb.Delivery {
 // Report says how this node's deliveries to an account's webhooks go, or with "" to all.
 func (h *Hub) Report(account string) *pb.SpoolsReport {
 	report := &pb.SpoolsReport{}
-	for o := range h.audience.Load().all {
+	for o := range h.currentAudience().all {
 		if account == "" || o.webhook.Account == account {
 			one := &pb.SpoolReport{Webhook: o.webhook.Id, LastDelivery: o.last.Load()}
 			one.Backlog, one.Dropped = o.queue.Events()

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/skifflinks/skiff/internal/test/testbed"
@@ -50,8 +49,8 @@ func TestClicksOfTheLastReleaseAreInTheNewTotals(t *testing.T) {
 	must(err)
 	visit()
 	must(testbed.Eventually(func() error {
-		metrics, err := testbed.Visit(n.URL(), "-/metrics")
-		if err == nil && !strings.Contains(metrics.Body, "\nskiff_clicks_unsummed_links 0\n") {
+		unsummed, err := n.Metric("clicks_unsummed_links")
+		if unsummed > 0 {
 			err = errors.New("the old clicks have not been summed")
 		}
 		return errors.Join(err, exact())
