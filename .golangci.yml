@@ -55,7 +55,7 @@ linters:
             - &transfer github.com/skifflinks/skiff/internal/transfer/
             - github.com/skifflinks/skiff/internal/server/
             - &visit github.com/skifflinks/skiff/internal/visit/
-            - github.com/skifflinks/skiff/internal/analytics/clicks
+            - &clicks github.com/skifflinks/skiff/internal/analytics/clicks
             - &events github.com/skifflinks/skiff/internal/events
             - &stats github.com/skifflinks/skiff/internal/analytics/stats
             - github.com/skifflinks/skiff/cluster
@@ -114,7 +114,7 @@ linters:
         events:
           <<: *layer
           files: ["**/internal/events/**", "!$test"]
-          allow: [*events, *fsm, *store, *datadir, *linelog, *logging, *clickrows, *pb, *link,
+          allow: [*events, *clicks, *fsm, *store, *datadir, *linelog, *logging, *clickrows, *pb, *link,
             github.com/skifflinks/skiff/internal/visit/visitor] # Exception: an event describes its visitor.
         backups:
           <<: *layer

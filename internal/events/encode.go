@@ -39,27 +39,27 @@ func linkFields(settings *pb.Settings, clicked *pb.Link) []byte {
 
 // click returns an event with a new id. It is valid until the next.
 func (e *encoder) click(c *click, linkFields []byte) []byte {
-	if c.time != e.time || e.timeText == nil {
-		e.time = c.time
-		e.timeText = time.UnixMilli(c.time).UTC().AppendFormat(e.timeText[:0], timeLayout)
+	if c.Time != e.time || e.timeText == nil {
+		e.time = c.Time
+		e.timeText = time.UnixMilli(c.Time).UTC().AppendFormat(e.timeText[:0], timeLayout)
 	}
 	e.count++
 	event := append(append(e.event[:0], `{"id":"evt_`...), e.run...)
 	event = strconv.AppendUint(append(event, '_'), e.count, 36)
 	event = append(append(event, `","type":"`+link.EventClicked+`","time":"`...), e.timeText...)
 	event = append(append(event, `",`...), linkFields...)
-	event = strconv.AppendBool(append(event, `,"bot":`...), c.traits.Kind != visitor.Person)
-	event = append(append(event, `,"referrer":"`...), c.referrer[:c.referrerSize]...)
+	event = strconv.AppendBool(append(event, `,"bot":`...), c.Traits.Kind != visitor.Person)
+	event = append(append(event, `,"referrer":"`...), c.Referrer[:c.ReferrerSize]...)
 	event = append(event, `","country":"`...)
-	if c.traits.Country != [2]byte{} {
-		event = append(event, c.traits.Country[:]...)
+	if c.Traits.Country != [2]byte{} {
+		event = append(event, c.Traits.Country[:]...)
 	}
-	event = append(append(event, `","device":"`...), c.traits.Device.String()...)
-	event = append(append(event, `","os":"`...), c.traits.OS.String()...)
-	event = append(append(event, `","browser":"`...), c.traits.Browser.String()...)
+	event = append(append(event, `","device":"`...), c.Traits.Device.String()...)
+	event = append(append(event, `","os":"`...), c.Traits.OS.String()...)
+	event = append(append(event, `","browser":"`...), c.Traits.Browser.String()...)
 	event = append(event, '"')
-	if c.rule != 0 {
-		event = strconv.AppendUint(append(event, `,"rule":`...), uint64(c.rule), 10)
+	if c.Rule != 0 {
+		event = strconv.AppendUint(append(event, `,"rule":`...), uint64(c.Rule), 10)
 	}
 	e.event = append(event, '}')
 	return e.event

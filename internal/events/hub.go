@@ -13,14 +13,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/valyala/fasthttp"
-
 	"github.com/skifflinks/skiff/fsm"
+	"github.com/skifflinks/skiff/internal/analytics/clicks"
 	"github.com/skifflinks/skiff/internal/events/spool"
 	"github.com/skifflinks/skiff/internal/observe/linelog"
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
-	"github.com/skifflinks/skiff/internal/visit/visitor"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -32,9 +30,8 @@ const (
 
 // Config is what a Hub needs.
 type Config struct {
-	Machine  *fsm.Machine
-	Visitors *visitor.Reader
-	Seals    pb.Seals
+	Machine *fsm.Machine
+	Seals   pb.Seals
 	// Node returns this node's id, and IsCurrent whether its state is sound and has caught up.
 	Node      func() string
 	IsCurrent func() bool
@@ -80,7 +77,7 @@ func Start(config Config) *Hub {
 	if h.spool, err = spool.Open(config.SpoolDir, config.SpoolBytes); err != nil {
 		config.Log.Warn("some of the events that were left at the last stop cannot be read", "error", err)
 	}
-	config.Machine.OnChange(h.hear)
+	config.Machine.OnChange(h.hearOfChanges)
 	var ctx context.Context
 	ctx, h.stop = context.WithCancel(context.Background())
 	h.workers.Go(func() { h.run(ctx) })
@@ -148,25 +145,16 @@ func (h *Hub) Close() {
 		o.stop()
 	}
 	h.poster.transport.CloseIdleConnections()
+	h.write()
 	h.sync()
 }
 
-// Count makes a click an event, if anyone may be listening. It never waits for the disk.
-func (h *Hub) Count(request *fasthttp.RequestCtx, target *link.Target) {
-	if h.config.ClickLog == nil && !h.mayListen(target.Owner) {
-		return
+// Listens reports whether anyone may want the clicks of an owner. It says yes while the audience is out of date, so a
+// webhook has every click from the moment that it is made.
+func (h *Hub) Listens(settings *pb.Settings, owner uint32) bool {
+	if h.config.ClickLog != nil {
+		return true
 	}
-	clicked := click{
-		position: target.Position, time: h.config.Now().UnixMilli(), owner: target.Owner,
-		traits: h.config.Visitors.Traits(request), rule: target.Rule,
-	}
-	clicked.referrerSize = uint8(len(visitor.ReferrerHost(clicked.referrer[:0], request.Request.Header.Referer())))
-	h.inbox.addClick(&clicked)
-}
-
-// mayListen says yes while the audience is out of date, so a webhook has every click from the moment that it is made.
-func (h *Hub) mayListen(owner uint32) bool {
-	settings := h.config.Machine.Settings()
 	if settings.GetWebhooks() == 0 {
 		return false
 	}
@@ -174,8 +162,11 @@ func (h *Hub) mayListen(owner uint32) bool {
 	return known.settings != settings || known.clickOwners[owner]
 }
 
-// hear keeps the changes that this node proposed. Every node hears of all, and one is enough to tell of each.
-func (h *Hub) hear(notices []fsm.Notice) {
+// Hear makes a click an event. It never waits for the disk.
+func (h *Hub) Hear(heard clicks.Click) { h.inbox.addClick(&heard) }
+
+// hearOfChanges keeps the changes that this node proposed. Every node hears of all, and one is enough to tell of each.
+func (h *Hub) hearOfChanges(notices []fsm.Notice) {
 	self := h.config.Node()
 	for _, notice := range notices {
 		if notice.Node == self {

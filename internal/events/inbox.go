@@ -5,23 +5,14 @@ import (
 
 	"github.com/skifflinks/skiff/fsm"
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
-	"github.com/skifflinks/skiff/internal/visit/visitor"
+	"github.com/skifflinks/skiff/internal/analytics/clicks"
 	"github.com/skifflinks/skiff/link"
 )
 
 // maxWaiting bounds the clicks, and the changes, that wait for the hub: over a second of what a core can redirect.
 const maxWaiting = 1 << 17
 
-// click is all that a redirect leaves for the hub. It has no pointer.
-type click struct {
-	position     uint64
-	time         int64
-	owner        uint32
-	traits       visitor.Traits
-	rule         uint8
-	referrerSize uint8
-	referrer     [clickrows.MaxReferrerBytes]byte
-}
+type click = clicks.Click
 
 // inbox is where redirects and the state machine leave events, without waiting for more than its lock.
 type inbox struct {
@@ -48,7 +39,7 @@ func (i *inbox) addClick(clicked *click) {
 	if len(i.clicks) < maxWaiting {
 		i.clicks = append(i.clicks, *clicked)
 	} else {
-		i.refuse(refusal{clicked.owner, link.EventClicked})
+		i.refuse(refusal{clicked.Owner, link.EventClicked})
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 func TestAFullInboxCountsWhatItRefuses(t *testing.T) {
 	var i inbox
 	for range maxWaiting + 3 {
-		i.addClick(&click{owner: 7})
+		i.addClick(&click{Owner: 7})
 	}
 	taken := i.take(nil)
 	if len(taken.clicks) != maxWaiting || !maps.Equal(taken.refused, map[refusal]int64{{7, link.EventClicked}: 3}) {

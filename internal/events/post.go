@@ -3,6 +3,9 @@ package events
 import (
 	"bytes"
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +19,6 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/skifflinks/skiff/internal/events/spool"
 	"github.com/skifflinks/skiff/internal/pb"
@@ -96,12 +98,8 @@ func (p poster) send(ctx context.Context, target *pb.WebhookTarget, batch spool.
 	if target == nil {
 		return 0, errors.New("the webhook was sealed with a cluster secret that this node lacks; add that secret, or make the webhook again")
 	}
-	signer, err := standardwebhooks.NewWebhook(target.Secret)
-	if err != nil {
-		return 0, err
-	}
-	id, now := "msg_"+batch.ID, p.now()
-	signature, err := signer.Sign(id, now, batch.Body)
+	id, now := "msg_"+batch.ID, strconv.FormatInt(p.now().Unix(), 10)
+	signature, err := sign(target.Secret, id, now, batch.Body)
 	if err != nil {
 		return 0, err
 	}
@@ -113,9 +111,9 @@ func (p poster) send(ctx context.Context, target *pb.WebhookTarget, batch spool.
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Skiff-Webhooks")
-	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
-	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	request.Header.Set("Webhook-Id", id)
+	request.Header.Set("Webhook-Timestamp", now)
+	request.Header.Set("Webhook-Signature", signature)
 	response, err := p.transport.RoundTrip(request)
 	if err != nil {
 		return 0, err
@@ -123,4 +121,13 @@ func (p poster) send(ctx context.Context, target *pb.WebhookTarget, batch spool.
 	_, _ = io.CopyN(io.Discard, response.Body, maxReply) // the status has decided
 	_ = response.Body.Close()
 	return response.StatusCode, nil
+}
+
+// sign follows Standard Webhooks. That project's library would copy the body three times, so only the tests use it.
+func sign(secret, id, timestamp string, body []byte) (string, error) {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(id + "." + timestamp + "."))
+	mac.Write(body)
+	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)), err
 }

@@ -28,6 +28,7 @@ type subject struct {
 
 // route turns all that is in the inbox into batches in the spool, and lines in the click log.
 func (h *Hub) route() {
+	h.write()
 	// The audience is read second, so it has every webhook that was made before one of these events.
 	taken := h.inbox.take(h.spent)
 	listening := h.refresh()
@@ -48,6 +49,13 @@ func (h *Hub) route() {
 	}
 }
 
+// write puts on disk what has not been delivered since the last round.
+func (h *Hub) write() {
+	if err := h.spool.Write(); err != nil {
+		h.config.Log.Warn("events cannot be spooled, and are dropped", "error", err)
+	}
+}
+
 func routeNotice(listening *audience, notice fsm.Notice) {
 	for _, o := range listening.listeners(notice.Type, notice.Link) {
 		if notice.Time >= o.webhook.CreatedAt {
@@ -63,21 +71,21 @@ func (h *Hub) routeClicks(listening *audience, clicks []click) {
 		if i%yieldEvery == 0 {
 			runtime.Gosched()
 		}
-		if h.config.ClickLog == nil && !listening.clickOwners[c.owner] {
+		if h.config.ClickLog == nil && !listening.clickOwners[c.Owner] {
 			continue
 		}
-		about, isKnown := subjects[c.position]
+		about, isKnown := subjects[c.Position]
 		if !isKnown {
 			about = h.subjectOf(listening, c)
-			subjects[c.position] = about
+			subjects[c.Position] = about
 		}
 		switch {
 		case about.fields != nil:
 			h.publish(h.encoder.click(c, about.fields), about.listeners)
-		case h.config.Now().UnixMilli()-c.time < patience.Milliseconds():
+		case h.config.Now().UnixMilli()-c.Time < patience.Milliseconds():
 			h.inbox.addClick(c)
 		default:
-			h.countDropped(listening, refusal{c.owner, link.EventClicked}, 1)
+			h.countDropped(listening, refusal{c.Owner, link.EventClicked}, 1)
 		}
 	}
 }
@@ -101,23 +109,23 @@ func (h *Hub) subjectOf(listening *audience, c *click) subject {
 
 // find returns the link of a click, though it may have been deleted or moved since.
 func (a *audience) find(view *store.View, c *click) *pb.Link {
-	accounts := a.accounts[c.owner]
+	accounts := a.accounts[c.Owner]
 	for _, account := range accounts {
-		if found := view.LinkAt(account, c.position); found != nil {
+		if found := view.LinkAt(account, c.Position); found != nil {
 			return found
 		}
 	}
-	if c.position > view.Progress().LastPosition {
+	if c.Position > view.Progress().LastPosition {
 		return nil
 	}
-	switch tombstone := view.TombstoneAt(c.position); {
+	switch tombstone := view.TombstoneAt(c.Position); {
 	case tombstone.GetBinned() != nil:
 		return tombstone.Binned.Link
 	case tombstone != nil && len(accounts) == 1:
 		tombstone.Account = accounts[0]
 		return tombstone
 	}
-	for moved := range view.LinksBetween(c.position, c.position+1) {
+	for moved := range view.LinksBetween(c.Position, c.Position+1) {
 		return moved
 	}
 	return nil

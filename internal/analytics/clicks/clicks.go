@@ -41,11 +41,33 @@ type bounds struct {
 
 var defaultBounds = bounds{flushCells: 600_000, detailCells: 750_000, maxCells: 900_000, detailWeight: 32 << 20, maxWeight: 128 << 20}
 
+// Click is all that is known of one. It has no pointer.
+type Click struct {
+	Position uint64
+	// Time is in Unix milliseconds.
+	Time   int64
+	Owner  uint32
+	Traits visitor.Traits
+	// Rule is as in link.Target.
+	Rule uint8
+	// The first ReferrerSize bytes of Referrer are a host.
+	ReferrerSize uint8
+	Referrer     [clickrows.MaxReferrerBytes]byte
+}
+
+// Listener hears of the clicks of some owners as they happen, even of those that are then shed. It must not wait.
+type Listener interface {
+	Listens(settings *pb.Settings, owner uint32) bool
+	Hear(Click)
+}
+
 // Config is what a Counter needs.
 type Config struct {
 	Visitors *visitor.Reader
 	// Settings returns the cluster's, which may be nil.
 	Settings func() *pb.Settings
+	// Listener may be nil.
+	Listener Listener
 	// VisitorKey is the same on every node. The key of each day's hashes is derived from it.
 	VisitorKey []byte
 	// Propose applies commands, or fails without saying whether it did.
@@ -94,38 +116,44 @@ func start(config Config, within bounds) *Counter {
 
 // Count counts a request as a click on a link. It never waits for the cluster.
 func (c *Counter) Count(request *fasthttp.RequestCtx, target *link.Target) {
-	clicked, traits := cell{position: target.Position, owner: target.Owner}, c.config.Visitors.Traits(request)
-	var host [clickrows.MaxReferrerBytes]byte
-	var referrer []byte
-	switch cells := c.table.cells.Load(); {
+	click := Click{
+		Position: target.Position, Owner: target.Owner, Rule: target.Rule,
+		Time: c.config.Now().UnixMilli(), Traits: c.config.Visitors.Traits(request),
+	}
+	referer := request.Request.Header.Referer()
+	referrer := visitor.ReferrerHost(click.Referrer[:0], referer)
+	click.ReferrerSize = uint8(len(referrer))
+	settings := c.config.Settings()
+	if c.config.Listener != nil && c.config.Listener.Listens(settings, click.Owner) {
+		c.config.Listener.Hear(click)
+	}
+
+	// The minute is past hour zero, which is that of the bots.
+	clicked := cell{position: click.Position, owner: click.Owner, minute: uint32(max(click.Time/60_000, 60))}
+	switch cells, traits := c.table.cells.Load(), click.Traits; {
 	case cells >= c.bounds.maxCells:
 		c.shed.Add(1)
 		return
 	case traits.Kind != visitor.Person:
-		clicked.kind = botCell
+		clicked.minute, clicked.kind, referrer = 0, botCell, nil
 	case cells >= c.bounds.detailCells:
-		clicked.minute, clicked.kind = c.minute(), undetailedCell
+		clicked.kind, referrer = undetailedCell, nil
 		c.undetailed.Add(1)
 	default:
-		clicked.minute, clicked.country, clicked.browser = c.minute(), traits.Country, traits.Browser
+		clicked.country, clicked.browser = traits.Country, traits.Browser
 		clicked.platform = uint8(traits.OS)<<4 | uint8(traits.Device)
 		if len(target.Rules) > 0 {
 			clicked.route = target.Rule + 1
 		}
-		referer := request.Request.Header.Referer()
-		referrer = visitor.ReferrerHost(host[:0], referer)
 		if len(referrer) == 0 && len(referer) > 0 {
 			clicked.referrer = unnamed // it came from somewhere, and so is not direct
 		}
 	}
 	c.table.add(request.ConnID(), clicked, referrer)
-	if settings := c.config.Settings(); clicked.kind != botCell && len(settings.GetVisitorAccounts()) > 0 {
+	if clicked.kind != botCell && len(settings.GetVisitorAccounts()) > 0 {
 		c.sightings.add(settings, request, clicked)
 	}
 }
-
-// minute is past hour zero, which is that of the bots.
-func (c *Counter) minute() uint32 { return uint32(max(c.config.Now().Unix()/60, 60)) }
 
 // Stats returns the counts since the start.
 func (c *Counter) Stats() Stats {

@@ -47,6 +47,9 @@ func TestBatchesOutliveARestartInOrderAndDamageIsCounted(t *testing.T) {
 	add(t, s.Queue("one"), strings.Split("abcdefghijklmnopq", "")...)
 	add(t, s.Queue("gone"), "x")
 	before, _ := s.Queue("one").First()
+	if err := s.Write(); err != nil {
+		t.Fatal(err)
+	}
 	files, _ := filepath.Glob(filepath.Join(dir, "one", "*"))
 	if err := errors.Join(s.Sync(), os.WriteFile(files[1], []byte("wrong sum"), 0o600), os.Truncate(files[2], 0)); err != nil {
 		t.Fatal(err)
@@ -75,6 +78,9 @@ func TestTheLongestQueueLosesItsOldest(t *testing.T) {
 	down, busy := s.Queue("down"), s.Queue("busy")
 	add(t, down, "a", "b", "c", "d", "e")
 	underWay, _ := down.First()
+	if err := s.Write(); err != nil {
+		t.Fatal(err)
+	}
 	add(t, busy, "x", "y")
 	add(t, down, "f")
 	if err := down.Remove(underWay); err != nil {
@@ -86,13 +92,35 @@ func TestTheLongestQueueLosesItsOldest(t *testing.T) {
 	}
 }
 
+func TestOnlyABacklogReachesTheDisk(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, 5)
+	q := s.Queue("one")
+	files := func(want int) {
+		t.Helper()
+		if got, _ := filepath.Glob(filepath.Join(dir, "*", "*")); len(got) != want {
+			t.Errorf("the spool has %v, want %d files", got, want)
+		}
+	}
+	add(t, q, "a", "b")
+	drain(t, q)
+	add(t, q, "c")
+	files(0)
+	if err := s.Write(); err != nil {
+		t.Fatal(err)
+	}
+	add(t, q, "d")
+	files(2)
+}
+
 func TestWhatCannotBeWrittenIsCounted(t *testing.T) {
 	dir := t.TempDir()
-	q := open(t, dir, 5).Queue("one")
+	s := open(t, dir, 5)
+	q := s.Queue("one")
 	if err := os.WriteFile(filepath.Join(dir, "one"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err := q.Add([]byte("a"), 7)
+	err := errors.Join(q.Add([]byte("a"), 7), s.Write())
 	if waiting, dropped := q.Events(); err == nil || waiting != 0 || dropped != 7 {
 		t.Errorf("%d events wait and %d were dropped, with the error %v", waiting, dropped, err)
 	}

@@ -45,7 +45,7 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	if err != nil {
 		return parts, err
 	}
-	parts.events = n.startEvents(visitors, secrets)
+	parts.events = n.startEvents(secrets)
 	passwords := password.NewHasher()
 	parts.service = service.New(service.Config{
 		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
@@ -57,10 +57,9 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	parts.console = console.New(parts.service, parts.api, logging.Throttled(n.log))
 
 	parts.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster, Damage: n.store.Damage}
-	parts.clicks = n.startCounting(visitors, secrets[0].Visitors)
+	parts.clicks = n.startCounting(visitors, secrets[0].Visitors, parts.events)
 	visiting := redirect.Config{
-		Resolver: parts.resolver, Counter: clickListeners{parts.clicks, parts.events},
-		Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
+		Resolver: parts.resolver, Counter: parts.clicks, Site: n.siteForVisitors(), Ready: n.Ready, Now: n.config.Now,
 		Visitor: visitors.Address, Platform: visitors.Platform, Country: visitors.Country, IsBlocked: n.isBlocked, File: n.domainFile,
 		EdgeTTL: func() int64 { return n.machine.Settings().GetEdgeTtl() },
 		Gate: guard.New(guard.Config{

@@ -17,13 +17,13 @@ import (
 )
 
 // startCounting starts the counter with the clicks that the last stop could not send, and has the next stop keep its own.
-func (n *Node) startCounting(visitors *visitor.Reader, visitorKey []byte) *clicks.Counter {
+func (n *Node) startCounting(visitors *visitor.Reader, visitorKey []byte, listener clicks.Listener) *clicks.Counter {
 	unsent, err := n.takeUnsentClicks()
 	if err != nil {
 		n.log.Warn("the clicks that were left at the last stop are lost", "error", err)
 	}
 	counter := clicks.Start(clicks.Config{
-		Visitors: visitors, Settings: n.machine.Settings, VisitorKey: visitorKey,
+		Visitors: visitors, Settings: n.machine.Settings, VisitorKey: visitorKey, Listener: listener,
 		Propose: n.cluster.Propose, Unsent: unsent, Now: n.config.Now, Log: n.log,
 	})
 	n.onClose(func() {

@@ -3,16 +3,11 @@ package node
 import (
 	"fmt"
 
-	"github.com/valyala/fasthttp"
-
-	"github.com/skifflinks/skiff/internal/analytics/clicks"
 	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/events"
 	"github.com/skifflinks/skiff/internal/observe/linelog"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
-	"github.com/skifflinks/skiff/internal/visit/visitor"
-	"github.com/skifflinks/skiff/link"
 )
 
 func (n *Node) openClickLog() (err error) {
@@ -25,10 +20,10 @@ func (n *Node) openClickLog() (err error) {
 	return nil
 }
 
-func (n *Node) startEvents(visitors *visitor.Reader, secrets clustersecret.Ring) *events.Hub {
+func (n *Node) startEvents(secrets clustersecret.Ring) *events.Hub {
 	networks, _ := parseNetworks("--webhook-networks", n.config.WebhookNetworks) // Check has read them
 	hub := events.Start(events.Config{
-		Machine: n.machine, Visitors: visitors, Seals: secrets, Node: n.cluster.NodeID,
+		Machine: n.machine, Seals: secrets, Node: n.cluster.NodeID,
 		IsCurrent: func() bool { return n.cluster.CaughtUp() && n.cluster.Damage() == nil },
 		SpoolDir:  n.dir.Path(datadir.SpoolDir), SpoolBytes: int64(n.config.SpoolSize), Networks: networks,
 		ClickLog: n.clickLog, Now: n.config.Now, Log: n.log,
@@ -36,17 +31,6 @@ func (n *Node) startEvents(visitors *visitor.Reader, secrets clustersecret.Ring)
 	n.onClose(hub.Close)
 	n.cluster.ServeSpools(hub.Report)
 	return hub
-}
-
-// clickListeners is a redirect.Counter that both counts a click and makes it an event.
-type clickListeners struct {
-	counter *clicks.Counter
-	hub     *events.Hub
-}
-
-func (l clickListeners) Count(request *fasthttp.RequestCtx, target *link.Target) {
-	l.counter.Count(request, target)
-	l.hub.Count(request, target)
 }
 
 func (n *Node) reportEvents(r metrics.Report, hub *events.Hub) {
