@@ -112,7 +112,9 @@ func (a *applier) sumOldClicks() {
 			}
 		}
 	}
-	everyRow := []clickrows.Range{{Unit: clickrows.Life}, {Unit: clickrows.Day, Last: math.MaxUint32}, {Unit: clickrows.Hourly, Last: math.MaxUint32}}
+	everyRow := []clickrows.Range{
+		{Unit: clickrows.Life}, {Unit: clickrows.Day, Last: math.MaxUint32}, {Unit: clickrows.Hourly, Last: math.MaxUint32},
+	}
 	sums := accountSums{}
 	for entries := 0; end > start && entries < entriesPerSweep; {
 		end--

@@ -61,8 +61,9 @@ func (e *encoder) click(c *click, linkFields []byte) []byte {
 	if c.Rule != 0 {
 		event = strconv.AppendUint(append(event, `,"rule":`...), uint64(c.Rule), 10)
 	}
-	e.event = append(event, '}')
-	return e.event
+	event = append(event, '}')
+	e.event = event
+	return event
 }
 
 // encodeNotice takes the id from the change's place in the log, so that it is the same if the entry is applied again.

@@ -79,7 +79,10 @@ func (p poster) post(ctx context.Context, target *pb.WebhookTarget, batch spool.
 	delivery := &pb.Delivery{Time: p.now().UnixMilli()}
 	status, err := p.send(ctx, target, batch)
 	delivery.Status = int32(status)
+	_, isUnresolved := errors.AsType[*net.DNSError](err)
 	switch {
+	case isUnresolved:
+		delivery.Error = "no address was found for the host" // without the operator's name server
 	case errors.Is(err, errGuarded):
 		delivery.Error = errGuarded.Error() // without the address, which would tell of the operator's network
 	case errors.Is(err, context.DeadlineExceeded):

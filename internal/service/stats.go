@@ -24,11 +24,12 @@ func (s *Service) Stats(
 	}
 	err = s.read(ctx, caller, func(cat *catalog, view *store.View) error {
 		stored, err := cat.find(view, caller, domain, code)
-		if err == nil {
-			began := time.Now()
-			result, err = stats.Read(view, stored.Position, span)
-			result.Visitors = stats.Visitors(view, stats.Only(stored.Position), span)
-			s.config.Admission.Charge(admission.BulkRead, time.Since(began))
+		if err != nil {
+			return err
+		}
+		defer s.chargeSince(time.Now())
+		if result, err = stats.Read(view, stored.Position, span); err == nil {
+			result.Visitors, err = stats.Visitors(ctx, view, stats.Only(stored.Position), span)
 		}
 		return err
 	})
@@ -42,8 +43,7 @@ func (s *Service) GroupStats(ctx context.Context, caller Caller, scope link.Scop
 		return result, err
 	}
 	err = s.read(ctx, caller, func(cat *catalog, view *store.View) error {
-		began := time.Now()
-		defer func() { s.config.Admission.Charge(admission.BulkRead, time.Since(began)) }()
+		defer s.chargeSince(time.Now())
 		filter, err := s.newScopeFilter(cat, view, caller, scope)
 		if err != nil {
 			return err
@@ -53,14 +53,19 @@ func (s *Service) GroupStats(ctx context.Context, caller Caller, scope link.Scop
 			links = s.sumsOf(cat, view, filter.lists)
 		}
 		if links == nil {
-			links = view.Select(filter.lists, filter.Domain)
+			links = view.Select(ctx, filter.lists, filter.Domain)
 		}
 		if result, err = stats.ReadGroup(ctx, view, links, span); err == nil {
-			result.Visitors = stats.Visitors(view, links, span)
+			result.Visitors, err = stats.Visitors(ctx, view, links, span)
 		}
 		return err
 	})
 	return result, err
+}
+
+// chargeSince tells admission what a report has cost, which its request does not show.
+func (s *Service) chargeSince(began time.Time) {
+	s.config.Admission.Charge(admission.BulkRead, time.Since(began))
 }
 
 func (s *Service) newScopeFilter(cat *catalog, view *store.View, caller Caller, scope link.Scope) (*linkFilter, error) {

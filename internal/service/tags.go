@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/analytics/stats"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -59,7 +58,7 @@ func (s *Service) ListTags(ctx context.Context, caller Caller, account string, p
 			return pb.NoSuchAccount(account)
 		}
 		began := time.Now()
-		defer func() { s.config.Admission.Charge(admission.BulkRead, time.Since(began)) }()
+		defer s.chargeSince(began)
 		passed := pages.place
 		for name := range view.Tags(account, pages.place) {
 			if len(page.Tags) == pages.limit || time.Since(began) > link.SearchTimeout {
@@ -72,7 +71,7 @@ func (s *Service) ListTags(ctx context.Context, caller Caller, account string, p
 				continue
 			}
 			tag := link.Tag{Name: name}
-			links := view.Select(listsOf(account, spellings), nil)
+			links := view.Select(ctx, listsOf(account, spellings), nil)
 			for _, selection := range links {
 				tag.Links += int64(bits.OnesCount16(uint16(selection.Slots)))
 			}

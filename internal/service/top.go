@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/analytics/stats"
 	"github.com/skifflinks/skiff/internal/storage/store"
@@ -79,14 +78,13 @@ func storedRankings(view *store.View, lists []store.List) (ranked []rankedLink) 
 func (s *Service) rankAnew(
 	ctx context.Context, view *store.View, filter *linkFilter, span *stats.Span, limit int,
 ) (ranked []rankedLink, err error) {
-	began := time.Now()
-	defer func() { s.config.Admission.Charge(admission.BulkRead, time.Since(began)) }()
+	defer s.chargeSince(time.Now())
 	byAccount := map[string][]store.List{}
 	for _, list := range filter.lists {
 		byAccount[list.Account] = append(byAccount[list.Account], list)
 	}
 	for _, account := range slices.Sorted(maps.Keys(byAccount)) {
-		top, err := stats.Top(ctx, view, view.Select(byAccount[account], filter.Domain), span, limit)
+		top, err := stats.Top(ctx, view, view.Select(ctx, byAccount[account], filter.Domain), span, limit)
 		if err != nil {
 			return nil, err
 		}

@@ -98,7 +98,7 @@ func countClicks(cluster *testbed.Cluster, clicks int) error {
 		}
 	}
 	down.Wait()
-	if _, err := awaitDelivery(api, webhook.ID); err != nil {
+	if err := awaitDelivery(api, webhook.ID); err != nil {
 		return err
 	}
 	events, repeats, err := receiver.Events()

@@ -27,7 +27,12 @@ type listener struct {
 
 func listen(api *client.Client) (*listener, error) {
 	l := &listener{byCode: map[string]int64{}}
-	l.Receiver = testbed.NewReceiver(func(event link.WebhookEvent) { l.byCode[event.Code]++ })
+	l.Receiver = testbed.NewReceiver(func(event link.WebhookEvent) {
+		if event.Domain == secondDomain {
+			event.Code = codeOn(event.Code, secondDomain)
+		}
+		l.byCode[event.Code]++
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var failing sync.WaitGroup
 	failing.Go(func() { l.failNowAndThen(ctx) })
@@ -58,15 +63,14 @@ func (l *listener) failNowAndThen(ctx context.Context) {
 }
 
 // awaitDelivery returns when no node has an event waiting. Each must have been restarted since the last click.
-func awaitDelivery(api *client.Client, id string) (webhook link.Webhook, err error) {
-	err = testbed.Eventually(func() error {
-		webhook, err = api.GetWebhook(context.Background(), "", id)
+func awaitDelivery(api *client.Client, id string) error {
+	return testbed.Eventually(func() error {
+		webhook, err := api.GetWebhook(context.Background(), "", id)
 		if err == nil && (webhook.Backlog > 0 || webhook.SilentNodes != nil) {
 			return fmt.Errorf("violated: events are delivered; the webhook is %+v, after %+v", webhook, webhook.LastDelivery)
 		}
 		return err
 	})
-	return webhook, err
 }
 
 // close may be called on nil, for a run without a listener.

@@ -145,8 +145,7 @@ func (r *run) awaitEvents() error {
 	}
 	api := testbed.Client(r.cluster.Nodes()...)
 	defer api.Close()
-	_, err := awaitDelivery(api, r.listener.webhook.ID)
-	return err
+	return awaitDelivery(api, r.listener.webhook.ID)
 }
 
 // quick leaves out the slow kinds, unless there are no others.

@@ -125,12 +125,13 @@ type Totals struct {
 
 // ReadTotals gives zeros for a nil body.
 func ReadTotals(body []byte) (t Totals) {
-	for _, field := range [...]*uint64{&t.Clicks, &t.Bots, &t.LastMinute} {
-		var size int
-		if *field, size = binary.Uvarint(body); size <= 0 {
-			break
-		}
-		body = body[size:]
+	var size int
+	if t.Clicks, size = binary.Uvarint(body); size <= 0 {
+		return t
+	}
+	body = body[size:]
+	if t.Bots, size = binary.Uvarint(body); size > 0 {
+		t.LastMinute, _ = binary.Uvarint(body[size:])
 	}
 	return t
 }

@@ -24,17 +24,26 @@ func Only(position uint64) []clickrows.Selection {
 
 var lifetime = []clickrows.Range{{Unit: clickrows.Life}}
 
-// eachEntry visits the entries of some links, unless ctx ends first.
+// checkEvery is how many entries or sketches are read between two looks at the deadline.
+const checkEvery = 1 << 12
+
+func checkDeadline(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	return link.Errorf(link.Unavailable, "these links or their clicks are too many to add up in time; try again, or ask for a shorter span")
+}
+
+// eachEntry visits the entries of some links. It fails if ctx has ended, since their selection may then be cut short too.
 func eachEntry(ctx context.Context, entries iter.Seq[clickrows.Entry], visit func(clickrows.Entry)) error {
-	const checkEvery = 1 << 12
 	visited := 0
 	for entry := range entries {
 		visit(entry)
 		if visited++; visited%checkEvery == 0 && ctx.Err() != nil {
-			return link.Errorf(link.Unavailable, "these links have too many clicks to add up in time; try again, or ask for a shorter span")
+			break
 		}
 	}
-	return nil
+	return checkDeadline(ctx)
 }
 
 // Clicks returns the lifetime clicks of some links, by people.

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -121,6 +122,17 @@ func TestMadeUpReferrersLeaveTheLargeOnesExact(t *testing.T) {
 	})
 }
 
+func TestASumThatRanOutOfTimeIsNoAnswer(t *testing.T) {
+	ended, end := context.WithCancel(t.Context())
+	end()
+	span, _ := ParseSpan(link.StatsQuery{}, time.Now())
+	newFixture(t).view(func(view *store.View) {
+		if _, err := ReadGroup(ended, view, nil, span); link.ReasonOf(err) != link.Unavailable {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 func sketchOf(hashes []uint64) (sketch clickrows.Sketch) {
 	var ranks [1 << clickrows.SketchPrecision]uint8
 	for _, hash := range hashes {
@@ -156,8 +168,8 @@ func TestVisitorsAreEstimatedWithinThreePercent(t *testing.T) {
 	for _, zone := range []string{"Pacific/Auckland", "America/Los_Angeles"} {
 		span, _ := ParseSpan(link.StatsQuery{From: "2031-03-01", To: "2031-03-10", TZ: zone}, time.Now())
 		f.view(func(view *store.View) {
-			days := Visitors(view, slices.Concat(Only(1), Only(40)), span)
-			if len(days) != len(crowds) || days[0].Date != "2031-03-01" {
+			days, err := Visitors(t.Context(), view, slices.Concat(Only(1), Only(40)), span)
+			if err != nil || len(days) != len(crowds) || days[0].Date != "2031-03-01" {
 				t.Fatalf("got %v in %s", days, zone)
 			}
 			for i, crowd := range crowds {
@@ -225,6 +237,6 @@ func BenchmarkAMillionLinks(b *testing.B) {
 	}
 	measure("account", link.StatsQuery{From: "2030-03-21"}, func(*store.View) []clickrows.Selection { return Only(sum) })
 	measure("tag", link.StatsQuery{}, func(view *store.View) []clickrows.Selection {
-		return view.Select([]store.List{{Account: "red", Tag: "spring"}}, nil)
+		return view.Select(b.Context(), []store.List{{Account: "red", Tag: "spring"}}, nil)
 	})
 }

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"context"
 	"time"
 
 	"github.com/axiomhq/hyperloglog"
@@ -11,7 +12,7 @@ import (
 
 // Visitors estimates how many people clicked any of some links, on each day of a span that has a sketch.
 // A day was sketched in UTC, and is shown under the same date in any zone.
-func Visitors(rows Rows, links []clickrows.Selection, span Span) (days []link.Visitors) {
+func Visitors(ctx context.Context, rows Rows, links []clickrows.Selection, span Span) (days []link.Visitors, err error) {
 	numberOf := func(t time.Time) uint32 {
 		_, offset := t.In(span.zone).Zone()
 		return uint32(max(t.Unix()+int64(offset), 0) / secondsPerDay)
@@ -24,7 +25,11 @@ func Visitors(rows Rows, links []clickrows.Selection, span Span) (days []link.Vi
 			days = append(days, link.Visitors{Date: date, Visitors: int64(union.Estimate())})
 		}
 	}
+	visited := 0
 	for day, sketch := range rows.Visitors(links, numberOf(span.from), numberOf(span.to.Add(-time.Second))) {
+		if visited++; visited%checkEvery == 0 && ctx.Err() != nil {
+			return nil, checkDeadline(ctx)
+		}
 		if union == nil || day != current {
 			finishDay()
 			current = day
@@ -35,5 +40,5 @@ func Visitors(rows Rows, links []clickrows.Selection, span Span) (days []link.Vi
 		}
 	}
 	finishDay()
-	return days
+	return days, nil
 }

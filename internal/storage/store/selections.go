@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -12,12 +13,15 @@ import (
 )
 
 // Select returns the links of some lists, page by page and in order, without reading any of them.
-// If domain is not nil, it leaves out the links of other domains.
-func (v *View) Select(lists []List, domain *uint32) []clickrows.Selection {
+// If domain is not nil, it leaves out the links of other domains. Once ctx has ended, it may leave out any.
+func (v *View) Select(ctx context.Context, lists []List, domain *uint32) []clickrows.Selection {
 	var selected []clickrows.Selection
 	for _, list := range lists {
 		prefix := listPrefix(list.Account, list.Tag)
 		for key, reference := range v.between(prefix, numbered(slices.Clip(prefix), math.MaxUint64)) {
+			if v.steps%stepsToYield == 0 && ctx.Err() != nil {
+				return nil
+			}
 			if domain == nil || isInDomain(reference, *domain) {
 				selected = withPosition(selected, positionInKey(key))
 			}

@@ -116,7 +116,9 @@ func testLooks(t *testing.T, s *site) {
 	b.enter()
 	b.see("Take it down")
 	b.inspect("takedown")
-	for _, page := range []string{"accounts", "accounts/studio", "domains", "blocklist", "audit", "cluster", "links?q=kraken", "links/unknown", "nowhere"} {
+	for _, page := range []string{
+		"statistics", "accounts", "accounts/studio", "domains", "blocklist", "audit", "cluster", "links?q=kraken", "links/unknown", "nowhere",
+	} {
 		b.goTo("#/" + page)
 		b.inspect(strings.NewReplacer("/", "-", "?q=", "-").Replace(page))
 	}

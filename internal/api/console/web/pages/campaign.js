@@ -33,7 +33,8 @@ export async function campaignPage({ me, query }) {
   });
   const whose = account === "*" ? "every account" : account;
   const summary = scope.tag ? `The links of ${whose} that have this tag now.` : `The links of ${whose}.`;
-  return [heading(scope.tag ? h("bdi", "", `Statistics of ${scope.tag}`) : "Statistics", summary), filters, tiles, ...sections, top.element, visitors];
+  const title = scope.tag ? h("bdi", "", `Statistics of ${scope.tag}`) : "Statistics";
+  return [heading(title, summary), filters, tiles, ...sections, top.element, visitors];
 }
 
 /**
@@ -41,9 +42,12 @@ export async function campaignPage({ me, query }) {
  * @param {Scope} scope
  */
 async function filterBar(me, scope) {
-  const [{ domains }, { tags }, { accounts }] = await Promise.all([
-    api.listDomains(), scope.account === "*" ? { tags: [] } : api.listTags(scope.account, ""), me.admin ? api.listAccounts() : { accounts: [] },
-  ]);
+  const [{ domains }, { accounts }] = await Promise.all([api.listDomains(), me.admin ? api.listAccounts() : { accounts: [] }]);
+  const knownTags = h("datalist", { id: "known-tags" });
+  // They are only suggestions, so the page neither waits for them nor fails with them.
+  if (scope.account !== "*") {
+    api.listTags(scope.account, "").then(({ tags }) => fill(knownTags, ...tags.map(({ name }) => h("option", { value: name }))), refusal);
+  }
   /** @type {(name: string) => [string, string]} */
   const choice = (name) => [name, name];
   const tag = input({ name: "tag", value: scope.tag, placeholder: "Any" });
@@ -55,7 +59,7 @@ async function filterBar(me, scope) {
   };
   return h("div", { className: "scope", onchange },
     field("Tag", tag),
-    h("datalist", { id: "known-tags" }, ...tags.map(({ name }) => h("option", { value: name }))),
+    knownTags,
     domains.length > 1 && field("Domain", domain),
     me.admin && field("Account", account));
 }
