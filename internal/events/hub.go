@@ -33,11 +33,10 @@ type Config struct {
 	Machine *fsm.Machine
 	Seals   pb.Seals
 	// Node returns this node's id, and IsCurrent whether its state is sound and has caught up.
-	Node      func() string
-	IsCurrent func() bool
-	// SpoolDir holds at most SpoolBytes.
-	SpoolDir   string
-	SpoolBytes int64
+	Node        func() string
+	IsCurrent   func() bool
+	SpoolDir    string
+	SpoolBounds spool.Bounds
 	// Networks may be reached although they are not public.
 	Networks []netip.Prefix
 	// ClickLog may be nil. The Hub runs it.
@@ -74,7 +73,7 @@ func Start(config Config) *Hub {
 	h.hurry = make(chan chan struct{})
 	h.audience.Store(&audience{})
 	var err error
-	if h.spool, err = spool.Open(config.SpoolDir, config.SpoolBytes); err != nil {
+	if h.spool, err = spool.Open(config.SpoolDir, config.SpoolBounds); err != nil {
 		config.Log.Warn("some of the events that were left at the last stop cannot be read", "error", err)
 	}
 	config.Machine.OnChange(h.hearOfChanges)
@@ -152,7 +151,8 @@ func (h *Hub) Close() {
 // Listens reports whether anyone may want the clicks of an owner. It says yes while the audience is out of date, so a
 // webhook has every click from the moment that it is made.
 func (h *Hub) Listens(settings *pb.Settings, owner uint32) bool {
-	if h.config.ClickLog != nil {
+	// A node without settings is mending itself, and redirects what the leader tells it.
+	if h.config.ClickLog != nil || settings == nil {
 		return true
 	}
 	if settings.GetWebhooks() == 0 {

@@ -98,7 +98,7 @@ func (o *outlet) deliver(ctx context.Context, poster poster) {
 		switch batch, err := o.queue.First(); {
 		case err != nil:
 			o.log.Warn("the spool cannot be read", "webhook", o.webhook.Id, "error", err)
-			retry = time.After(10 * time.Millisecond)
+			retry = time.After(tick)
 		case batch.ID == "":
 		case o.attempt(ctx, poster, batch):
 			pause = firstPause

@@ -38,7 +38,7 @@ func TestAReceiverWithASmallLimitGetsARushInParts(t *testing.T) {
 		}
 	}))
 	defer receiver.Close()
-	spooled, err := spool.Open(t.TempDir(), 8<<20)
+	spooled, err := spool.Open(t.TempDir(), spool.Bounds{Bytes: 8 << 20})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// patience is how long a click waits for this node to have its link, which the leader may have supplied.
+	// patience is how long a click waits for this node to have its link, which the leader may have supplied, or to mend its state.
 	patience = time.Minute
 	// yieldEvery keeps redirects on one core from waiting for a whole round.
 	yieldEvery = 256
@@ -66,12 +66,16 @@ func routeNotice(listening *audience, notice fsm.Notice) {
 
 func (h *Hub) routeClicks(listening *audience, clicks []click) {
 	subjects := map[uint64]subject{}
+	isInDoubt := listening.settings == nil || listening.settings != h.config.Machine.Settings()
 	for i := range clicks {
 		c := &clicks[i]
 		if i%yieldEvery == 0 {
 			runtime.Gosched()
 		}
 		if h.config.ClickLog == nil && !listening.clickOwners[c.Owner] {
+			if isInDoubt {
+				h.postpone(listening, c)
+			}
 			continue
 		}
 		about, isKnown := subjects[c.Position]
@@ -79,14 +83,20 @@ func (h *Hub) routeClicks(listening *audience, clicks []click) {
 			about = h.subjectOf(listening, c)
 			subjects[c.Position] = about
 		}
-		switch {
-		case about.fields != nil:
+		if about.fields == nil {
+			h.postpone(listening, c)
+		} else {
 			h.publish(h.encoder.click(c, about.fields), about.listeners)
-		case h.config.Now().UnixMilli()-c.Time < patience.Milliseconds():
-			h.inbox.addClick(c)
-		default:
-			h.countDropped(listening, refusal{c.Owner, link.EventClicked}, 1)
 		}
+	}
+}
+
+// postpone leaves a click for the next round, while there is patience.
+func (h *Hub) postpone(listening *audience, c *click) {
+	if h.config.Now().UnixMilli()-c.Time < patience.Milliseconds() {
+		h.inbox.addClick(c)
+	} else {
+		h.countDropped(listening, refusal{c.Owner, link.EventClicked}, 1)
 	}
 }
 

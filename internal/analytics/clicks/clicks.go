@@ -149,10 +149,11 @@ func (c *Counter) Count(request *fasthttp.RequestCtx, target *link.Target) {
 			clicked.referrer = unnamed // it came from somewhere, and so is not direct
 		}
 	}
-	c.table.add(request.ConnID(), clicked, referrer)
+	// The visitor comes first here and in the outbox, so statistics never show a click without them.
 	if clicked.kind != botCell && len(settings.GetVisitorAccounts()) > 0 {
 		c.sightings.add(settings, request, clicked)
 	}
+	c.table.add(request.ConnID(), clicked, referrer)
 }
 
 // Stats returns the counts since the start.

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/skifflinks/skiff/internal/storage/datadir"
 )
 
 // Queue holds the batches for one receiver, oldest first.
@@ -83,14 +85,23 @@ func (q *Queue) write() (err error) {
 	q.spool.mu.Unlock()
 	for _, f := range unwritten {
 		path := filepath.Join(q.dir, f.name())
-		content := binary.BigEndian.AppendUint32(slices.Clip(f.body), crc32.Checksum(f.body, checksums))
-		writeErr := cmp.Or(os.MkdirAll(q.dir, 0o700), os.WriteFile(path, content, 0o600))
+		writeErr := q.writeFile(path, f.body)
 		if !q.settle(f.sequence, writeErr == nil) {
 			_ = os.Remove(path) // if it is there at all
 		}
 		err = cmp.Or(err, writeErr)
 	}
 	return err
+}
+
+func (q *Queue) writeFile(path string, body []byte) error {
+	if err := os.MkdirAll(q.dir, 0o700); err != nil {
+		return err
+	}
+	if free, err := datadir.FreeSpace(q.dir); err == nil && free < q.spool.bounds.Reserve {
+		return errors.New("what is left of the disk is kept for links")
+	}
+	return os.WriteFile(path, binary.BigEndian.AppendUint32(slices.Clip(body), crc32.Checksum(body, checksums)), 0o600)
 }
 
 // settle notes how the writing of a batch went, and reports whether its file is wanted. It may have been delivered meanwhile.

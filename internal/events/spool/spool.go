@@ -28,10 +28,17 @@ const (
 
 var checksums = crc32.MakeTable(crc32.Castagnoli)
 
+// Bounds say how much of its disk a Spool may take.
+type Bounds struct {
+	Bytes int64
+	// Reserve is the free space below which nothing more is written.
+	Reserve uint64
+}
+
 // Spool is safe for concurrent use, but Write and the Add of all its queues are for one goroutine.
 type Spool struct {
-	dir      string
-	maxBytes int64
+	dir    string
+	bounds Bounds
 	// unwritten belongs to the goroutine that adds.
 	unwritten int
 
@@ -42,8 +49,8 @@ type Spool struct {
 
 // Open goes on with what an earlier run left in a directory, which is made when it is first needed.
 // If some of that cannot be listed, it also returns an error, and the Spool has the rest.
-func Open(dir string, maxBytes int64) (*Spool, error) {
-	s := &Spool{dir: dir, maxBytes: maxBytes, queues: map[string]*Queue{}}
+func Open(dir string, bounds Bounds) (*Spool, error) {
+	s := &Spool{dir: dir, bounds: bounds, queues: map[string]*Queue{}}
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
@@ -117,7 +124,7 @@ func (s *Spool) Write() (err error) {
 func (s *Spool) trim() error {
 	var paths []string
 	s.mu.Lock()
-	for s.bytes > s.maxBytes {
+	for s.bytes > s.bounds.Bytes {
 		longest := slices.MaxFunc(slices.Collect(maps.Values(s.queues)), func(a, b *Queue) int { return cmp.Compare(a.bytes, b.bytes) })
 		paths = append(paths, longest.pop(true)...)
 	}

@@ -2,6 +2,7 @@ package spool
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,7 +10,7 @@ import (
 )
 
 func open(t *testing.T, dir string, blocks int64) *Spool {
-	s, err := Open(dir, blocks*blockSize)
+	s, err := Open(dir, Bounds{Bytes: blocks * blockSize})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,13 +116,16 @@ func TestOnlyABacklogReachesTheDisk(t *testing.T) {
 
 func TestWhatCannotBeWrittenIsCounted(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir, 5)
-	q := s.Queue("one")
+	broken, full := open(t, dir, 5), open(t, t.TempDir(), 5)
+	full.bounds.Reserve = math.MaxUint64
 	if err := os.WriteFile(filepath.Join(dir, "one"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err := errors.Join(q.Add([]byte("a"), 7), s.Write())
-	if waiting, dropped := q.Events(); err == nil || waiting != 0 || dropped != 7 {
-		t.Errorf("%d events wait and %d were dropped, with the error %v", waiting, dropped, err)
+	for _, s := range []*Spool{broken, full} {
+		q := s.Queue("one")
+		err := errors.Join(q.Add([]byte("a"), 7), s.Write())
+		if waiting, dropped := q.Events(); err == nil || waiting != 0 || dropped != 7 {
+			t.Errorf("%d events wait and %d were dropped, with the error %v", waiting, dropped, err)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/events"
+	"github.com/skifflinks/skiff/internal/events/spool"
 	"github.com/skifflinks/skiff/internal/observe/linelog"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
@@ -25,8 +26,10 @@ func (n *Node) startEvents(secrets clustersecret.Ring) *events.Hub {
 	hub := events.Start(events.Config{
 		Machine: n.machine, Seals: secrets, Node: n.cluster.NodeID,
 		IsCurrent: func() bool { return n.cluster.CaughtUp() && n.cluster.Damage() == nil },
-		SpoolDir:  n.dir.Path(datadir.SpoolDir), SpoolBytes: int64(n.config.SpoolSize), Networks: networks,
-		ClickLog: n.clickLog, Now: n.config.Now, Log: n.log,
+		SpoolDir:  n.dir.Path(datadir.SpoolDir), Networks: networks,
+		// A receiver that is down must not take the room that the node needs to go on with writes.
+		SpoolBounds: spool.Bounds{Bytes: int64(n.config.SpoolSize), Reserve: 2 * n.config.MinFreeDisk},
+		ClickLog:    n.clickLog, Now: n.config.Now, Log: n.log,
 	})
 	n.onClose(hub.Close)
 	n.cluster.ServeSpools(hub.Report)

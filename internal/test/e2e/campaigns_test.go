@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,6 +46,19 @@ func TestEventsOutliveAKillAndARotationOfTheSecret(t *testing.T) {
 		waiting = w.Backlog
 		return w.Dropped > 0 && w.Backlog > 0 && w.Backlog+w.Dropped == clicks && w.LastDelivery != nil && w.LastDelivery.Problem != ""
 	})
+	// The newest batch may still be in memory. A file's name says how many events it has.
+	check(t, testbed.Eventually(func() error {
+		var written int64
+		for _, file := range must(filepath.Glob(filepath.Join(n.Dir, datadir.SpoolDir, webhook.ID, "*"))) {
+			if info, err := os.Stat(file); err == nil && info.Size() > 0 {
+				written += must(strconv.ParseInt(strings.Split(info.Name(), "-")[1], 10, 64))
+			}
+		}
+		if written != waiting {
+			return fmt.Errorf("%d of %d events are on disk", written, waiting)
+		}
+		return nil
+	}))
 	expect(t, nodes.Command("webhook", "test", webhook.ID), 1, "was not delivered")
 
 	const newSecret = "a new secret, for the whole cluster"
