@@ -71,7 +71,7 @@ func (o *outlet) flush() {
 		return
 	}
 	if err := o.queue.Add(append(o.batch, bodyEnd...), o.events); err != nil {
-		o.log.Warn("events cannot be spooled, and are dropped", "webhook", o.webhook.Id, "error", err)
+		o.log.Warn("events cannot be spooled, and are dropped if they outgrow memory or the node stops", "webhook", o.webhook.Id, "error", err)
 	}
 	o.lastSize = len(o.batch) + len(o.batch)/64
 	o.batch, o.events = nil, 0

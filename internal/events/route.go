@@ -52,7 +52,7 @@ func (h *Hub) route() {
 // write puts on disk what has not been delivered since the last round.
 func (h *Hub) write() {
 	if err := h.spool.Write(); err != nil {
-		h.config.Log.Warn("events cannot be spooled, and are dropped", "error", err)
+		h.config.Log.Warn("events cannot be spooled, and are dropped if they outgrow memory or the node stops", "error", err)
 	}
 }
 

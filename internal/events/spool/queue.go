@@ -59,6 +59,8 @@ func (q *Queue) Add(body []byte, events int) error {
 	s.mu.Lock()
 	hasBacklog := len(q.files) > 0 && q.files[0].body == nil
 	added := file{sequence: q.last + 1, events: int64(events), size: onDisk(int64(len(body) + crc32.Size)), id: rand.Text(), body: body}
+	s.unwritten += added.size
+	isMemoryFull := s.unwritten > maxUnwritten
 	s.mu.Unlock()
 	q.push(added)
 	select {
@@ -66,7 +68,7 @@ func (q *Queue) Add(body []byte, events int) error {
 	default:
 	}
 	err := s.trim()
-	if s.unwritten += len(body); s.unwritten > maxUnwritten {
+	if isMemoryFull {
 		return errors.Join(err, s.Write())
 	}
 	if hasBacklog {
@@ -86,10 +88,14 @@ func (q *Queue) write() (err error) {
 	for _, f := range unwritten {
 		path := filepath.Join(q.dir, f.name())
 		writeErr := q.writeFile(path, f.body)
-		if !q.settle(f.sequence, writeErr == nil) {
+		err = cmp.Or(err, writeErr)
+		isWaiting := q.settle(f.sequence, writeErr == nil)
+		if !isWaiting || writeErr != nil {
 			_ = os.Remove(path) // if it is there at all
 		}
-		err = cmp.Or(err, writeErr)
+		if isWaiting && writeErr != nil {
+			break // so that the batches in memory are always the last
+		}
 	}
 	return err
 }
@@ -104,20 +110,22 @@ func (q *Queue) writeFile(path string, body []byte) error {
 	return os.WriteFile(path, binary.BigEndian.AppendUint32(slices.Clip(body), crc32.Checksum(body, checksums)), 0o600)
 }
 
-// settle notes how the writing of a batch went, and reports whether its file is wanted. It may have been delivered meanwhile.
-func (q *Queue) settle(sequence uint64, isWritten bool) (isWanted bool) {
+// settle notes how the writing of a batch went, and reports whether it still waits. It may have been delivered meanwhile.
+func (q *Queue) settle(sequence uint64, isWritten bool) (isWaiting bool) {
 	q.spool.mu.Lock()
 	defer q.spool.mu.Unlock()
 	place, isWaiting := slices.BinarySearchFunc(q.files, sequence, func(f file, wanted uint64) int { return cmp.Compare(f.sequence, wanted) })
 	switch {
 	case isWaiting && isWritten:
 		q.files[place].body = nil
+		q.spool.unwritten -= q.files[place].size
 		q.written = sequence
-	case isWaiting:
+	case isWaiting && q.spool.unwritten > maxUnwritten:
 		q.release(q.files[place], true)
 		q.files = slices.Delete(q.files, place, place+1)
+		return false
 	}
-	return isWaiting && isWritten
+	return isWaiting
 }
 
 func (q *Queue) push(added file) {
@@ -135,6 +143,9 @@ func (q *Queue) release(f file, isLost bool) {
 	q.events -= f.events
 	q.bytes -= f.size
 	q.spool.bytes -= f.size
+	if f.body != nil {
+		q.spool.unwritten -= f.size
+	}
 	if isLost {
 		q.dropped += f.events
 	}

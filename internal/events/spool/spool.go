@@ -22,7 +22,7 @@ import (
 const (
 	// blockSize is what the smallest file takes of a disk.
 	blockSize = 4096
-	// maxUnwritten bounds the bytes that are held in memory between two calls of Write.
+	// maxUnwritten bounds the bytes that are held in memory, between two calls of Write or while those fail.
 	maxUnwritten = 16 << 20
 )
 
@@ -39,12 +39,11 @@ type Bounds struct {
 type Spool struct {
 	dir    string
 	bounds Bounds
-	// unwritten belongs to the goroutine that adds.
-	unwritten int
 
 	mu     sync.Mutex
 	queues map[string]*Queue
-	bytes  int64
+	// unwritten is the part of bytes that is in memory.
+	bytes, unwritten int64
 }
 
 // Open goes on with what an earlier run left in a directory, which is made when it is first needed.
@@ -94,7 +93,9 @@ func (s *Spool) KeepOnly(isWanted func(name string) bool) (err error) {
 	s.mu.Lock()
 	for name, q := range s.queues {
 		if !isWanted(name) {
-			s.bytes -= q.bytes
+			for _, f := range q.files {
+				q.release(f, false)
+			}
 			unwanted = append(unwanted, q.dir)
 			delete(s.queues, name)
 		}
@@ -106,14 +107,15 @@ func (s *Spool) KeepOnly(isWanted func(name string) bool) (err error) {
 	return err
 }
 
-// Write puts the batches that still wait in memory on disk. The events of one that cannot be written count as dropped.
+// Write puts the batches that still wait in memory on disk. Those that cannot be written stay there until the next call,
+// as far as maxUnwritten allows, and the oldest of the rest count as dropped.
 func (s *Spool) Write() (err error) {
-	if s.unwritten == 0 {
-		return nil
-	}
-	s.unwritten = 0
+	var queues []*Queue
 	s.mu.Lock()
-	queues := slices.Collect(maps.Values(s.queues))
+	if s.unwritten > 0 {
+		// The longest is the first to lose its batches.
+		queues = slices.SortedFunc(maps.Values(s.queues), func(a, b *Queue) int { return cmp.Compare(b.bytes, a.bytes) })
+	}
 	s.mu.Unlock()
 	for _, q := range queues {
 		err = cmp.Or(q.write(), err)

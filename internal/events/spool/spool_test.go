@@ -1,10 +1,12 @@
 package spool
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -114,18 +116,27 @@ func TestOnlyABacklogReachesTheDisk(t *testing.T) {
 	files(2)
 }
 
-func TestWhatCannotBeWrittenIsCounted(t *testing.T) {
+func TestAFullDiskLosesOnlyWhatMemoryCannotHold(t *testing.T) {
+	const fitting = 4
 	dir := t.TempDir()
-	broken, full := open(t, dir, 5), open(t, t.TempDir(), 5)
-	full.bounds.Reserve = math.MaxUint64
-	if err := os.WriteFile(filepath.Join(dir, "one"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, s := range []*Spool{broken, full} {
-		q := s.Queue("one")
-		err := errors.Join(q.Add([]byte("a"), 7), s.Write())
-		if waiting, dropped := q.Events(); err == nil || waiting != 0 || dropped != 7 {
-			t.Errorf("%d events wait and %d were dropped, with the error %v", waiting, dropped, err)
+	s := open(t, dir, 2*maxUnwritten/blockSize)
+	s.bounds.Reserve = math.MaxUint64
+	q := s.Queue("one")
+	for _, letter := range "abcdef" {
+		_ = q.Add(bytes.Repeat([]byte{byte(letter)}, maxUnwritten/fitting-blockSize), 10) // Write gives the same error
+		if s.Write() == nil {
+			t.Fatal("the reserve was written to")
 		}
+	}
+	if waiting, dropped := q.Events(); waiting != 10*fitting || dropped != 20 {
+		t.Errorf("%d events wait and %d were dropped, want 40 and 20", waiting, dropped)
+	}
+	s.bounds.Reserve = 0
+	if err := s.Write(); err != nil || s.unwritten != 0 {
+		t.Fatalf("%d bytes are still in memory, %v", s.unwritten, err)
+	}
+	restarted := open(t, dir, 2*maxUnwritten/blockSize)
+	if got := slices.Compact([]byte(drain(t, restarted.Queue("one")))); string(got) != "cdef" {
+		t.Errorf("got %s after a restart", got)
 	}
 }
