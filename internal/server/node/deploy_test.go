@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/skifflinks/skiff/internal/server/node"
+	"github.com/skifflinks/skiff/internal/test/testbed"
 )
 
 const (
@@ -24,7 +26,16 @@ func TestWhatIsWatchedIsReported(t *testing.T) {
 	trusting := issue(t, certificate, "127.0.0.1")
 	m := startAlone(t, func(c *node.Config) {
 		c.TLSCertFiles, c.AccessLog, c.APIAddr = []string{certificate}, os.DevNull, "127.0.0.1:0"
+		c.ClickLog = os.DevNull
 	})
+	// A webhook has metrics of its own. No link is clicked, so it is sent nothing.
+	hook := strings.NewReader(`{"url": "https://receiver.test/"}`)
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, m.APIURL()+"/v1/webhooks", hook))
+	request.Header.Set("Authorization", "Bearer "+testbed.AdminKey)
+	response := must((&http.Transport{TLSClientConfig: trusting.Clone(), DisableKeepAlives: true}).RoundTrip(request))
+	if check(t, response.Body.Close()); response.StatusCode != http.StatusCreated {
+		t.Fatalf("the webhook was answered with %d", response.StatusCode)
+	}
 	page := must(fetch(t, trusting, m.APIURL()+"/-/metrics"))
 
 	for _, file := range []string{alertsFile, dashboardFile, guideFile} {
