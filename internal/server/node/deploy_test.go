@@ -11,8 +11,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/internal/server/node"
 	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/link"
 )
 
 const (
@@ -29,13 +31,11 @@ func TestWhatIsWatchedIsReported(t *testing.T) {
 		c.ClickLog = os.DevNull
 	})
 	// A webhook has metrics of its own. No link is clicked, so it is sent nothing.
-	hook := strings.NewReader(`{"url": "https://receiver.test/"}`)
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, m.APIURL()+"/v1/webhooks", hook))
-	request.Header.Set("Authorization", "Bearer "+testbed.AdminKey)
-	response := must((&http.Transport{TLSClientConfig: trusting.Clone(), DisableKeepAlives: true}).RoundTrip(request))
-	if check(t, response.Body.Close()); response.StatusCode != http.StatusCreated {
-		t.Fatalf("the webhook was answered with %d", response.StatusCode)
-	}
+	transport := &http.Transport{TLSClientConfig: trusting.Clone(), DisableKeepAlives: true}
+	api := must(client.NewWithOptions([]string{m.APIURL()}, testbed.AdminKey, client.Options{Transport: transport}))
+	defer api.Close()
+	_, _, err := api.CreateWebhook(t.Context(), "", link.NewWebhook{URL: "https://receiver.test/"})
+	check(t, err)
 	page := must(fetch(t, trusting, m.APIURL()+"/-/metrics"))
 
 	for _, file := range []string{alertsFile, dashboardFile, guideFile} {
