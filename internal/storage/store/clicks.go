@@ -38,10 +38,7 @@ func detailKey(hour uint32, page uint64) []byte {
 // ClickTotals returns the lifetime totals of the link at a position.
 func (v *View) ClickTotals(position uint64) clickrows.Totals {
 	page, slot := clickrows.Place(position)
-	row, found := v.probe(clickKey(nil, page, spanLife, 0))
-	if !found {
-		return clickrows.Totals{}
-	}
+	row, _ := v.probe(clickKey(nil, page, spanLife, 0))
 	return clickrows.ReadTotals(clickrows.Row(row).Find(slot))
 }
 
@@ -130,10 +127,7 @@ func (t *Tx) AddClicks(pages []*pb.ClickPage, added func(page *pb.ClickPage, tot
 // AddDay adds to a page's row for a day that has been rolled up.
 func (t *Tx) AddDay(page uint64, day uint32, row clickrows.Row) {
 	key := clickKey(nil, page, spanDay, day)
-	stored, found := t.probe(key)
-	if !found {
-		stored = nil
-	}
+	stored, _ := t.probe(key)
 	t.PutEntry(key, t.adder.AddTotals(stored, row))
 }
 

@@ -174,10 +174,13 @@ func (v *View) Receipt(hash []byte) *pb.Receipt {
 	return nil
 }
 
-// probe reads a key that is likely to be absent. The value is valid until the next read.
+// probe reads a key that is likely to be absent. The value is nil if it is, and else valid until the next read.
 func (v *View) probe(wanted []byte) ([]byte, bool) {
 	for found, value := range v.withPrefix(wanted) {
-		return value, bytes.Equal(found, wanted)
+		if !bytes.Equal(found, wanted) {
+			break
+		}
+		return value, true
 	}
 	return nil, false
 }

@@ -20,10 +20,7 @@ func visitorsKey(day uint32, position uint64) []byte {
 // AddVisitors merges a sketch into that of a link's day.
 func (t *Tx) AddVisitors(day uint32, position uint64, sketch clickrows.Sketch) {
 	key := visitorsKey(day, position)
-	stored, found := t.probe(key)
-	if !found {
-		stored = nil
-	}
+	stored, _ := t.probe(key)
 	// Most visitors of a much clicked link change no register.
 	if union := sketch.Union(stored); !bytes.Equal(union, stored) {
 		t.PutEntry(key, union)
