@@ -15,51 +15,29 @@ const pagesPerSweep, entriesPerSweep = 256, 1 << 15
 
 // accountSums gathers clicks by owner. Each owner's are stored like those of one link, at clickrows.SumPosition,
 // so an account's statistics cost no more to read than a link's.
-type accountSums map[uint32]*accountSum
+type accountSums map[uint32]*clickrows.Tally
 
-type accountSum struct {
-	totals clickrows.Totals
-	days   map[uint32]clickrows.Totals
-	hours  map[uint32]*clickrows.Sum
-}
-
-func (s accountSums) of(owner uint32) *accountSum {
+func (s accountSums) of(owner uint32) *clickrows.Tally {
 	if s[owner] == nil {
-		s[owner] = &accountSum{days: map[uint32]clickrows.Totals{}, hours: map[uint32]*clickrows.Sum{}}
+		s[owner] = clickrows.NewTally()
 	}
 	return s[owner]
 }
 
-func (s *accountSum) add(entry clickrows.Entry) {
-	switch entry.Unit {
-	case clickrows.Life:
-		s.totals = s.totals.Plus(clickrows.ReadTotals(entry.Body))
-	case clickrows.Day:
-		s.days[entry.Number] = s.days[entry.Number].Plus(clickrows.ReadTotals(entry.Body))
-	case clickrows.Hourly:
-		sum := s.hours[entry.Number]
-		if sum == nil {
-			sum = &clickrows.Sum{}
-			s.hours[entry.Number] = sum
-		}
-		sum.Add(entry.Body)
-	}
-}
-
 func (s accountSums) addPage(page *pb.ClickPage) {
-	var bySlot [clickrows.PageLinks]*accountSum
+	var bySlot [clickrows.PageLinks]*clickrows.Tally
 	owners := page.Owners
 	for slot, body := range clickrows.Row(page.Totals).Entries() {
 		if len(owners) == 0 {
 			break
 		}
 		bySlot[slot], owners = s.of(owners[0]), owners[1:]
-		bySlot[slot].add(clickrows.Entry{Unit: clickrows.Life, Body: body})
+		bySlot[slot].Add(clickrows.Entry{Unit: clickrows.Life, Body: body})
 	}
 	for _, hour := range page.Hours {
 		for slot, body := range clickrows.Row(hour.Row).Entries() {
 			if sum := bySlot[slot]; sum != nil {
-				sum.add(clickrows.Entry{Unit: clickrows.Hourly, Number: hour.Hour, Body: body})
+				sum.Add(clickrows.Entry{Unit: clickrows.Hourly, Number: hour.Hour, Body: body})
 			}
 		}
 	}
@@ -73,12 +51,12 @@ func (s accountSums) store(tx *store.Tx) {
 	for _, owner := range slices.Sorted(maps.Keys(s)) {
 		sum := s[owner]
 		number, slot := clickrows.Place(clickrows.SumPosition(owner))
-		page := &pb.ClickPage{Page: number, Totals: clickrows.Row{}.Append(slot, sum.totals.Append(nil))}
-		for _, hour := range slices.Sorted(maps.Keys(sum.hours)) {
-			page.Hours = append(page.Hours, &pb.ClickHour{Hour: hour, Row: clickrows.Row{}.Append(slot, sum.hours[hour].Trimmed())})
+		page := &pb.ClickPage{Page: number, Totals: clickrows.Row{}.Append(slot, sum.Life.Append(nil))}
+		for _, hour := range slices.Sorted(maps.Keys(sum.Hours)) {
+			page.Hours = append(page.Hours, &pb.ClickHour{Hour: hour, Row: clickrows.Row{}.Append(slot, sum.Hours[hour].Trimmed())})
 		}
-		for _, day := range slices.Sorted(maps.Keys(sum.days)) {
-			tx.AddDay(number, day, clickrows.Row{}.Append(slot, sum.days[day].Append(nil)))
+		for _, day := range slices.Sorted(maps.Keys(sum.Days)) {
+			tx.AddDay(number, day, clickrows.Row{}.Append(slot, sum.Days[day].Append(nil)))
 		}
 		pages = append(pages, page)
 	}
@@ -120,7 +98,7 @@ func (a *applier) sumOldClicks() {
 		end--
 		for entry := range a.tx.ClickEntries([]clickrows.Selection{{Page: end, Slots: listed[end-start]}}, everyRow) {
 			_, slot := clickrows.Place(entry.Position)
-			sums.of(owners[end-start][slot]).add(entry)
+			sums.of(owners[end-start][slot]).Add(entry)
 			entries++
 		}
 	}

@@ -56,51 +56,32 @@ func Clicks(ctx context.Context, rows Rows, links []clickrows.Selection) (clicks
 
 // ReadGroup returns the statistics of some links together, but for their visitors.
 func ReadGroup(ctx context.Context, rows Rows, links []clickrows.Selection, span Span) (link.Stats, error) {
-	sums := group{byDay: map[int64]clickrows.Totals{}, byHour: map[int64]*clickrows.Sum{}}
+	sums := clickrows.NewTally()
 	ranges := slices.Concat(lifetime, rangesOf(span, span.lastWeek()))
-	if err := eachEntry(ctx, rows.ClickEntries(links, ranges), sums.add); err != nil {
+	if err := eachEntry(ctx, rows.ClickEntries(links, ranges), sums.Add); err != nil {
 		return link.Stats{}, err
 	}
-	return read(&sums, span)
+	return read(group{sums}, span)
 }
 
 // group is a source that has added up the rows of many links.
-type group struct {
-	life   clickrows.Totals
-	byDay  map[int64]clickrows.Totals
-	byHour map[int64]*clickrows.Sum
+type group struct{ *clickrows.Tally }
+
+func (g group) totals() clickrows.Totals { return g.Life }
+
+func (g group) hours(first, last int64) iter.Seq2[int64, []byte] {
+	return between(g.Hours, first, last, func(sum *clickrows.Sum) []byte { return sum.Whole() })
 }
 
-func (g *group) add(entry clickrows.Entry) {
-	switch number := int64(entry.Number); entry.Unit {
-	case clickrows.Life:
-		g.life = g.life.Plus(clickrows.ReadTotals(entry.Body))
-	case clickrows.Day:
-		g.byDay[number] = g.byDay[number].Plus(clickrows.ReadTotals(entry.Body))
-	case clickrows.Hourly:
-		sum := g.byHour[number]
-		if sum == nil {
-			sum = &clickrows.Sum{}
-			g.byHour[number] = sum
-		}
-		sum.Add(entry.Body)
-	}
+func (g group) days(first, last int64) iter.Seq2[int64, []byte] {
+	return between(g.Days, first, last, func(sum clickrows.Totals) []byte { return sum.Append(nil) })
 }
 
-func (g *group) totals() clickrows.Totals { return g.life }
-
-func (g *group) hours(first, last int64) iter.Seq2[int64, []byte] {
-	return between(g.byHour, first, last, func(sum *clickrows.Sum) []byte { return sum.Whole() })
-}
-
-func (g *group) days(first, last int64) iter.Seq2[int64, []byte] {
-	return between(g.byDay, first, last, func(sum clickrows.Totals) []byte { return sum.Append(nil) })
-}
-
-func between[Sum any](sums map[int64]Sum, first, last int64, body func(Sum) []byte) iter.Seq2[int64, []byte] {
+func between[Sum any](sums map[uint32]Sum, first, last int64, body func(Sum) []byte) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
-		for _, number := range slices.Sorted(maps.Keys(sums)) {
-			if number >= first && number <= last && !yield(number, body(sums[number])) {
+		for _, row := range slices.Sorted(maps.Keys(sums)) {
+			number := int64(row)
+			if number >= first && number <= last && !yield(number, body(sums[row])) {
 				return
 			}
 		}
