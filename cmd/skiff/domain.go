@@ -15,7 +15,8 @@ type domainList struct {
 }
 
 func newDomainCommand() *cobra.Command {
-	return group("domain", "Manage short domains", newDomainAddCommand(), newDomainUpdateCommand(), newDomainGetCommand(), newDomainFileCommand(),
+	return group("domain", "Manage short domains", newDomainAddCommand(), newDomainUpdateCommand(), newDomainGetCommand(),
+		newDomainFileCommand(),
 		changing(&cobra.Command{
 			Use: "remove NAME", Aliases: []string{"delete"}, Short: "Remove a domain that never had a link", Args: cobra.ExactArgs(1),
 		}, func(p *printer, _ done) { p.row("Removed.") }, func(in invocation) (done, link.Unconfirmed, error) {
@@ -86,7 +87,8 @@ func addDomainFlags(command *cobra.Command) func() link.DomainPatch {
 			RootURL: given(flags, "root-url", blank(*root, "none")), NotFoundURL: given(flags, "not-found-url", blank(*notFound, "none")),
 			Accounts: accounts(), ReservedWords: words(), Networks: networks(),
 			DefaultLifetimeSeconds: given(flags, "default-lifetime", int32(lifetime)),
-			Hosts:                  hosts(), AliasCharacters: characters(), Schemes: schemes(), GoneURL: given(flags, "gone-url", blank(*gone, "none")),
+			Hosts:                  hosts(), AliasCharacters: characters(), Schemes: schemes(),
+			GoneURL:  given(flags, "gone-url", blank(*gone, "none")),
 			Editable: given(flags, "editable", link.Editable(*editable)), MinAliasLength: given(flags, "min-alias-length", *aliasLength),
 			BrandName: given(flags, "brand-name", *brandName), BrandColor: given(flags, "brand-color", blank(*brandColor, "none")),
 		}

@@ -63,7 +63,8 @@ func (s *Service) changeAccount(
 	command.DefaultDomain = pointerIf(patch.DefaultDomain.Set, canonicalHost(patch.DefaultDomain.Value))
 	command.CountVisitors = optional(patch.CountVisitors)
 	denial := caller.may(ManageCluster, theCluster)
-	if isManagersChange := !command.Create && patch == (link.AccountPatch{CountVisitors: link.To(patch.CountVisitors.Value)}); isManagersChange {
+	changesOnlyVisitors := patch == link.AccountPatch{CountVisitors: link.To(patch.CountVisitors.Value)}
+	if changesOnlyVisitors && !command.Create {
 		denial = caller.may(ManageTeam, command.Name)
 	}
 	if err := cmp.Or(denial, checkAccountName(command.Name), rateErr, aliasesErr); err != nil {

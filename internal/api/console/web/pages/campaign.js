@@ -4,12 +4,11 @@ import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { checkField, field, input, select } from "../lib/forms.js";
 import { address, refusal } from "../lib/http.js";
-import { icon } from "../lib/icons.js";
 import { managesTeam } from "../lib/rights.js";
 import { toast } from "../lib/toast.js";
 import { heading, table, tile } from "../lib/widgets.js";
 import { shortName, summaryLine } from "./link-parts.js";
-import { clickReport, sum } from "./statistics.js";
+import { clickReport, csvLink, sum } from "./statistics.js";
 
 /** @typedef {{account: string, tag: string, domain: string}} Scope */
 
@@ -17,7 +16,8 @@ import { clickReport, sum } from "./statistics.js";
 export async function campaignPage({ me, query }) {
   const scope = { account: query.get("account") ?? "", tag: query.get("tag") ?? "", domain: query.get("domain") ?? "" };
   const account = scope.account || me.account;
-  const [filters, visitors] = await Promise.all([filterBar(me, scope), account !== "*" && managesTeam(me, account) && visitorsSwitch(account)]);
+  const manages = account !== "*" && managesTeam(me, account);
+  const [filters, visitors] = await Promise.all([filterBar(me, scope), manages && visitorsSwitch(account)]);
   const tiles = h("dl", "tiles");
   const top = topCard(scope);
   const { sections } = clickReport({
@@ -67,7 +67,7 @@ async function filterBar(me, scope) {
 /** @param {Scope} scope */
 function topCard(scope) {
   const list = h("div");
-  const download = h("a", { className: "button small", download: "", ariaLabel: "Download the most clicked links as CSV" }, icon("download"), "CSV");
+  const download = csvLink("the most clicked links");
   let latest = {};
   /** @param {Query} span */
   async function load({ from = "", tz = "" }) {

@@ -126,7 +126,8 @@ const written = (report) => report.created + report.updated;
 function reportCard(report, next) {
   const problems = report.problems ?? [];
   const rows = problems.slice(0, shownProblems).map(({ line, code, message }) => [String(line), code && h("code", "", code), sentence(message)]);
-  const title = !report.dry_run ? `Imported ${count(written(report), "link")}` : written(report) > 0 ? "Ready to import" : "Nothing new to import";
+  const outlook = written(report) > 0 ? "Ready to import" : "Nothing new to import";
+  const title = report.dry_run ? outlook : `Imported ${count(written(report), "link")}`;
   return h("section", "card stack report",
     h("div", "card-head",
       h("div", "", h("h2", "", title), h("p", "hint", `${count(report.rows, "row")}, read as ${report.format}.`, report.dry_run && " This was a dry run: nothing has changed.")),

@@ -65,7 +65,7 @@ export function clickReport({ first = month, load, csvAddress, show, isLive = fa
   let span = first;
   const breakdowns = h("div", "breakdowns");
   const problem = h("div", { className: "error", role: "alert" });
-  const download = h("a", { className: "button small", download: "", ariaLabel: "Download these statistics as CSV" }, icon("download"), "CSV");
+  const download = csvLink("these statistics");
   const chart = barChart();
   const paintBreakdowns = painter(breakdowns, (/** @type {Breakdowns} */ { referrers, countries, devices, os, browsers, rules, visitors }) => [
     breakdown("Referrers", referrers, (name) => name),
@@ -109,6 +109,13 @@ export function clickReport({ first = month, load, csvAddress, show, isLive = fa
   return { refresh, sections: [h("section", "card", head, problem, chart.element), breakdowns] };
 }
 
+/**
+ * Returns a link to a download, whose address the caller sets.
+ * @param {string} what
+ */
+export const csvLink = (what) =>
+  h("a", { className: "button small", download: "", ariaLabel: `Download ${what} as CSV` }, icon("download"), "CSV");
+
 /** @param {NonNullable<Stats["visitors"]>} days */
 function visitorsCard(days) {
   const latest = days.slice(-shownShares).reverse();
@@ -119,7 +126,19 @@ function visitorsCard(days) {
     return row;
   });
   const hint = `Estimates for days in UTC.${days.length > latest.length ? " The CSV has every day." : ""}`;
-  return h("section", { className: "card", ariaLabel: "Visitors" }, h("h2", "", "Visitors"), h("ol", "shares", ...rows), h("p", "hint", hint));
+  return sharesCard("Visitors", rows, hint);
+}
+
+/**
+ * @param {string} title
+ * @param {HTMLElement[]} rows
+ * @param {Child} hint
+ */
+function sharesCard(title, rows, hint) {
+  return h("section", { className: "card", ariaLabel: title },
+    h("h2", "", title),
+    rows.length > 0 && h("ol", "shares", ...rows),
+    hint && h("p", "hint", hint));
 }
 
 /**
@@ -162,5 +181,5 @@ function breakdown(title, shares, label, ifAllUnknown) {
     return row;
   });
   const hint = all.length === 0 ? "No clicks in this span." : all.every((share) => share.name === "unknown") && ifAllUnknown;
-  return h("section", { className: "card", ariaLabel: title }, h("h2", "", title), rows.length > 0 && h("ol", "shares", ...rows), hint && h("p", "hint", hint));
+  return sharesCard(title, rows, hint);
 }

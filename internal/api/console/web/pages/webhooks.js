@@ -52,7 +52,8 @@ function subscription({ types, tag }) {
 function outcome(delivery) {
   if (!delivery) return h("span", "muted", "None yet");
   const verdict = delivery.problem ? badge("Failed", "danger") : badge("Delivered", "good");
-  return h("div", "lines", h("span", "name", verdict, timeAgo(delivery.time)), delivery.problem && h("span", "muted", sentence(delivery.problem)));
+  const problem = delivery.problem && h("span", "muted", sentence(delivery.problem));
+  return h("div", "lines", h("span", "name", verdict, timeAgo(delivery.time)), problem);
 }
 
 /** @param {string} account */
@@ -68,7 +69,8 @@ async function create(account) {
     content: [
       field("URL", url),
       field("Tag", tag, { hint: "Leave it empty for every link" }),
-      h("div", { className: "kinds", role: "group", ariaLabel: "Events", onchange }, ...boxes.map(({ label, box }) => checkField(label, box))),
+      h("div", { className: "kinds", role: "group", ariaLabel: "Events", onchange },
+        ...boxes.map(({ label, box }) => checkField(label, box))),
     ],
     submit: () => api.createWebhook(account, { url: url.value.trim(), tag: tag.value.trim(), types: chosen() }),
     blame: (refused) => ({ invalid_url: url, invalid_request: tag })[refused.reason],
