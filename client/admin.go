@@ -37,26 +37,6 @@ func (c *Client) UpdateAccount(ctx context.Context, name string, patch link.Acco
 	return change[link.Account](ctx, c, request{method: http.MethodPatch, path: accountPath(name), body: encode(patch)})
 }
 
-// AddToBlocklist blocks domains and URL prefixes, up to link.MaxBlocklistEntries, and counts the new ones.
-func (c *Client) AddToBlocklist(ctx context.Context, entries []string) (int, link.Unconfirmed, error) {
-	return c.changeBlocklist(ctx, http.MethodPost, entries)
-}
-
-// RemoveFromBlocklist undoes AddToBlocklist.
-func (c *Client) RemoveFromBlocklist(ctx context.Context, entries []string) (int, link.Unconfirmed, error) {
-	return c.changeBlocklist(ctx, http.MethodDelete, entries)
-}
-
-func (c *Client) changeBlocklist(ctx context.Context, method string, entries []string) (int, link.Unconfirmed, error) {
-	reply, unconfirmed, err := change[counted](ctx, c, request{method: method, path: "blocklist", body: encode(link.BlocklistPage{Entries: entries})})
-	return reply.Changed, unconfirmed, err
-}
-
-// ListBlocklist returns a page of the blocklist.
-func (c *Client) ListBlocklist(ctx context.Context, paging link.Paging) (link.BlocklistPage, error) {
-	return fetch[link.BlocklistPage](ctx, c, paged("blocklist", paging, url.Values{}))
-}
-
 // Settings returns the cluster's settings.
 func (c *Client) Settings(ctx context.Context) (link.Settings, error) {
 	return fetch[link.Settings](ctx, c, request{method: http.MethodGet, path: "settings"})

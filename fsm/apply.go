@@ -300,6 +300,10 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 		return a.resealWebhook(kind.ResealWebhook)
 	case *pb.Command_DeleteWebhook:
 		return a.deleteWebhook(kind.DeleteWebhook)
+	case *pb.Command_ChangeFeed:
+		return a.changeFeed(kind.ChangeFeed)
+	case *pb.Command_FollowFeed:
+		return a.followFeed(kind.FollowFeed)
 	case nil:
 		return refuse(link.InvalidRequest, "the command is empty")
 	default:

@@ -2,9 +2,11 @@ package fsm
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/skifflinks/skiff/internal/analytics/clickrows"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
@@ -26,6 +28,8 @@ func (a *applier) importLink(command *pb.CreateLink) *pb.Result {
 	case isSameOwner(earlier, command) && earlier.Editable:
 		return refuse(link.AliasTaken, "the code %q already leads to another destination; it was left as it is, "+
 			"but it is editable, so an import with update can change it", earlier.Code)
+	case format.ClashesExplained.In(a.settings) && isKnownToLeadAlike(earlier, command):
+		return explainClash(earlier, command)
 	case !command.Alias:
 		return refuse(link.Conflict,
 			"this row was imported before, as a link that has been deleted or has another destination")
@@ -89,6 +93,24 @@ func isSameImport(stored *pb.Link, command *pb.CreateLink) bool {
 func isSameOwner(stored *pb.Link, command *pb.CreateLink) bool {
 	sameCode := !command.Alias || stored.Code == command.Link.Code
 	return sameCode && stored.Account == command.Link.Account
+}
+
+// isKnownToLeadAlike reports whether a stored link has the code and the destination that a command imports. It keeps the
+// secret of a link with a password or a click limit from all but admins.
+func isKnownToLeadAlike(stored *pb.Link, command *pb.CreateLink) bool {
+	isSecret := (stored.PasswordHash != "" || stored.MaxClicks != 0) && !command.Import.Trusted
+	return command.Alias && !stored.Deleted && !isSecret && stored.Code == command.Link.Code && stored.LongUrl == command.Link.LongUrl
+}
+
+func explainClash(stored *pb.Link, command *pb.CreateLink) *pb.Result {
+	difference := "its owner is another account"
+	switch {
+	case stored.Account == command.Link.Account:
+		difference = "its rules or its forwarding of paths differ"
+	case command.Import.Trusted:
+		difference = fmt.Sprintf("its owner is the account %s, and not %s", stored.Account, command.Link.Account)
+	}
+	return refuse(link.AliasTaken, "the code %q already leads to this destination, but %s; it was left as it is", stored.Code, difference)
 }
 
 // updateImported is an edit like any other, with its checks, its history and its purge.

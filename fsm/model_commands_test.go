@@ -36,6 +36,7 @@ var modelledCommands = map[protoreflect.Name]modelled{
 	"change_file": atLevel2(drawChangeFile), "use_click_once": atLevel2(drawUseClickOnce),
 	"rename_tag": atLevel2(drawRenameTag), "create_webhook": atLevel2(drawCreateWebhook),
 	"reseal_webhook": atLevel2(drawResealWebhook), "delete_webhook": atLevel2(drawDeleteWebhook),
+	"change_feed": atLevel2(drawChangeFeed), "follow_feed": atLevel2(drawFollowFeed),
 }
 
 var (
@@ -377,22 +378,6 @@ func drawSpendToken(t *rapid.T, m *model) (*pb.Command, func() string) {
 			return "replayed"
 		}
 		m.receipts[string(c.Hash)] = receipt{since: c.ExpiresAt}
-		return "ok"
-	}
-}
-
-func drawChangeBlocklist(t *rapid.T, m *model) (*pb.Command, func() string) {
-	host := hosts.Draw(t, "host")
-	c := &pb.ChangeBlocklist{Entries: []string{host}, Remove: rapid.Bool().Draw(t, "remove")}
-	return &pb.Command{Kind: &pb.Command_ChangeBlocklist{ChangeBlocklist: c}}, func() string {
-		switch {
-		case c.Remove && m.blocked[host]:
-			delete(m.blocked, host)
-			m.audit("blocklist.remove")
-		case !c.Remove && !m.blocked[host]:
-			m.blocked[host] = true
-			m.audit("blocklist.add")
-		}
 		return "ok"
 	}
 }

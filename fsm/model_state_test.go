@@ -13,8 +13,9 @@ import (
 // model is the state machine as lists and maps that are searched from their start.
 // All its names are drawn from so few that they keep colliding.
 type model struct {
-	// now and actor belong to the command at hand.
+	// now, index and actor belong to the command at hand.
 	now   int64
+	index uint64
 	actor *pb.Actor
 
 	level    uint32
@@ -28,9 +29,11 @@ type model struct {
 	keys       map[string]string
 	keysUsedAt map[string]int64
 	// people are in the order in which they came, and groups gives the role of the one group in each account.
-	people  []*modelPerson
-	groups  map[string]pb.Role
-	blocked map[string]bool
+	people []*modelPerson
+	groups map[string]pb.Role
+	// blocked has the hosts that byHand or the one feed has.
+	blocked, byHand map[string]bool
+	feed            *modelFeed
 	// webhooks gives the seal of each, by account and id.
 	webhooks map[string]string
 	// domains are those after the default one.
@@ -60,7 +63,7 @@ func newModel(level uint32) *model {
 		level: level, clicks: map[uint64]uint64{}, receipts: map[string]receipt{},
 		accounts: map[string]*pb.Account{firstAccount: {Admin: true}},
 		keys:     map[string]string{string(keyHash(0)): firstAccount},
-		blocked:  map[string]bool{}, removed: map[string]bool{}, reused: map[string]string{},
+		blocked:  map[string]bool{}, byHand: map[string]bool{}, removed: map[string]bool{}, reused: map[string]string{},
 		keysUsedAt: map[string]int64{}, groups: map[string]pb.Role{}, webhooks: map[string]string{},
 	}
 }
@@ -141,6 +144,10 @@ func (m *model) facts() facts {
 		"purges": m.purges, "aliases frozen": m.aliasesFrozen, "audit days": m.auditDays, "robots": m.robots,
 	}
 	f["webhooks"] = []any{len(m.webhooks), m.webhooks}
+	f["blocklist entries"] = len(m.blocked)
+	if m.feed != nil {
+		f["feed"] = []any{len(m.feed.entries), m.feed.except, m.feed.leaving}
+	}
 	f.addDomains(m.domains)
 	for _, l := range m.links {
 		f.addLink(l, m.clicks[l.Position])
@@ -172,7 +179,7 @@ func (r *replica) facts(m *model) facts {
 		f := facts{
 			"level": settings.FormatLevel, "audit trail": actions, "last purged": progress.LastPurged,
 			"next number": progress.NextNumber, "links": progress.LastPosition,
-			"blocklist": slices.Collect(view.Blocklist("")), "members": removed,
+			"blocklist": slices.Sorted(maps.Keys(maps.Collect(view.Blocklist("")))), "members": removed,
 			"purges": settings.PurgeUrl != "", "aliases frozen": settings.AliasesFrozen,
 			"audit days": settings.AuditRetentionDays, "robots": string(view.File(0, "robots.txt").GetContent()),
 		}
@@ -181,6 +188,10 @@ func (r *replica) facts(m *model) facts {
 			webhooks[webhook.Account+webhook.Id] = string(webhook.Sealed)
 		}
 		f["webhooks"] = []any{settings.Webhooks, webhooks}
+		f["blocklist entries"] = settings.BlocklistEntries
+		for _, feed := range view.Feeds() {
+			f["feed"] = []any{feed.Entries, feed.Except, feed.Leaving}
+		}
 		f.addDomains(settings.Domains)
 		for _, l := range m.links {
 			f.addLink(view.Record(l.Domain, l.Code), view.ClickTotals(l.Position).Clicks)

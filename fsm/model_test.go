@@ -62,6 +62,7 @@ func TestTheMachineFollowsTheModel(t *testing.T) {
 			"apply another batch":          r.applyBatch,
 			"change people":                r.changePeople,
 			"edit, delete and restore":     r.editLinks,
+			"follow a feed":                r.followFeed,
 			"finalize the upgrade":         r.finalize,
 			"deliver a proposal again":     r.deliverAgain,
 			"restart and replay the log":   r.restart,
@@ -124,6 +125,14 @@ func (r *trial) editLinks(t *rapid.T) {
 	r.applyBatchOf(t, rapid.SampledFrom([]protoreflect.Name{"change_link", "restore_link", "change_domain", "create_link", "sweep"}))
 }
 
+// followFeed does the same for the sources of the blocklist.
+func (r *trial) followFeed(t *rapid.T) {
+	if r.model.level < 2 {
+		t.Skip()
+	}
+	r.applyBatchOf(t, rapid.SampledFrom([]protoreflect.Name{"change_feed", "follow_feed", "change_blocklist"}))
+}
+
 // applyBatchOf applies a few entries at once, of a few proposals each, of a few commands each.
 func (r *trial) applyBatchOf(t *rapid.T, names *rapid.Generator[protoreflect.Name]) {
 	// No sum of these is exactly a lifetime, so nothing is swept on the dot.
@@ -134,6 +143,7 @@ func (r *trial) applyBatchOf(t *rapid.T, names *rapid.Generator[protoreflect.Nam
 	for range few.Draw(t, "entries") {
 		r.leader.now = r.leader.now.Add(pauses.Draw(t, "pause"))
 		r.model.now = r.leader.now.UnixMilli()
+		r.model.index = r.leader.Applied() + uint64(len(batch)) + 1
 		first := len(r.sent)
 		for range few.Draw(t, "proposals") {
 			sequence := uint64(len(r.sent) + 1)

@@ -63,6 +63,10 @@ func (a *applier) checkPlace(command *pb.CreateLink) *pb.Result {
 	if !command.Alias {
 		return nil
 	}
+	if a.settings.CompatiblePaths && takesCompatiblePath(string(a.path.Skeleton()), created.ForwardPath) {
+		return refuse(link.ReservedAlias, "the code %q is where Shlink's or YOURLS's API is served; "+
+			"choose another, or have an admin turn compatible_paths off", created.Code)
+	}
 	if above := a.forwarderAbove(created.Domain, &a.path); above != nil {
 		return refuse(link.AliasTaken, "the code %q is beneath %q, which forwards paths, so it already leads somewhere; choose another",
 			created.Code, above.Code)
@@ -101,6 +105,9 @@ func (a *applier) overlapsBasePath(created *pb.Link, base string) bool {
 func (a *applier) checkBasePath(domain uint32, baseURL *string) *pb.Result {
 	if baseURL == nil || !format.BasePaths.In(a.settings) {
 		return nil
+	}
+	if refusal := checkCompatibleBase(a.settings, *baseURL); refusal != nil {
+		return refusal
 	}
 	from, to := pb.PathOf(a.settings.BaseOf(domain)), pb.PathOf(*baseURL)
 	if from == to || !a.mayHaveLinks(domain) {

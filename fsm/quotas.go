@@ -20,8 +20,7 @@ func (a *applier) charge(name string, creates int64, alias bool) *pb.Result {
 	case account == nil || account.Suspended:
 		return refuse(link.Forbidden, "the account is suspended; ask an admin")
 	case alias && account.MaxAliases != nil && account.Aliases >= *account.MaxAliases:
-		return refuse(link.AliasQuota, "the account has made its %d aliases; "+
-			"use a generated code, or ask an admin for more", *account.MaxAliases)
+		return refuseWith(pb.AliasesUsedUp(*account.MaxAliases))
 	}
 	limited := account.CreatesPerMinute != nil && creates > 0
 	if limited {

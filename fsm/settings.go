@@ -3,16 +3,12 @@ package fsm
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
-
-// auditedEntries is how many entries of a change to the blocklist the audit trail names.
-const auditedEntries = 5
 
 func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	next := proto.CloneOf(a.settings)
@@ -24,6 +20,7 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	assign(&changes, "purge_url", &next.PurgeUrl, command.PurgeUrl)
 	assign(&changes, "click_detail_days", &next.ClickDetailDays, command.ClickDetailDays)
 	assign(&changes, "audit_retention_days", &next.AuditRetentionDays, command.AuditRetentionDays)
+	assign(&changes, "compatible_paths", &next.CompatiblePaths, command.CompatiblePaths)
 	if command.CountClicks != nil {
 		next.CountingOff = !*command.CountClicks
 		changes.note("count_clicks", fmt.Sprint(*command.CountClicks))
@@ -40,7 +37,7 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	case next.PurgeUrl != "" && next.PurgeSecret == "":
 		return refuse(link.InvalidRequest, "purge_url needs a purge_secret to sign its calls; set both")
 	}
-	if refusal := cmp.Or(moveDefault(a.settings, next), a.checkBasePath(0, command.BaseUrl)); refusal != nil {
+	if refusal := cmp.Or(moveDefault(a.settings, next), a.checkBasePath(0, command.BaseUrl), a.checkCompatiblePaths(next)); refusal != nil {
 		return refusal
 	}
 	shortened := next.EdgeTtl < a.settings.EdgeTtl
@@ -48,33 +45,4 @@ func (a *applier) configure(command *pb.ChangeSettings) *pb.Result {
 	a.tx.PutSettings(next)
 	a.audit(&pb.Event{Action: "settings.change", Detail: changes.String(), PurgeAll: shortened})
 	return &pb.Result{}
-}
-
-func (a *applier) changeBlocklist(command *pb.ChangeBlocklist) *pb.Result {
-	var changed []string
-	for _, entry := range command.Entries {
-		if entry != "" && a.tx.SetBlocked(entry, !command.Remove) {
-			changed = append(changed, entry)
-		}
-	}
-	count := uint64(len(changed))
-	if count == 0 {
-		return &pb.Result{}
-	}
-	event := &pb.Event{
-		Action: "blocklist.add", Target: strings.Join(changed[:min(count, auditedEntries)], " "),
-		Detail: fmt.Sprint("entries=", count), PurgeAll: true,
-	}
-	a.changeSettings(func(settings *pb.Settings) {
-		if command.Remove {
-			event.Action = "blocklist.remove"
-			event.PurgeAll = false
-			settings.BlocklistEntries -= count
-		} else {
-			settings.BlocklistEntries += count
-		}
-	})
-	a.changedAll = true
-	a.audit(event)
-	return &pb.Result{Changed: count}
 }

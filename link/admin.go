@@ -71,6 +71,8 @@ type Settings struct {
 	ClickDetailDays int32 `json:"click_detail_days"`
 	// AuditRetentionDays is for how long the audit trail keeps an event. Zero is for good.
 	AuditRetentionDays int32 `json:"audit_retention_days"`
+	// CompatiblePaths serves Shlink's and YOURLS's APIs also at /rest/ and /yourls-api.php.
+	CompatiblePaths bool `json:"compatible_paths"`
 }
 
 // SettingsPatch changes the settings.
@@ -86,14 +88,9 @@ type SettingsPatch struct {
 	CountClicks Change[bool]   `json:"count_clicks,omitzero"`
 	// ClickDetailDays goes back to its default with zero.
 	ClickDetailDays Change[int32] `json:"click_detail_days,omitzero"`
-	// AuditRetentionDays needs format level 2.
+	// AuditRetentionDays and CompatiblePaths need format level 2.
 	AuditRetentionDays Change[int32] `json:"audit_retention_days,omitzero"`
-}
-
-// BlocklistPage is part of the blocklist, in order.
-type BlocklistPage struct {
-	Entries    []string `json:"entries"`
-	NextCursor string   `json:"next_cursor,omitempty"`
+	CompatiblePaths    Change[bool]  `json:"compatible_paths,omitzero"`
 }
 
 // Event says who changed what.

@@ -68,6 +68,8 @@ type Error struct {
 	Message string `json:"message"`
 	// Suggestions are free aliases, offered with AliasTaken.
 	Suggestions []string `json:"suggestions,omitempty"`
+	// Columns are those of a file whose import must be told what they hold.
+	Columns []string `json:"columns,omitempty"`
 	// Cause is the part of Message that says why the cluster is unavailable. It is not sent.
 	Cause string `json:"-"`
 	// RetryAfter is how long to wait before trying again, or zero if waiting does not help.

@@ -40,6 +40,9 @@ const (
 	MaxBatchLinks = 1000
 	// MaxBlocklistEntries does the same for one change to the blocklist.
 	MaxBlocklistEntries = 10_000
+	// MaxFeedBytes and MaxFeedEntries fit the largest public lists, and bound what the leader holds while it reads one.
+	MaxFeedBytes   = 64 << 20
+	MaxFeedEntries = 1_000_000
 	// MaxPageSize bounds an answer to a few megabytes.
 	MaxPageSize = 1000
 	// MaxSearchedLinks is how many links a page of a search looks at before it gives way to visitors.
@@ -107,6 +110,8 @@ const (
 	// ProviderCheckInterval is how often the provider is asked whether a person is still there. It bounds how long
 	// someone who was removed there keeps access, and costs about a call a second for each thousand people.
 	ProviderCheckInterval = 15 * time.Minute
+	// MinFeedInterval is the most often that URLhaus allows its lists to be fetched.
+	MinFeedInterval = 5 * time.Minute
 	// UncheckedLifetime is how long a person has access after signing in, if the provider gives no way to ask again.
 	UncheckedLifetime = 24 * time.Hour
 )

@@ -50,6 +50,9 @@ type ImportOptions struct {
 	DryRun bool `json:"dry_run"`
 	// Update gives an editable link that exists the record's destination, and its rules if it has any.
 	Update bool `json:"update,omitempty"`
+	// EarlierAliases is for a dry run in several calls. It counts the aliases that the calls before would have made, which
+	// the account's quota then no longer has room for.
+	EarlierAliases int `json:"earlier_aliases,omitempty"`
 }
 
 // ImportResult says what became of one record.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,41 +16,59 @@ import (
 
 	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/internal/transfer/importer"
+	"github.com/skifflinks/skiff/internal/transfer/pull"
 	"github.com/skifflinks/skiff/link"
 )
+
+// maxUnpackedBytes fits a workbook's sheet with as many rows as one can have.
+const maxUnpackedBytes = 1 << 30
 
 // shownProblems keeps the summary within reach of a terminal's scrollback.
 const shownProblems = 100
 
 type importRequest struct {
 	importer.Options
-	file, output, report string
+	// source is a file, or with from a server.
+	source, output, report string
+	from, fromKeyFile      string
 }
 
 func newImportCommand() *cobra.Command {
-	var request importRequest
+	request := importRequest{Options: importer.Options{MaxUnpackedBytes: maxUnpackedBytes}}
 	command := &cobra.Command{
-		Use: "import FILE", Short: "Bring in links from another shortener, a spreadsheet or a list", Args: cobra.ExactArgs(1),
+		Use: "import (FILE | --from PRODUCT URL)", Args: cobra.ExactArgs(1),
+		Short: "Bring in links from another shortener, a spreadsheet or a list",
 		Long: `Import the links in FILE, or with - in standard input.
 
 FILE is an export of Bitly, Shlink, YOURLS, Kutt, Dub, Sink, Chhoto, golink or
-Skiff; a CSV or TSV file with a long_url column and perhaps an alias column; or
-a list of URLs. Codes are kept, and no link is renamed. None is changed either,
-unless it is editable and --update is given.
+Skiff; a CSV, TSV or .xlsx file with a long_url column and perhaps an alias
+column; a _redirects file or an nginx map; or a list of URLs. With --from, the
+links come from a running Shlink or Kutt, whose API key is in SKIFF_FROM_KEY.
+
+Codes are kept, and no link is renamed. None is changed either, unless it is
+editable and --update is given.
 
 Rows that fail are listed with their lines, the rest are imported, and the exit
 status is 1. Running the same import again makes only what is missing.`,
 		Example: `  skiff import short_urls.csv --dry-run
   skiff import bitly.csv --account marketing --map-domain go.old.example=go.example
-  skiff import mailing.csv --tag spring --output mailing-with-links.csv`,
+  skiff import mailing.csv --tag spring --output mailing-with-links.csv
+  skiff import links.json --column long_url=value --column code=key
+  SKIFF_FROM_KEY=... skiff import --from shlink https://s.example --dry-run`,
 	}
 	flags := command.Flags()
-	flags.BoolVar(&request.DryRun, "dry-run", false, "check every row, and change nothing")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "check every row, show how the file is read, and change nothing")
 	flags.StringVar(&request.Account, "account", "", "the account that owns the links, for admins")
 	flags.StringVar(&request.Domain, "domain", "", "the domain for links that would go to the default one")
 	flags.StringArrayVar(&request.MapDomains, "map-domain", nil, "`OLD=NEW` puts the links of a host on a domain; may be repeated")
 	flags.StringArrayVar(&request.Tags, "tag", nil, "a tag to add to every link; may be repeated")
 	flags.StringVar(&request.DateOrder, "date-order", "", "dmy or mdy, for dates such as 03/04/2027")
+	flags.StringVar(&request.TZ, "tz", "", "the `ZONE` of times without an offset, such as Europe/Berlin (default UTC)")
+	flags.StringVar(&request.Format, "format", "", "one of "+strings.Join(importer.Formats, ", ")+"; by default the content tells")
+	flags.StringArrayVar(&request.Columns, "column", nil, "`FIELD=NAME` says which column holds a field, such as long_url; may be repeated")
+	flags.StringVar(&request.Sheet, "sheet", "", "the `NAME` of the sheet to import from a workbook")
+	flags.StringVar(&request.from, "from", "", "read the links from a running `PRODUCT`: "+strings.Join(pull.Products, " or "))
+	flags.StringVar(&request.fromKeyFile, "from-key-file", "", "`FILE` with that server's API key, in place of "+fromKeyVariable)
 	flags.BoolVar(&request.AnyCase, "any-case", false, "make the codes match in any letter case")
 	flags.BoolVar(&request.Editable, "editable", false, "make the new links editable, where the domain allows that")
 	flags.BoolVar(&request.ForwardPath, "forward-path", false, "make the new links add what follows their code to the destination's path")
@@ -56,8 +76,8 @@ status is 1. Running the same import again makes only what is missing.`,
 	flags.StringVar(&request.output, "output", "", "write the rows to this `FILE`, each with its short URL; - is standard output")
 	flags.StringVar(&request.report, "report", "", "write every problem to this `FILE`, as CSV; - is standard output")
 	command.PreRunE = func(command *cobra.Command, args []string) error {
-		request.file = args[0]
-		return cmp.Or(request.Check(), request.checkFiles(command))
+		request.source = args[0]
+		return cmp.Or(request.Check(), request.checkFrom(), request.checkFiles(command))
 	}
 	return remote(command, func(command *cobra.Command, cluster *client.Client, _ []string) error {
 		return request.run(command, cluster)
@@ -69,7 +89,7 @@ func (r *importRequest) run(command *cobra.Command, cluster *client.Client) erro
 	if r.printsSheet() {
 		command.SetOut(command.ErrOrStderr())
 	}
-	file, closeFile, err := openTwice(ctx, r.file, namedDataDir(command))
+	file, closeFile, err := r.open(command)
 	if err != nil {
 		return err
 	}
@@ -80,6 +100,8 @@ func (r *importRequest) run(command *cobra.Command, cluster *client.Client) erro
 			command.PrintErrf("The import goes on as fast as the account's rate allows (%s).\n", printable(limit.Message))
 		})
 	}
+	var meter *rowMeter
+	r.Progress = func() { meter.advance() }
 	planned, err := importer.Plan(ctx, cluster, file, r.Options)
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
@@ -94,11 +116,8 @@ func (r *importRequest) run(command *cobra.Command, cluster *client.Client) erro
 			command.PrintErrln("Warning:", printable(warning))
 		}
 	}
-	meter := newRowMeter(planned.Rows())
-	report, err := planned.Run(ctx, func(outcome importer.Outcome) error {
-		meter.advance()
-		return sheets.add(outcome)
-	})
+	meter = newRowMeter(planned.Rows())
+	report, err := planned.Run(ctx, sheets.add)
 	meter.finish()
 	warnOf(command, report.Unconfirmed)
 	if errors.Is(err, context.Canceled) {
@@ -119,6 +138,7 @@ func (r *importRequest) run(command *cobra.Command, cluster *client.Client) erro
 }
 
 func (r *importRequest) printReport(p *printer, report importer.Report) {
+	printReading(p, report)
 	for _, problem := range report.Problems[:min(len(report.Problems), shownProblems)] {
 		if problem.Code == "" {
 			p.linef("line %d: %s", problem.Line, problem.Message)
@@ -144,6 +164,27 @@ func (r *importRequest) printReport(p *printer, report importer.Report) {
 	}
 }
 
+// printReading shows how a dry run has understood a file.
+func printReading(p *printer, report importer.Report) {
+	if len(report.Columns) > 0 {
+		p.row("COLUMN", "BECOMES", "EXAMPLE")
+		for _, column := range report.Columns {
+			p.row(clip(column.Name, 40), cmp.Or(column.Field, "(not imported)"), clip(column.Example, 60))
+		}
+		p.linef("")
+	}
+	if len(report.Samples) == 0 {
+		return
+	}
+	day := func(t time.Time) string { return either(t.IsZero(), "-", t.Format(time.RFC3339)) }
+	p.row("CODE", "DESTINATION", "TITLE", "CREATED", "EXPIRES", "CLICKS")
+	for _, sample := range report.Samples {
+		p.row(path.Join(sample.Domain, cmp.Or(sample.Code, "(generated)")), clip(cmp.Or(sample.LongURL, "(deleted)"), 50),
+			clip(cmp.Or(sample.Title, "-"), 30), day(sample.CreatedAt), day(sample.ExpiresAt), fmt.Sprint(sample.ClicksTotal))
+	}
+	p.linef("")
+}
+
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // rowMeter counts rows on standard error: in place on a terminal, and now and then in a log.
@@ -157,8 +198,11 @@ func newRowMeter(total int) *rowMeter {
 	return &rowMeter{terminal: isTerminal(os.Stderr), total: total, began: time.Now(), shown: time.Now()}
 }
 
-func (m *rowMeter) advance() {
-	m.done++
+func (m *rowMeter) advance() { m.show(m.done+1, m.total) }
+
+func (m *rowMeter) show(done, total int) {
+	m.done = done
+	m.total = total
 	format, interval := "%d of %d rows (%.0f a second)\n", 2*time.Second
 	if m.terminal {
 		format, interval = "\r\033[K%d of %d rows (%.0f a second)", 100*time.Millisecond

@@ -25,8 +25,8 @@ var signedNumber = regexp.MustCompile(`^[+-]\d+([.,]\d+)*$`)
 
 // checkFiles keeps an import from writing over what it reads, or over a device.
 func (r *importRequest) checkFiles(command *cobra.Command) error {
-	input, _ := os.Stat(r.file)
-	if r.file == standardStream {
+	input, _ := os.Stat(r.source)
+	if r.source == standardStream {
 		input, _ = os.Stdin.Stat()
 	}
 	for _, path := range []string{r.output, r.report} {
@@ -71,12 +71,16 @@ func openTwice(ctx context.Context, path, dataDir string) (_ *io.SectionReader, 
 		return io.NewSectionReader(file, start, info.Size()-start), func() { _ = file.Close() }, nil
 	}
 	defer func() { _ = file.Close() }()
+	return spooled(ctx, file, dataDir)
+}
+
+func spooled(ctx context.Context, input io.Reader, dataDir string) (_ *io.SectionReader, closeFile func(), err error) {
 	copied, err := newSpool(dataDir)
 	if err != nil {
 		return nil, nil, err
 	}
 	_ = os.Remove(copied.Name()) // at once where the system allows it, so that nothing is left if the process is killed
-	size, err := copied.fill(ctx, file)
+	size, err := copied.fill(ctx, input)
 	if err != nil {
 		copied.discard()
 		return nil, nil, fmt.Errorf("nothing was imported: %w", err)
@@ -100,7 +104,7 @@ func (r *importRequest) createSheets(planned *importer.Import) (all sheets, err 
 	if r.output != "" {
 		shape, isTable := planned.Table()
 		if !isTable {
-			return nil, errors.New("--output is for CSV files and lists; for JSON, import with --tag and use skiff export --tag")
+			return nil, errors.New("--output is for sheets and lists; for anything else, import with --tag and use skiff export --tag")
 		}
 		header, rows := withShortURLs(shape)
 		err = all.create(r.output, shape.Delimiter, header, rows)

@@ -41,6 +41,7 @@ func newSettingsSetCommand() *cobra.Command {
 	countClicks := flags.Bool("count-clicks", false, "count clicks; --count-clicks=false stops it")
 	detailDays := flags.Int32("click-detail-days", 0, "for how long clicks keep their minute and their breakdowns; 0 is the default again")
 	auditDays := flags.Int32("audit-retention-days", 0, "for how long the audit trail keeps an event; 0 is for good")
+	compatible := flags.Bool("compatible-paths", false, "serve Shlink's and YOURLS's APIs also at /rest/ and /yourls-api.php")
 	needsAFlag(command)
 	return changing(command, printSettings, func(in invocation) (link.Settings, link.Unconfirmed, error) {
 		secret, err := readSecret("--purge-secret-file", *secretFile, "")
@@ -52,7 +53,7 @@ func newSettingsSetCommand() *cobra.Command {
 			DefaultLifetimeSeconds: given(flags, "default-lifetime", int32(usual)), MaxLifetimeSeconds: given(flags, "max-lifetime", int32(longest)),
 			EdgeTTLSeconds: given(flags, "edge-ttl", int32(edge)), PurgeURL: given(flags, "purge-url", *purgeURL), PurgeSecret: given(flags, "purge-secret-file", secret),
 			CountClicks: given(flags, "count-clicks", *countClicks), ClickDetailDays: given(flags, "click-detail-days", *detailDays),
-			AuditRetentionDays: given(flags, "audit-retention-days", *auditDays),
+			AuditRetentionDays: given(flags, "audit-retention-days", *auditDays), CompatiblePaths: given(flags, "compatible-paths", *compatible),
 		})
 	})
 }
@@ -69,6 +70,7 @@ func printSettings(p *printer, s link.Settings) {
 	p.row("Count clicks", either(s.CountClicks, "yes", "no"))
 	p.row("Click detail", count(int(s.ClickDetailDays), "day"))
 	p.row("Audit retention", either(s.AuditRetentionDays == 0, "for good", count(int(s.AuditRetentionDays), "day")))
+	p.row("Compatible paths", either(s.CompatiblePaths, "yes", "no"))
 }
 
 // secondsValue is a flag for a duration, which may also be written in days.

@@ -1,5 +1,5 @@
 // Package blocklist gives entries and destinations one spelling, so that they
-// can be compared, and reads the files in which lists are published.
+// can be compared, and fetches and reads the files in which lists are published.
 package blocklist
 
 import (

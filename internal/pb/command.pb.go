@@ -202,6 +202,8 @@ type Command struct {
 	//	*Command_CreateWebhook
 	//	*Command_ResealWebhook
 	//	*Command_DeleteWebhook
+	//	*Command_ChangeFeed
+	//	*Command_FollowFeed
 	Kind  isCommand_Kind `protobuf_oneof:"kind"`
 	Actor *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	// The command is denied unless this still holds when it is applied.
@@ -589,6 +591,24 @@ func (x *Command) GetDeleteWebhook() *Webhook {
 	return nil
 }
 
+func (x *Command) GetChangeFeed() *ChangeFeed {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_ChangeFeed); ok {
+			return x.ChangeFeed
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetFollowFeed() *FollowFeed {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_FollowFeed); ok {
+			return x.FollowFeed
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
@@ -765,6 +785,14 @@ type Command_DeleteWebhook struct {
 	DeleteWebhook *Webhook `protobuf:"bytes,40,opt,name=delete_webhook,json=deleteWebhook,proto3,oneof"`
 }
 
+type Command_ChangeFeed struct {
+	ChangeFeed *ChangeFeed `protobuf:"bytes,41,opt,name=change_feed,json=changeFeed,proto3,oneof"`
+}
+
+type Command_FollowFeed struct {
+	FollowFeed *FollowFeed `protobuf:"bytes,42,opt,name=follow_feed,json=followFeed,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -840,6 +868,10 @@ func (*Command_CreateWebhook) isCommand_Kind() {}
 func (*Command_ResealWebhook) isCommand_Kind() {}
 
 func (*Command_DeleteWebhook) isCommand_Kind() {}
+
+func (*Command_ChangeFeed) isCommand_Kind() {}
+
+func (*Command_FollowFeed) isCommand_Kind() {}
 
 // Credential is what a request was authenticated with.
 type Credential struct {
@@ -3149,6 +3181,204 @@ func (x *ChangeBlocklist) GetRemove() bool {
 }
 
 // ChangeSettings changes the fields that are present.
+// ChangeFeed is an admin's change, after which the feed is due.
+type ChangeFeed struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Create bool                   `protobuf:"varint,2,opt,name=create,proto3" json:"create,omitempty"`
+	// These two go together.
+	SealedUrl       []byte  `protobuf:"bytes,3,opt,name=sealed_url,json=sealedUrl,proto3" json:"sealed_url,omitempty"`
+	Host            *string `protobuf:"bytes,4,opt,name=host,proto3,oneof" json:"host,omitempty"`
+	Interval        *int64  `protobuf:"varint,5,opt,name=interval,proto3,oneof" json:"interval,omitempty"`
+	MaxStoppedLinks *int64  `protobuf:"varint,6,opt,name=max_stopped_links,json=maxStoppedLinks,proto3,oneof" json:"max_stopped_links,omitempty"`
+	Except          *Words  `protobuf:"bytes,7,opt,name=except,proto3" json:"except,omitempty"`
+	// Lets the next update stop as many links as the one that is held back would.
+	Accept        bool `protobuf:"varint,8,opt,name=accept,proto3" json:"accept,omitempty"`
+	Leave         bool `protobuf:"varint,9,opt,name=leave,proto3" json:"leave,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeFeed) Reset() {
+	*x = ChangeFeed{}
+	mi := &file_internal_pb_command_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeFeed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeFeed) ProtoMessage() {}
+
+func (x *ChangeFeed) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeFeed.ProtoReflect.Descriptor instead.
+func (*ChangeFeed) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *ChangeFeed) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ChangeFeed) GetCreate() bool {
+	if x != nil {
+		return x.Create
+	}
+	return false
+}
+
+func (x *ChangeFeed) GetSealedUrl() []byte {
+	if x != nil {
+		return x.SealedUrl
+	}
+	return nil
+}
+
+func (x *ChangeFeed) GetHost() string {
+	if x != nil && x.Host != nil {
+		return *x.Host
+	}
+	return ""
+}
+
+func (x *ChangeFeed) GetInterval() int64 {
+	if x != nil && x.Interval != nil {
+		return *x.Interval
+	}
+	return 0
+}
+
+func (x *ChangeFeed) GetMaxStoppedLinks() int64 {
+	if x != nil && x.MaxStoppedLinks != nil {
+		return *x.MaxStoppedLinks
+	}
+	return 0
+}
+
+func (x *ChangeFeed) GetExcept() *Words {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *ChangeFeed) GetAccept() bool {
+	if x != nil {
+		return x.Accept
+	}
+	return false
+}
+
+func (x *ChangeFeed) GetLeave() bool {
+	if x != nil {
+		return x.Leave
+	}
+	return false
+}
+
+// FollowFeed is one step of an update.
+type FollowFeed struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	Add     []string               `protobuf:"bytes,3,rep,name=add,proto3" json:"add,omitempty"`
+	Remove  []string               `protobuf:"bytes,4,rep,name=remove,proto3" json:"remove,omitempty"`
+	// Set in the last step.
+	Check *FeedCheck `protobuf:"bytes,5,opt,name=check,proto3" json:"check,omitempty"`
+	// The same URL, sealed with another secret.
+	SealedUrl     []byte `protobuf:"bytes,6,opt,name=sealed_url,json=sealedUrl,proto3" json:"sealed_url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FollowFeed) Reset() {
+	*x = FollowFeed{}
+	mi := &file_internal_pb_command_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FollowFeed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FollowFeed) ProtoMessage() {}
+
+func (x *FollowFeed) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_command_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FollowFeed.ProtoReflect.Descriptor instead.
+func (*FollowFeed) Descriptor() ([]byte, []int) {
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *FollowFeed) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FollowFeed) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *FollowFeed) GetAdd() []string {
+	if x != nil {
+		return x.Add
+	}
+	return nil
+}
+
+func (x *FollowFeed) GetRemove() []string {
+	if x != nil {
+		return x.Remove
+	}
+	return nil
+}
+
+func (x *FollowFeed) GetCheck() *FeedCheck {
+	if x != nil {
+		return x.Check
+	}
+	return nil
+}
+
+func (x *FollowFeed) GetSealedUrl() []byte {
+	if x != nil {
+		return x.SealedUrl
+	}
+	return nil
+}
+
 type ChangeSettings struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	BaseUrl            *string                `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3,oneof" json:"base_url,omitempty"`
@@ -3161,13 +3391,14 @@ type ChangeSettings struct {
 	CountClicks        *bool                  `protobuf:"varint,8,opt,name=count_clicks,json=countClicks,proto3,oneof" json:"count_clicks,omitempty"`
 	ClickDetailDays    *int64                 `protobuf:"varint,9,opt,name=click_detail_days,json=clickDetailDays,proto3,oneof" json:"click_detail_days,omitempty"`
 	AuditRetentionDays *int64                 `protobuf:"varint,10,opt,name=audit_retention_days,json=auditRetentionDays,proto3,oneof" json:"audit_retention_days,omitempty"`
+	CompatiblePaths    *bool                  `protobuf:"varint,11,opt,name=compatible_paths,json=compatiblePaths,proto3,oneof" json:"compatible_paths,omitempty"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
 
 func (x *ChangeSettings) Reset() {
 	*x = ChangeSettings{}
-	mi := &file_internal_pb_command_proto_msgTypes[34]
+	mi := &file_internal_pb_command_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3179,7 +3410,7 @@ func (x *ChangeSettings) String() string {
 func (*ChangeSettings) ProtoMessage() {}
 
 func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[34]
+	mi := &file_internal_pb_command_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3192,7 +3423,7 @@ func (x *ChangeSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeSettings.ProtoReflect.Descriptor instead.
 func (*ChangeSettings) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{34}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ChangeSettings) GetBaseUrl() string {
@@ -3265,6 +3496,13 @@ func (x *ChangeSettings) GetAuditRetentionDays() int64 {
 	return 0
 }
 
+func (x *ChangeSettings) GetCompatiblePaths() bool {
+	if x != nil && x.CompatiblePaths != nil {
+		return *x.CompatiblePaths
+	}
+	return false
+}
+
 // Sweep clears away a bounded number of old receipts, hours of clicks, sketches of visitors and audit events, and links
 // that are long expired or long deleted. It also adds some of the clicks from before level 2 to their accounts' sums.
 type Sweep struct {
@@ -3277,7 +3515,7 @@ type Sweep struct {
 
 func (x *Sweep) Reset() {
 	*x = Sweep{}
-	mi := &file_internal_pb_command_proto_msgTypes[35]
+	mi := &file_internal_pb_command_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3289,7 +3527,7 @@ func (x *Sweep) String() string {
 func (*Sweep) ProtoMessage() {}
 
 func (x *Sweep) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[35]
+	mi := &file_internal_pb_command_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3302,7 +3540,7 @@ func (x *Sweep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
 func (*Sweep) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{35}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Sweep) GetNow() int64 {
@@ -3322,7 +3560,7 @@ type LeaseRange struct {
 
 func (x *LeaseRange) Reset() {
 	*x = LeaseRange{}
-	mi := &file_internal_pb_command_proto_msgTypes[36]
+	mi := &file_internal_pb_command_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3334,7 +3572,7 @@ func (x *LeaseRange) String() string {
 func (*LeaseRange) ProtoMessage() {}
 
 func (x *LeaseRange) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[36]
+	mi := &file_internal_pb_command_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3347,7 +3585,7 @@ func (x *LeaseRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseRange.ProtoReflect.Descriptor instead.
 func (*LeaseRange) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{36}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *LeaseRange) GetCount() uint64 {
@@ -3367,7 +3605,7 @@ type RaiseLevel struct {
 
 func (x *RaiseLevel) Reset() {
 	*x = RaiseLevel{}
-	mi := &file_internal_pb_command_proto_msgTypes[37]
+	mi := &file_internal_pb_command_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3379,7 +3617,7 @@ func (x *RaiseLevel) String() string {
 func (*RaiseLevel) ProtoMessage() {}
 
 func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[37]
+	mi := &file_internal_pb_command_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3392,7 +3630,7 @@ func (x *RaiseLevel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RaiseLevel.ProtoReflect.Descriptor instead.
 func (*RaiseLevel) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{37}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RaiseLevel) GetLevel() uint32 {
@@ -3411,7 +3649,7 @@ type HashState struct {
 
 func (x *HashState) Reset() {
 	*x = HashState{}
-	mi := &file_internal_pb_command_proto_msgTypes[38]
+	mi := &file_internal_pb_command_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3423,7 +3661,7 @@ func (x *HashState) String() string {
 func (*HashState) ProtoMessage() {}
 
 func (x *HashState) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[38]
+	mi := &file_internal_pb_command_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3436,7 +3674,7 @@ func (x *HashState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashState.ProtoReflect.Descriptor instead.
 func (*HashState) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{38}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{40}
 }
 
 // UnfreezeAliases records that an admin accepts what a restore or recovery lost.
@@ -3448,7 +3686,7 @@ type UnfreezeAliases struct {
 
 func (x *UnfreezeAliases) Reset() {
 	*x = UnfreezeAliases{}
-	mi := &file_internal_pb_command_proto_msgTypes[39]
+	mi := &file_internal_pb_command_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3460,7 +3698,7 @@ func (x *UnfreezeAliases) String() string {
 func (*UnfreezeAliases) ProtoMessage() {}
 
 func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_command_proto_msgTypes[39]
+	mi := &file_internal_pb_command_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3473,7 +3711,7 @@ func (x *UnfreezeAliases) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliases.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliases) Descriptor() ([]byte, []int) {
-	return file_internal_pb_command_proto_rawDescGZIP(), []int{39}
+	return file_internal_pb_command_proto_rawDescGZIP(), []int{41}
 }
 
 var File_internal_pb_command_proto protoreflect.FileDescriptor
@@ -3489,7 +3727,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x81\x14\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x8b\x15\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -3546,7 +3784,11 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"rename_tag\x18% \x01(\v2\x19.skiff.internal.RenameTagB\x04\x88\xb5\x18\x02H\x00R\trenameTag\x12F\n" +
 	"\x0ecreate_webhook\x18& \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rcreateWebhook\x12F\n" +
 	"\x0ereseal_webhook\x18' \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rresealWebhook\x12F\n" +
-	"\x0edelete_webhook\x18( \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rdeleteWebhook\x12+\n" +
+	"\x0edelete_webhook\x18( \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02H\x00R\rdeleteWebhook\x12C\n" +
+	"\vchange_feed\x18) \x01(\v2\x1a.skiff.internal.ChangeFeedB\x04\x88\xb5\x18\x02H\x00R\n" +
+	"changeFeed\x12C\n" +
+	"\vfollow_feed\x18* \x01(\v2\x1a.skiff.internal.FollowFeedB\x04\x88\xb5\x18\x02H\x00R\n" +
+	"followFeed\x12+\n" +
 	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12@\n" +
 	"\n" +
 	"credential\x18\x19 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
@@ -3773,7 +4015,31 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x06person\x18\x03 \x01(\tB\x04\x88\xb5\x18\x02R\x06person\"C\n" +
 	"\x0fChangeBlocklist\x12\x18\n" +
 	"\aentries\x18\x01 \x03(\tR\aentries\x12\x16\n" +
-	"\x06remove\x18\x02 \x01(\bR\x06remove\"\xe5\x04\n" +
+	"\x06remove\x18\x02 \x01(\bR\x06remove\"\x81\x03\n" +
+	"\n" +
+	"ChangeFeed\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x04name\x12\x1c\n" +
+	"\x06create\x18\x02 \x01(\bB\x04\x88\xb5\x18\x02R\x06create\x12#\n" +
+	"\n" +
+	"sealed_url\x18\x03 \x01(\fB\x04\x88\xb5\x18\x02R\tsealedUrl\x12\x1d\n" +
+	"\x04host\x18\x04 \x01(\tB\x04\x88\xb5\x18\x02H\x00R\x04host\x88\x01\x01\x12%\n" +
+	"\binterval\x18\x05 \x01(\x03B\x04\x88\xb5\x18\x02H\x01R\binterval\x88\x01\x01\x125\n" +
+	"\x11max_stopped_links\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02H\x02R\x0fmaxStoppedLinks\x88\x01\x01\x123\n" +
+	"\x06except\x18\a \x01(\v2\x15.skiff.internal.WordsB\x04\x88\xb5\x18\x02R\x06except\x12\x1c\n" +
+	"\x06accept\x18\b \x01(\bB\x04\x88\xb5\x18\x02R\x06accept\x12\x1a\n" +
+	"\x05leave\x18\t \x01(\bB\x04\x88\xb5\x18\x02R\x05leaveB\a\n" +
+	"\x05_hostB\v\n" +
+	"\t_intervalB\x14\n" +
+	"\x12_max_stopped_links\"\xd8\x01\n" +
+	"\n" +
+	"FollowFeed\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x04name\x12\x1e\n" +
+	"\aversion\x18\x02 \x01(\x04B\x04\x88\xb5\x18\x02R\aversion\x12\x16\n" +
+	"\x03add\x18\x03 \x03(\tB\x04\x88\xb5\x18\x02R\x03add\x12\x1c\n" +
+	"\x06remove\x18\x04 \x03(\tB\x04\x88\xb5\x18\x02R\x06remove\x125\n" +
+	"\x05check\x18\x05 \x01(\v2\x19.skiff.internal.FeedCheckB\x04\x88\xb5\x18\x02R\x05check\x12#\n" +
+	"\n" +
+	"sealed_url\x18\x06 \x01(\fB\x04\x88\xb5\x18\x02R\tsealedUrl\"\xb0\x05\n" +
 	"\x0eChangeSettings\x12\x1e\n" +
 	"\bbase_url\x18\x01 \x01(\tH\x00R\abaseUrl\x88\x01\x01\x12<\n" +
 	"\x0ereserved_words\x18\x02 \x01(\v2\x15.skiff.internal.WordsR\rreservedWords\x12.\n" +
@@ -3785,7 +4051,8 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\fcount_clicks\x18\b \x01(\bH\x06R\vcountClicks\x88\x01\x01\x12/\n" +
 	"\x11click_detail_days\x18\t \x01(\x03H\aR\x0fclickDetailDays\x88\x01\x01\x12;\n" +
 	"\x14audit_retention_days\x18\n" +
-	" \x01(\x03B\x04\x88\xb5\x18\x02H\bR\x12auditRetentionDays\x88\x01\x01B\v\n" +
+	" \x01(\x03B\x04\x88\xb5\x18\x02H\bR\x12auditRetentionDays\x88\x01\x01\x124\n" +
+	"\x10compatible_paths\x18\v \x01(\bB\x04\x88\xb5\x18\x02H\tR\x0fcompatiblePaths\x88\x01\x01B\v\n" +
 	"\t_base_urlB\x13\n" +
 	"\x11_default_lifetimeB\x0f\n" +
 	"\r_max_lifetimeB\v\n" +
@@ -3795,7 +4062,8 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\r_purge_secretB\x0f\n" +
 	"\r_count_clicksB\x14\n" +
 	"\x12_click_detail_daysB\x17\n" +
-	"\x15_audit_retention_days\"\x19\n" +
+	"\x15_audit_retention_daysB\x13\n" +
+	"\x11_compatible_paths\"\x19\n" +
 	"\x05Sweep\x12\x10\n" +
 	"\x03now\x18\x01 \x01(\x03R\x03now\"\"\n" +
 	"\n" +
@@ -3819,7 +4087,7 @@ func file_internal_pb_command_proto_rawDescGZIP() []byte {
 	return file_internal_pb_command_proto_rawDescData
 }
 
-var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_internal_pb_command_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_internal_pb_command_proto_goTypes = []any{
 	(*Entry)(nil),            // 0: skiff.internal.Entry
 	(*Proposal)(nil),         // 1: skiff.internal.Proposal
@@ -3855,98 +4123,105 @@ var file_internal_pb_command_proto_goTypes = []any{
 	(*ChangeAccount)(nil),    // 31: skiff.internal.ChangeAccount
 	(*RevokeKey)(nil),        // 32: skiff.internal.RevokeKey
 	(*ChangeBlocklist)(nil),  // 33: skiff.internal.ChangeBlocklist
-	(*ChangeSettings)(nil),   // 34: skiff.internal.ChangeSettings
-	(*Sweep)(nil),            // 35: skiff.internal.Sweep
-	(*LeaseRange)(nil),       // 36: skiff.internal.LeaseRange
-	(*RaiseLevel)(nil),       // 37: skiff.internal.RaiseLevel
-	(*HashState)(nil),        // 38: skiff.internal.HashState
-	(*UnfreezeAliases)(nil),  // 39: skiff.internal.UnfreezeAliases
-	(*Member)(nil),           // 40: skiff.internal.Member
-	(*Key)(nil),              // 41: skiff.internal.Key
-	(*LinkName)(nil),         // 42: skiff.internal.LinkName
-	(*Group)(nil),            // 43: skiff.internal.Group
-	(*Webhook)(nil),          // 44: skiff.internal.Webhook
-	(*Actor)(nil),            // 45: skiff.internal.Actor
-	(Role)(0),                // 46: skiff.internal.Role
-	(*Settings)(nil),         // 47: skiff.internal.Settings
-	(*Link)(nil),             // 48: skiff.internal.Link
-	(*File)(nil),             // 49: skiff.internal.File
-	(Moderation)(0),          // 50: skiff.internal.Moderation
-	(*Rule)(nil),             // 51: skiff.internal.Rule
+	(*ChangeFeed)(nil),       // 34: skiff.internal.ChangeFeed
+	(*FollowFeed)(nil),       // 35: skiff.internal.FollowFeed
+	(*ChangeSettings)(nil),   // 36: skiff.internal.ChangeSettings
+	(*Sweep)(nil),            // 37: skiff.internal.Sweep
+	(*LeaseRange)(nil),       // 38: skiff.internal.LeaseRange
+	(*RaiseLevel)(nil),       // 39: skiff.internal.RaiseLevel
+	(*HashState)(nil),        // 40: skiff.internal.HashState
+	(*UnfreezeAliases)(nil),  // 41: skiff.internal.UnfreezeAliases
+	(*Member)(nil),           // 42: skiff.internal.Member
+	(*Key)(nil),              // 43: skiff.internal.Key
+	(*LinkName)(nil),         // 44: skiff.internal.LinkName
+	(*Group)(nil),            // 45: skiff.internal.Group
+	(*Webhook)(nil),          // 46: skiff.internal.Webhook
+	(*Actor)(nil),            // 47: skiff.internal.Actor
+	(Role)(0),                // 48: skiff.internal.Role
+	(*Settings)(nil),         // 49: skiff.internal.Settings
+	(*Link)(nil),             // 50: skiff.internal.Link
+	(*File)(nil),             // 51: skiff.internal.File
+	(Moderation)(0),          // 52: skiff.internal.Moderation
+	(*Rule)(nil),             // 53: skiff.internal.Rule
+	(*FeedCheck)(nil),        // 54: skiff.internal.FeedCheck
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
 	6,  // 1: skiff.internal.Command.initialize:type_name -> skiff.internal.Initialize
 	7,  // 2: skiff.internal.Command.create_link:type_name -> skiff.internal.CreateLink
-	36, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
-	40, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
-	37, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
-	38, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
-	39, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
+	38, // 3: skiff.internal.Command.lease_range:type_name -> skiff.internal.LeaseRange
+	42, // 4: skiff.internal.Command.put_member:type_name -> skiff.internal.Member
+	39, // 5: skiff.internal.Command.raise_level:type_name -> skiff.internal.RaiseLevel
+	40, // 6: skiff.internal.Command.hash_state:type_name -> skiff.internal.HashState
+	41, // 7: skiff.internal.Command.unfreeze_aliases:type_name -> skiff.internal.UnfreezeAliases
 	19, // 8: skiff.internal.Command.begin_batch:type_name -> skiff.internal.BeginBatch
 	21, // 9: skiff.internal.Command.change_link:type_name -> skiff.internal.ChangeLink
 	23, // 10: skiff.internal.Command.change_tag:type_name -> skiff.internal.ChangeTag
 	31, // 11: skiff.internal.Command.change_account:type_name -> skiff.internal.ChangeAccount
-	41, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
+	43, // 12: skiff.internal.Command.create_key:type_name -> skiff.internal.Key
 	32, // 13: skiff.internal.Command.revoke_key:type_name -> skiff.internal.RevokeKey
 	33, // 14: skiff.internal.Command.change_blocklist:type_name -> skiff.internal.ChangeBlocklist
-	34, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
-	35, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
-	41, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
+	36, // 15: skiff.internal.Command.change_settings:type_name -> skiff.internal.ChangeSettings
+	37, // 16: skiff.internal.Command.sweep:type_name -> skiff.internal.Sweep
+	43, // 17: skiff.internal.Command.recover_admin:type_name -> skiff.internal.Key
 	11, // 18: skiff.internal.Command.count_clicks:type_name -> skiff.internal.CountClicks
-	42, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
+	44, // 19: skiff.internal.Command.use_click:type_name -> skiff.internal.LinkName
 	16, // 20: skiff.internal.Command.change_domain:type_name -> skiff.internal.ChangeDomain
 	18, // 21: skiff.internal.Command.spend_token:type_name -> skiff.internal.SpendToken
 	5,  // 22: skiff.internal.Command.audit:type_name -> skiff.internal.Audit
 	26, // 23: skiff.internal.Command.change_membership:type_name -> skiff.internal.ChangeMembership
-	43, // 24: skiff.internal.Command.change_group:type_name -> skiff.internal.Group
+	45, // 24: skiff.internal.Command.change_group:type_name -> skiff.internal.Group
 	27, // 25: skiff.internal.Command.sign_on:type_name -> skiff.internal.SignOn
 	28, // 26: skiff.internal.Command.confirm_person:type_name -> skiff.internal.ConfirmPerson
 	29, // 27: skiff.internal.Command.mark_keys_used:type_name -> skiff.internal.MarkKeysUsed
 	25, // 28: skiff.internal.Command.move_links:type_name -> skiff.internal.MoveLinks
-	42, // 29: skiff.internal.Command.restore_link:type_name -> skiff.internal.LinkName
+	44, // 29: skiff.internal.Command.restore_link:type_name -> skiff.internal.LinkName
 	17, // 30: skiff.internal.Command.change_file:type_name -> skiff.internal.ChangeFile
 	8,  // 31: skiff.internal.Command.use_click_once:type_name -> skiff.internal.UseClickOnce
 	24, // 32: skiff.internal.Command.rename_tag:type_name -> skiff.internal.RenameTag
-	44, // 33: skiff.internal.Command.create_webhook:type_name -> skiff.internal.Webhook
-	44, // 34: skiff.internal.Command.reseal_webhook:type_name -> skiff.internal.Webhook
-	44, // 35: skiff.internal.Command.delete_webhook:type_name -> skiff.internal.Webhook
-	45, // 36: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
-	3,  // 37: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
-	46, // 38: skiff.internal.Credential.role:type_name -> skiff.internal.Role
-	45, // 39: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
-	3,  // 40: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
-	47, // 41: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	48, // 42: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	10, // 43: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
-	9,  // 44: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
-	42, // 45: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
-	45, // 46: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
-	13, // 47: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
-	12, // 48: skiff.internal.CountClicks.visitors:type_name -> skiff.internal.VisitorSketch
-	14, // 49: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
-	11, // 50: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
-	20, // 51: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
-	20, // 52: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
-	20, // 53: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
-	20, // 54: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
-	20, // 55: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
-	20, // 56: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
-	49, // 57: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
-	20, // 58: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
-	50, // 59: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
-	22, // 60: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
-	51, // 61: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
-	46, // 62: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
-	20, // 63: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
-	30, // 64: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
-	30, // 65: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
-	20, // 66: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
-	67, // [67:67] is the sub-list for method output_type
-	67, // [67:67] is the sub-list for method input_type
-	67, // [67:67] is the sub-list for extension type_name
-	67, // [67:67] is the sub-list for extension extendee
-	0,  // [0:67] is the sub-list for field type_name
+	46, // 33: skiff.internal.Command.create_webhook:type_name -> skiff.internal.Webhook
+	46, // 34: skiff.internal.Command.reseal_webhook:type_name -> skiff.internal.Webhook
+	46, // 35: skiff.internal.Command.delete_webhook:type_name -> skiff.internal.Webhook
+	34, // 36: skiff.internal.Command.change_feed:type_name -> skiff.internal.ChangeFeed
+	35, // 37: skiff.internal.Command.follow_feed:type_name -> skiff.internal.FollowFeed
+	47, // 38: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	3,  // 39: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
+	48, // 40: skiff.internal.Credential.role:type_name -> skiff.internal.Role
+	47, // 41: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
+	3,  // 42: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
+	49, // 43: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	50, // 44: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	10, // 45: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
+	9,  // 46: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
+	44, // 47: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
+	47, // 48: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
+	13, // 49: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
+	12, // 50: skiff.internal.CountClicks.visitors:type_name -> skiff.internal.VisitorSketch
+	14, // 51: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
+	11, // 52: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
+	20, // 53: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
+	20, // 54: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
+	20, // 55: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
+	20, // 56: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
+	20, // 57: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
+	20, // 58: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
+	51, // 59: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
+	20, // 60: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	52, // 61: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	22, // 62: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
+	53, // 63: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
+	48, // 64: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
+	20, // 65: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
+	30, // 66: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	30, // 67: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	20, // 68: skiff.internal.ChangeFeed.except:type_name -> skiff.internal.Words
+	54, // 69: skiff.internal.FollowFeed.check:type_name -> skiff.internal.FeedCheck
+	20, // 70: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	71, // [71:71] is the sub-list for method output_type
+	71, // [71:71] is the sub-list for method input_type
+	71, // [71:71] is the sub-list for extension type_name
+	71, // [71:71] is the sub-list for extension extendee
+	0,  // [0:71] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -3995,6 +4270,8 @@ func file_internal_pb_command_proto_init() {
 		(*Command_CreateWebhook)(nil),
 		(*Command_ResealWebhook)(nil),
 		(*Command_DeleteWebhook)(nil),
+		(*Command_ChangeFeed)(nil),
+		(*Command_FollowFeed)(nil),
 	}
 	file_internal_pb_command_proto_msgTypes[15].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[16].OneofWrappers = []any{}
@@ -4002,13 +4279,14 @@ func file_internal_pb_command_proto_init() {
 	file_internal_pb_command_proto_msgTypes[30].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[31].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[34].OneofWrappers = []any{}
+	file_internal_pb_command_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_command_proto_rawDesc), len(file_internal_pb_command_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   40,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

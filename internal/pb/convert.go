@@ -129,3 +129,8 @@ func PersonLapsed() *link.Error {
 func SessionEnded() *link.Error {
 	return link.Errorf(link.Unauthenticated, "the session has ended; sign in again")
 }
+
+// AliasesUsedUp is the answer to an alias beyond an account's quota.
+func AliasesUsedUp(quota int64) *link.Error {
+	return link.Errorf(link.AliasQuota, "the account has made its %d aliases; use a generated code, or ask an admin for more", quota)
+}

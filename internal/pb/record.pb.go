@@ -1229,9 +1229,11 @@ type Settings struct {
 	// The accounts that count visitors, in order.
 	VisitorAccounts []string `protobuf:"bytes,27,rep,name=visitor_accounts,json=visitorAccounts,proto3" json:"visitor_accounts,omitempty"`
 	// How many there are, in all accounts. While that is zero, no click and no change has to be checked against them.
-	Webhooks      uint32 `protobuf:"varint,28,opt,name=webhooks,proto3" json:"webhooks,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Webhooks uint32 `protobuf:"varint,28,opt,name=webhooks,proto3" json:"webhooks,omitempty"`
+	// Serves Shlink's and YOURLS's APIs at the paths that they have there, which no link can then have.
+	CompatiblePaths bool `protobuf:"varint,29,opt,name=compatible_paths,json=compatiblePaths,proto3" json:"compatible_paths,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -1458,6 +1460,13 @@ func (x *Settings) GetWebhooks() uint32 {
 		return x.Webhooks
 	}
 	return 0
+}
+
+func (x *Settings) GetCompatiblePaths() bool {
+	if x != nil {
+		return x.CompatiblePaths
+	}
+	return false
 }
 
 // Account is a team that owns links. Its name never changes.
@@ -2714,6 +2723,7 @@ type Result struct {
 	Denied        bool     `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
 	Person        *Person  `protobuf:"bytes,13,opt,name=person,proto3" json:"person,omitempty"`
 	Webhook       *Webhook `protobuf:"bytes,14,opt,name=webhook,proto3" json:"webhook,omitempty"`
+	Feed          *Feed    `protobuf:"bytes,15,opt,name=feed,proto3" json:"feed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2842,6 +2852,13 @@ func (x *Result) GetPerson() *Person {
 func (x *Result) GetWebhook() *Webhook {
 	if x != nil {
 		return x.Webhook
+	}
+	return nil
+}
+
+func (x *Result) GetFeed() *Feed {
+	if x != nil {
+		return x.Feed
 	}
 	return nil
 }
@@ -3030,6 +3047,234 @@ func (x *Lease) GetEnd() uint64 {
 	return 0
 }
 
+// Feed is a published blocklist that the cluster follows.
+type Feed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The feed's bit among the sources of an entry, from 1.
+	Slot uint32 `protobuf:"varint,2,opt,name=slot,proto3" json:"slot,omitempty"`
+	// The log index of the latest change by an admin. What was fetched for an earlier version is not applied.
+	Version uint64 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// The URL may hold a key, so it is sealed with one from the cluster's secret, and only its host is shown.
+	SealedUrl []byte `protobuf:"bytes,4,opt,name=sealed_url,json=sealedUrl,proto3" json:"sealed_url,omitempty"`
+	Host      string `protobuf:"bytes,5,opt,name=host,proto3" json:"host,omitempty"`
+	// In seconds.
+	Interval int64 `protobuf:"varint,6,opt,name=interval,proto3" json:"interval,omitempty"`
+	// An update that would stop more links than this, or than accepted if that is more, is held back.
+	MaxStoppedLinks int64 `protobuf:"varint,7,opt,name=max_stopped_links,json=maxStoppedLinks,proto3" json:"max_stopped_links,omitempty"`
+	Accepted        int64 `protobuf:"varint,8,opt,name=accepted,proto3" json:"accepted,omitempty"`
+	// The entries that are not taken from it.
+	Except []string `protobuf:"bytes,9,rep,name=except,proto3" json:"except,omitempty"`
+	// Its entries are being removed, and then it is.
+	Leaving       bool       `protobuf:"varint,10,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Entries       uint64     `protobuf:"varint,11,opt,name=entries,proto3" json:"entries,omitempty"`
+	LastCheck     *FeedCheck `protobuf:"bytes,12,opt,name=last_check,json=lastCheck,proto3" json:"last_check,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Feed) Reset() {
+	*x = Feed{}
+	mi := &file_internal_pb_record_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Feed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Feed) ProtoMessage() {}
+
+func (x *Feed) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Feed.ProtoReflect.Descriptor instead.
+func (*Feed) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *Feed) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Feed) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *Feed) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Feed) GetSealedUrl() []byte {
+	if x != nil {
+		return x.SealedUrl
+	}
+	return nil
+}
+
+func (x *Feed) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Feed) GetInterval() int64 {
+	if x != nil {
+		return x.Interval
+	}
+	return 0
+}
+
+func (x *Feed) GetMaxStoppedLinks() int64 {
+	if x != nil {
+		return x.MaxStoppedLinks
+	}
+	return 0
+}
+
+func (x *Feed) GetAccepted() int64 {
+	if x != nil {
+		return x.Accepted
+	}
+	return 0
+}
+
+func (x *Feed) GetExcept() []string {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *Feed) GetLeaving() bool {
+	if x != nil {
+		return x.Leaving
+	}
+	return false
+}
+
+func (x *Feed) GetEntries() uint64 {
+	if x != nil {
+		return x.Entries
+	}
+	return 0
+}
+
+func (x *Feed) GetLastCheck() *FeedCheck {
+	if x != nil {
+		return x.LastCheck
+	}
+	return nil
+}
+
+// FeedCheck is how one fetch of a feed ended.
+type FeedCheck struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The state machine sets both.
+	Time    int64  `protobuf:"varint,1,opt,name=time,proto3" json:"time,omitempty"`
+	Version uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// Empty if the blocklist has the feed's entries now.
+	Problem string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	// For an update that is held back: the links that it would stop, and the entries that would stop the most.
+	HeldLinks       int64    `protobuf:"varint,4,opt,name=held_links,json=heldLinks,proto3" json:"held_links,omitempty"`
+	HeldEntries     []string `protobuf:"bytes,5,rep,name=held_entries,json=heldEntries,proto3" json:"held_entries,omitempty"`
+	UnreadableLines int64    `protobuf:"varint,6,opt,name=unreadable_lines,json=unreadableLines,proto3" json:"unreadable_lines,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *FeedCheck) Reset() {
+	*x = FeedCheck{}
+	mi := &file_internal_pb_record_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FeedCheck) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FeedCheck) ProtoMessage() {}
+
+func (x *FeedCheck) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FeedCheck.ProtoReflect.Descriptor instead.
+func (*FeedCheck) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *FeedCheck) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *FeedCheck) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *FeedCheck) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
+func (x *FeedCheck) GetHeldLinks() int64 {
+	if x != nil {
+		return x.HeldLinks
+	}
+	return 0
+}
+
+func (x *FeedCheck) GetHeldEntries() []string {
+	if x != nil {
+		return x.HeldEntries
+	}
+	return nil
+}
+
+func (x *FeedCheck) GetUnreadableLines() int64 {
+	if x != nil {
+		return x.UnreadableLines
+	}
+	return 0
+}
+
 var File_internal_pb_record_proto protoreflect.FileDescriptor
 
 const file_internal_pb_record_proto_rawDesc = "" +
@@ -3145,7 +3390,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\vlast_purged\x18\f \x01(\x04R\n" +
 	"lastPurged\x12.\n" +
 	"\x10last_swept_event\x18\r \x01(\x04B\x04\x88\xb5\x18\x02R\x0elastSweptEvent\x12+\n" +
-	"\x0eunsummed_pages\x18\x0e \x01(\x04B\x04\x88\xb5\x18\x02R\runsummedPages\"\xc7\b\n" +
+	"\x0eunsummed_pages\x18\x0e \x01(\x04B\x04\x88\xb5\x18\x02R\runsummedPages\"\xf8\b\n" +
 	"\bSettings\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12!\n" +
@@ -3177,7 +3422,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\thas_rules\x18\x19 \x01(\bB\x04\x88\xb5\x18\x02R\bhasRules\x12+\n" +
 	"\x0eforwards_paths\x18\x1a \x01(\bB\x04\x88\xb5\x18\x02R\rforwardsPaths\x12/\n" +
 	"\x10visitor_accounts\x18\x1b \x03(\tB\x04\x88\xb5\x18\x02R\x0fvisitorAccounts\x12 \n" +
-	"\bwebhooks\x18\x1c \x01(\rB\x04\x88\xb5\x18\x02R\bwebhooks\"\xe5\x02\n" +
+	"\bwebhooks\x18\x1c \x01(\rB\x04\x88\xb5\x18\x02R\bwebhooks\x12/\n" +
+	"\x10compatible_paths\x18\x1d \x01(\bB\x04\x88\xb5\x18\x02R\x0fcompatiblePaths\"\xe5\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1d\n" +
@@ -3293,7 +3539,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\aOutcome\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x120\n" +
-	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xc5\x04\n" +
+	"\aresults\x18\x03 \x03(\v2\x16.skiff.internal.ResultR\aresults\"\xf5\x04\n" +
 	"\x06Result\x121\n" +
 	"\arefusal\x18\x01 \x01(\v2\x17.skiff.internal.RefusalR\arefusal\x121\n" +
 	"\acreated\x18\x02 \x01(\v2\x17.skiff.internal.CreatedR\acreated\x12\x1a\n" +
@@ -3310,7 +3556,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x06domain\x18\v \x01(\v2\x16.skiff.internal.DomainR\x06domain\x12\x1c\n" +
 	"\x06denied\x18\f \x01(\bB\x04\x88\xb5\x18\x02R\x06denied\x124\n" +
 	"\x06person\x18\r \x01(\v2\x16.skiff.internal.PersonB\x04\x88\xb5\x18\x02R\x06person\x127\n" +
-	"\awebhook\x18\x0e \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02R\awebhook\"i\n" +
+	"\awebhook\x18\x0e \x01(\v2\x17.skiff.internal.WebhookB\x04\x88\xb5\x18\x02R\awebhook\x12.\n" +
+	"\x04feed\x18\x0f \x01(\v2\x14.skiff.internal.FeedB\x04\x88\xb5\x18\x02R\x04feed\"i\n" +
 	"\aRefusal\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12,\n" +
@@ -3324,7 +3571,31 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"current_at\x18\x04 \x01(\x03R\tcurrentAt\"/\n" +
 	"\x05Lease\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x04R\x05start\x12\x10\n" +
-	"\x03end\x18\x02 \x01(\x04R\x03end*X\n" +
+	"\x03end\x18\x02 \x01(\x04R\x03end\"\xad\x03\n" +
+	"\x04Feed\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x04name\x12\x18\n" +
+	"\x04slot\x18\x02 \x01(\rB\x04\x88\xb5\x18\x02R\x04slot\x12\x1e\n" +
+	"\aversion\x18\x03 \x01(\x04B\x04\x88\xb5\x18\x02R\aversion\x12#\n" +
+	"\n" +
+	"sealed_url\x18\x04 \x01(\fB\x04\x88\xb5\x18\x02R\tsealedUrl\x12\x18\n" +
+	"\x04host\x18\x05 \x01(\tB\x04\x88\xb5\x18\x02R\x04host\x12 \n" +
+	"\binterval\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02R\binterval\x120\n" +
+	"\x11max_stopped_links\x18\a \x01(\x03B\x04\x88\xb5\x18\x02R\x0fmaxStoppedLinks\x12 \n" +
+	"\baccepted\x18\b \x01(\x03B\x04\x88\xb5\x18\x02R\baccepted\x12\x1c\n" +
+	"\x06except\x18\t \x03(\tB\x04\x88\xb5\x18\x02R\x06except\x12\x1e\n" +
+	"\aleaving\x18\n" +
+	" \x01(\bB\x04\x88\xb5\x18\x02R\aleaving\x12\x1e\n" +
+	"\aentries\x18\v \x01(\x04B\x04\x88\xb5\x18\x02R\aentries\x12>\n" +
+	"\n" +
+	"last_check\x18\f \x01(\v2\x19.skiff.internal.FeedCheckB\x04\x88\xb5\x18\x02R\tlastCheck\"\xe4\x01\n" +
+	"\tFeedCheck\x12\x18\n" +
+	"\x04time\x18\x01 \x01(\x03B\x04\x88\xb5\x18\x02R\x04time\x12\x1e\n" +
+	"\aversion\x18\x02 \x01(\x04B\x04\x88\xb5\x18\x02R\aversion\x12\x1e\n" +
+	"\aproblem\x18\x03 \x01(\tB\x04\x88\xb5\x18\x02R\aproblem\x12#\n" +
+	"\n" +
+	"held_links\x18\x04 \x01(\x03B\x04\x88\xb5\x18\x02R\theldLinks\x12'\n" +
+	"\fheld_entries\x18\x05 \x03(\tB\x04\x88\xb5\x18\x02R\vheldEntries\x12/\n" +
+	"\x10unreadable_lines\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02R\x0funreadableLines*X\n" +
 	"\n" +
 	"Moderation\x12\x1a\n" +
 	"\x16MODERATION_UNSPECIFIED\x10\x00\x12\x16\n" +
@@ -3350,7 +3621,7 @@ func file_internal_pb_record_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_internal_pb_record_proto_goTypes = []any{
 	(Moderation)(0),       // 0: skiff.internal.Moderation
 	(Role)(0),             // 1: skiff.internal.Role
@@ -3383,6 +3654,8 @@ var file_internal_pb_record_proto_goTypes = []any{
 	(*Refusal)(nil),       // 28: skiff.internal.Refusal
 	(*BackupHeader)(nil),  // 29: skiff.internal.BackupHeader
 	(*Lease)(nil),         // 30: skiff.internal.Lease
+	(*Feed)(nil),          // 31: skiff.internal.Feed
+	(*FeedCheck)(nil),     // 32: skiff.internal.FeedCheck
 }
 var file_internal_pb_record_proto_depIdxs = []int32{
 	0,  // 0: skiff.internal.Link.moderation:type_name -> skiff.internal.Moderation
@@ -3414,11 +3687,13 @@ var file_internal_pb_record_proto_depIdxs = []int32{
 	7,  // 26: skiff.internal.Result.domain:type_name -> skiff.internal.Domain
 	15, // 27: skiff.internal.Result.person:type_name -> skiff.internal.Person
 	20, // 28: skiff.internal.Result.webhook:type_name -> skiff.internal.Webhook
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	31, // 29: skiff.internal.Result.feed:type_name -> skiff.internal.Feed
+	32, // 30: skiff.internal.Feed.last_check:type_name -> skiff.internal.FeedCheck
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_record_proto_init() }
@@ -3434,7 +3709,7 @@ func file_internal_pb_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_record_proto_rawDesc), len(file_internal_pb_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   29,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -194,7 +194,7 @@ func TestTheIndexLeavesLittleButWhatMatches(t *testing.T) {
 	if sifted := s.sifted(saying("nowhere-to-be-found")); len(sifted) > 0 {
 		t.Errorf("a word that no link has leaves %d links to be read", len(sifted))
 	}
-	s.update(func(tx *store.Tx) { tx.SetBlocked("phishing.example", true) })
+	s.update(func(tx *store.Tx) { tx.PutSources("phishing.example", pb.ByHand) })
 	s.finds("on the blocklist", Criteria{Status: link.StatusBlocked}, last, few)
 }
 

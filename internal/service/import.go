@@ -10,6 +10,7 @@ import (
 
 	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -64,7 +65,7 @@ func (s *Service) importRecords(
 	defer release()
 	var applied []*pb.Result
 	if options.DryRun {
-		applied, err = s.dryRunCreates(ctx, caller, commands)
+		applied, err = s.dryRunCreates(ctx, caller, commands, options.EarlierAliases)
 	} else {
 		applied, err = s.createInSteps(ctx, caller, cat, commands, "repeat it, which makes no duplicates")
 	}
@@ -91,7 +92,7 @@ func (s *Service) importRecords(
 }
 
 // dryRunCreates is createInSteps for a dry run. It leases no code and spends none of the account's rate.
-func (s *Service) dryRunCreates(ctx context.Context, caller Caller, commands []*pb.CreateLink) ([]*pb.Result, error) {
+func (s *Service) dryRunCreates(ctx context.Context, caller Caller, commands []*pb.CreateLink, earlierAliases int) ([]*pb.Result, error) {
 	if err := s.barrier(ctx, caller); err != nil {
 		return nil, err
 	}
@@ -101,7 +102,24 @@ func (s *Service) dryRunCreates(ctx context.Context, caller Caller, commands []*
 			command.Link.Code = rand.Text() // a placeholder that no link has
 		}
 	}
-	return s.config.State.Rehearse(commands, s.config.Now().UnixMilli())
+	results, err := s.config.State.Rehearse(commands, s.config.Now().UnixMilli())
+	if err != nil || earlierAliases <= 0 {
+		return results, err
+	}
+	err = s.config.State.Read(func(view *store.View) {
+		account := view.Account(caller.account)
+		room := account.GetMaxAliases() - account.GetAliases() - int64(earlierAliases)
+		for i, result := range results {
+			isNew := result.Refusal == nil && !result.Replayed && !result.Created.GetUpdated()
+			if !isNew || !commands[i].Alias || commands[i].Import.Trusted || account.MaxAliases == nil {
+				continue
+			}
+			if room--; room < 0 {
+				result.Refusal = pb.RefusalOf(pb.AliasesUsedUp(*account.MaxAliases))
+			}
+		}
+	})
+	return results, err
 }
 
 func prepareImport(cat *catalog, caller Caller, record link.Record) (*pb.CreateLink, error) {

@@ -13,15 +13,9 @@ import (
 )
 
 // GetLink returns a link of the caller's account, or for an admin of any.
-func (s *Service) GetLink(ctx context.Context, caller Caller, domain, code string) (found link.Link, err error) {
-	err = s.read(ctx, caller, func(cat *catalog, view *store.View) error {
-		stored, err := cat.find(view, caller, domain, code)
-		if err == nil {
-			found = s.describe(cat, view, stored)
-		}
-		return err
-	})
-	return found, err
+func (s *Service) GetLink(ctx context.Context, caller Caller, domain, code string) (link.Link, error) {
+	found, err := s.GetCountedLink(ctx, caller, domain, code)
+	return found.Link, err
 }
 
 func (cat *catalog) find(view *store.View, caller Caller, domain, code string) (*pb.Link, error) {

@@ -91,25 +91,3 @@ func (s *Service) ListLinks(ctx context.Context, caller Caller, query link.Query
 	})
 	return page, err
 }
-
-// ListBlocklist returns a page of the blocklist.
-func (s *Service) ListBlocklist(ctx context.Context, caller Caller, paging link.Paging) (link.BlocklistPage, error) {
-	page := link.BlocklistPage{Entries: []string{}}
-	pages, err := newPager("blocklist", paging)
-	if err := cmp.Or(caller.may(ReadCluster, theCluster), err); err != nil {
-		return page, err
-	}
-	err = s.read(ctx, caller, func(_ *catalog, view *store.View) error {
-		bytesLeft := pageBytes
-		for entry := range view.Blocklist(pages.place) {
-			if len(page.Entries) == pages.limit || bytesLeft < 0 {
-				page.NextCursor = pages.cursorAt(page.Entries[len(page.Entries)-1])
-				break
-			}
-			page.Entries = append(page.Entries, entry)
-			bytesLeft -= len(entry)
-		}
-		return nil
-	})
-	return page, err
-}

@@ -152,13 +152,13 @@ func (s *Service) ListMembers(
 		return link.MemberPage{}, err
 	}
 	members, err := s.members(ctx, caller, account)
-	placeOf := func(member link.Member) string { return member.Name + "\x00" + member.ID }
-	members = slices.DeleteFunc(members, func(member link.Member) bool { return placeOf(member) < pages.place })
+	sortKey := func(member link.Member) string { return member.Name + "\x00" + member.ID }
+	members = slices.DeleteFunc(members, func(member link.Member) bool { return sortKey(member) < pages.place })
 	slices.SortFunc(members, func(a, b link.Member) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	page := link.MemberPage{Members: members}
 	if len(members) > pages.limit {
 		page.Members = members[:pages.limit]
-		page.NextCursor = pages.cursorAt(placeOf(members[pages.limit]))
+		page.NextCursor = pages.cursorAt(sortKey(members[pages.limit]))
 	}
 	return page, err
 }

@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/skifflinks/skiff/internal/auth/clustersecret"
-	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
@@ -27,7 +25,7 @@ func (s *Service) GetSettings(ctx context.Context, caller Caller) (settings link
 			EdgeTTLSeconds:         int32(stored.EdgeTtl),
 			DefaultLifetimeSeconds: int32(stored.DefaultLifetime), MaxLifetimeSeconds: int32(stored.MaxLifetime),
 			CountClicks: !stored.CountingOff, ClickDetailDays: int32(stored.DetailDays()),
-			AuditRetentionDays: int32(stored.AuditRetentionDays),
+			AuditRetentionDays: int32(stored.AuditRetentionDays), CompatiblePaths: stored.CompatiblePaths,
 		}
 		return nil
 	})
@@ -64,6 +62,7 @@ func (s *Service) prepareSettings(patch link.SettingsPatch) (command *pb.ChangeS
 		EdgeTtl:         amount("edge_ttl_seconds", patch.EdgeTTLSeconds),
 		PurgeSecret:     optional(patch.PurgeSecret),
 		CountClicks:     optional(patch.CountClicks),
+		CompatiblePaths: optional(patch.CompatiblePaths),
 		ClickDetailDays: amount("click_detail_days", patch.ClickDetailDays),
 	}
 	command.AuditRetentionDays = amount("audit_retention_days", patch.AuditRetentionDays)
@@ -96,44 +95,4 @@ func checkReservedWord(word string) error {
 			word, link.MaxAliasLength)
 	}
 	return nil
-}
-
-// ChangeBlocklist adds entries or removes them, and counts those that made a
-// difference. If any entry is not valid, nothing is changed.
-func (s *Service) ChangeBlocklist(
-	ctx context.Context, caller Caller, entries []string, remove bool,
-) (changed int, unconfirmed link.Unconfirmed, err error) {
-	switch err := caller.may(ManageCluster, theCluster); {
-	case err != nil:
-		return 0, nil, err
-	case len(entries) == 0:
-		return 0, nil, link.Errorf(link.InvalidRequest, "entries is empty; send domains or URL prefixes")
-	case len(entries) > link.MaxBlocklistEntries:
-		return 0, nil, link.Errorf(link.TooLarge,
-			"there are %d entries; the limit is %d in one call", len(entries), link.MaxBlocklistEntries)
-	}
-	var left []string
-	for _, text := range entries {
-		entry, err := blocklist.ParseEntry(text)
-		if err != nil {
-			return 0, nil, err
-		}
-		left = append(left, entry)
-		// The release of format 1 stored https://bad.example as bad.example/.
-		if remove && strings.Contains(text, "/") && !strings.Contains(entry, "/") {
-			left = append(left, entry+"/")
-		}
-	}
-	unconfirmed, err = s.changeInSteps(ctx, caller, func(last *pb.Result) *pb.Command {
-		changed += int(last.GetChanged())
-		if len(left) == 0 {
-			return nil
-		}
-		// Each entry costs a seek, however short it is.
-		step := left[:stepLength(left, func(entry string) int { return len(entry) + 32 })]
-		left = left[len(step):]
-		command := &pb.ChangeBlocklist{Entries: step, Remove: remove}
-		return &pb.Command{Kind: &pb.Command_ChangeBlocklist{ChangeBlocklist: command}}
-	})
-	return changed, unconfirmed, err
 }

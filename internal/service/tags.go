@@ -3,12 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/skifflinks/skiff/internal/analytics/stats"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/link"
@@ -66,23 +64,28 @@ func (s *Service) ListTags(ctx context.Context, caller Caller, account string, p
 				break
 			}
 			passed = name
-			spellings := slices.Collect(view.TagSpellings(account, name))
-			if len(spellings) == 0 || name != slices.Min(spellings) {
+			lists := listsUnder(view, account, name)
+			if lists == nil {
 				continue
 			}
-			tag := link.Tag{Name: name}
-			links := view.Select(ctx, listsOf(account, spellings), nil)
-			for _, selection := range links {
-				tag.Links += int64(bits.OnesCount16(uint16(selection.Slots)))
-			}
-			if tag.Clicks, err = stats.Clicks(ctx, view, links); err != nil {
+			totals, err := totalsOf(ctx, view, lists)
+			if err != nil {
 				return err
 			}
-			page.Tags = append(page.Tags, tag)
+			page.Tags = append(page.Tags, link.Tag{Name: name, Links: totals.Links, Clicks: totals.Clicks})
 		}
 		return nil
 	})
 	return page, err
+}
+
+// listsUnder returns the lists of all the spellings of a tag, or nil unless the tag stands under this one.
+func listsUnder(view *store.View, account, spelling string) []store.List {
+	spellings := slices.Collect(view.TagSpellings(account, spelling))
+	if len(spellings) == 0 || spelling != slices.Min(spellings) {
+		return nil
+	}
+	return listsOf(account, spellings)
 }
 
 // UpdateTag makes one change to all of an account's links with a tag. With a limit it stops after about that many.

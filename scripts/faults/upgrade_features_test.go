@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 
@@ -52,6 +54,8 @@ func gatedFeatures() []gatedFeature {
 		{name: "the renaming of a tag", use: renameTag},
 		{name: "the counting of visitors", use: countVisitors},
 		{name: "webhooks", use: createWebhook},
+		{name: "the blocklist's feeds", use: followFeed},
+		{name: "the compatible paths", use: serveCompatiblePaths},
 	}
 }
 
@@ -132,6 +136,22 @@ func renameTag(ctx context.Context, api *client.Client) error {
 
 func countVisitors(ctx context.Context, api *client.Client) error {
 	_, _, err := api.UpdateAccount(ctx, "admin", link.AccountPatch{CountVisitors: link.To(true)})
+	return err
+}
+
+// followFeed has the leader fetch from a server of the test's own, which has nothing.
+func followFeed(ctx context.Context, api *client.Client) error {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	_, _, err := api.CreateFeed(ctx, "empty", link.FeedPatch{URL: link.To(server.URL)})
+	if err == nil {
+		_, err = api.DeleteFeed(ctx, "empty")
+	}
+	return err
+}
+
+func serveCompatiblePaths(ctx context.Context, api *client.Client) error {
+	_, _, err := api.UpdateSettings(ctx, link.SettingsPatch{CompatiblePaths: link.To(true)})
 	return err
 }
 

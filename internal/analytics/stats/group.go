@@ -46,12 +46,14 @@ func eachEntry(ctx context.Context, entries iter.Seq[clickrows.Entry], visit fun
 	return checkDeadline(ctx)
 }
 
-// Clicks returns the lifetime clicks of some links, by people.
-func Clicks(ctx context.Context, rows Rows, links []clickrows.Selection) (clicks int64, err error) {
+// Clicks returns the lifetime clicks of some links, by people and by bots.
+func Clicks(ctx context.Context, rows Rows, links []clickrows.Selection) (people, bots int64, err error) {
 	err = eachEntry(ctx, rows.ClickEntries(links, lifetime), func(entry clickrows.Entry) {
-		clicks += int64(clickrows.ReadTotals(entry.Body).Clicks)
+		totals := clickrows.ReadTotals(entry.Body)
+		people += int64(totals.Clicks)
+		bots += int64(totals.Bots)
 	})
-	return clicks, err
+	return people, bots, err
 }
 
 // ReadGroup returns the statistics of some links together, but for their visitors.

@@ -669,6 +669,59 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/blocklist/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List the working links of all accounts that some entries would stop. It changes nothing, and a page may be empty. */
+        post: operations["TryBlocklist"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/blocklist/feeds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the feeds, by name. */
+        get: operations["ListFeeds"];
+        put?: never;
+        /** Have the cluster follow a published blocklist. */
+        post: operations["CreateFeed"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/blocklist/feeds/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a feed, and the entries that nobody else has added. */
+        delete: operations["DeleteFeed"];
+        options?: never;
+        head?: never;
+        /** Change a feed, or accept an update that is held back. It is then fetched at once. */
+        patch: operations["UpdateFeed"];
+        trace?: never;
+    };
     "/settings": {
         parameters: {
             query?: never;
@@ -841,6 +894,8 @@ export interface components {
             error: string;
             message: string;
             suggestions?: string[];
+            /** @description Those of a file whose import must be told what they hold. */
+            columns?: string[];
         };
         Link: {
             code: string;
@@ -1240,6 +1295,8 @@ export interface components {
             dry_run?: boolean;
             /** @description Give an editable link that exists the record's destination, and its rules if it has any. */
             update?: boolean;
+            /** @description For a dry run in several calls: the aliases that the calls before would have made. */
+            earlier_aliases?: number;
         };
         ImportResult: {
             /**
@@ -1269,11 +1326,21 @@ export interface components {
             warnings: string[];
             /** @description The first 1,000. */
             problems: components["schemas"]["ImportProblem"][];
+            /** @description Only in a dry run. */
+            columns?: components["schemas"]["ImportColumn"][];
+            /** @description Only in a dry run: the first links, as they were read. */
+            samples?: components["schemas"]["Record"][];
+        };
+        ImportColumn: {
+            name: string;
+            /** @description Empty if the column is not imported. */
+            field: string;
+            example: string;
         };
         ImportProblem: {
             line: number;
             code: string;
-            /** @description Absent if the link was imported, but disabled or trimmed. */
+            /** @description Absent if the link was imported, but disabled, trimmed or doubtful. */
             error?: string;
             message: string;
         };
@@ -1557,6 +1624,8 @@ export interface components {
             click_detail_days: number;
             /** @description For how long the audit trail keeps an event. 0 is for good. */
             audit_retention_days: number;
+            /** @description Serves Shlink's and YOURLS's APIs also at /rest/ and /yourls-api.php. */
+            compatible_paths: boolean;
         };
         SettingsPatch: {
             base_url?: string;
@@ -1570,6 +1639,53 @@ export interface components {
             click_detail_days?: number | null;
             /** @description Needs format level 2. */
             audit_retention_days?: number | null;
+            /** @description Needs format level 2. It is refused if a link has such a path. */
+            compatible_paths?: boolean;
+        };
+        Feed: {
+            name: string;
+            /** @description That of its URL, whose path and query may hold a key and are never shown. */
+            host: string;
+            interval_seconds: number;
+            /** @description An update that would stop more working links is held back. */
+            max_stopped_links: number;
+            /** @description The entries that are not taken from it. */
+            except: string[];
+            /** @description How many it has on the blocklist. */
+            entries: number;
+            /** @enum {string} */
+            status: "pending" | "current" | "held" | "failing" | "leaving";
+            /**
+             * Format: date-time
+             * @description When it was last fetched. The rest says how that ended.
+             */
+            checked_at: string | null;
+            problem: string;
+            unreadable_lines: number;
+            /** @description How many links a held update would stop. */
+            held_links: number;
+            /** @description The entries of a held update that would stop the most. */
+            held_entries: string[];
+        };
+        Feeds: {
+            feeds: components["schemas"]["Feed"][];
+        };
+        NewFeed: {
+            name: string;
+            url: string;
+            /** @description 300 or more; by default 3,600. */
+            interval_seconds?: number;
+            /** @description By default 10. */
+            max_stopped_links?: number;
+            except?: string[];
+        };
+        FeedPatch: {
+            url?: string;
+            interval_seconds?: number;
+            max_stopped_links?: number;
+            except?: string[] | null;
+            /** @description Lets the next update stop as many links as the one that is held back would. */
+            accept?: boolean;
         };
         Event: {
             /** Format: date-time */
@@ -1636,6 +1752,7 @@ export interface components {
         };
     };
     parameters: {
+        feed: string;
         /** @description A slash in a code is %2F. */
         code: string;
         /** @description Skip the bin, or take the link out of it for good. */
@@ -2531,6 +2648,14 @@ export interface operations {
                 map_domain?: string[];
                 /** @description How to read a date such as 03/04/2027. */
                 date_order?: "dmy" | "mdy";
+                /** @description The IANA zone of the times that have no offset; by default UTC. */
+                tz?: string;
+                /** @description By default the content tells. */
+                format?: "csv" | "tsv" | "list" | "json" | "xlsx" | "redirects" | "nginx";
+                /** @description FIELD=NAME says which column holds a field; without a name none does. */
+                column?: string[];
+                /** @description Which of a workbook's sheets to import. */
+                sheet?: string;
                 /** @description For admins; by default the caller's. */
                 account?: components["parameters"]["account"];
                 /** @description By default the account's default domain, or else that of the base URL. */
@@ -3323,6 +3448,8 @@ export interface operations {
     ListBlocklist: {
         parameters: {
             query?: {
+                /** @description Only the entries that contain this. */
+                q?: string;
                 /** @description The next_cursor of the page before. */
                 cursor?: components["parameters"]["cursor"];
                 /** @description Items on a page. */
@@ -3393,6 +3520,133 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Changed"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    TryBlocklist: {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Items on a page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Entries"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    ListFeeds: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feeds"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    CreateFeed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewFeed"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            201: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feed"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    DeleteFeed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["parameters"]["feed"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            204: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    UpdateFeed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["parameters"]["feed"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FeedPatch"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    "Skiff-Unconfirmed": components["headers"]["Skiff-Unconfirmed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feed"];
                 };
             };
             default: components["responses"]["Error"];

@@ -91,7 +91,7 @@ func (s *adminServer) RemoveFromBlocklist(ctx context.Context, request *skiffv1.
 
 func (s *adminServer) ListBlocklist(ctx context.Context, request *skiffv1.ListBlocklistRequest) (*skiffv1.ListBlocklistResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListBlocklistResponse, error) {
-		page, err := s.service.ListBlocklist(ctx, caller, pagingOf(request))
+		page, err := s.service.ListBlocklist(ctx, caller, request.Q, pagingOf(request))
 		return &skiffv1.ListBlocklistResponse{Entries: page.Entries, NextCursor: page.NextCursor}, err
 	})
 }
@@ -117,6 +117,7 @@ func (s *adminServer) UpdateSettings(ctx context.Context, request *skiffv1.Updat
 			CountClicks:            change(fields, "count_clicks", request.CountClicks),
 			ClickDetailDays:        change(fields, "click_detail_days", request.ClickDetailDays),
 			AuditRetentionDays:     change(fields, "audit_retention_days", request.AuditRetentionDays),
+			CompatiblePaths:        change(fields, "compatible_paths", request.CompatiblePaths),
 		}
 		if err := fields.check(); err != nil {
 			return nil, err
@@ -167,6 +168,7 @@ func settingsMessage(s link.Settings) *skiffv1.Settings {
 		BaseUrl: s.BaseURL, CodeLength: s.CodeLength, CodeAlphabet: s.CodeAlphabet, ReservedWords: s.ReservedWords, PurgeUrl: s.PurgeURL,
 		DefaultLifetimeSeconds: s.DefaultLifetimeSeconds, MaxLifetimeSeconds: s.MaxLifetimeSeconds, EdgeTtlSeconds: s.EdgeTTLSeconds,
 		CountClicks: s.CountClicks, ClickDetailDays: s.ClickDetailDays, AuditRetentionDays: s.AuditRetentionDays,
+		CompatiblePaths: s.CompatiblePaths,
 	}
 }
 

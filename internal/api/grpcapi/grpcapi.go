@@ -46,6 +46,7 @@ func NewServer(
 	skiffv1.RegisterHistoryServiceServer(g, &historyServer{front: shared})
 	skiffv1.RegisterCampaignServiceServer(g, &campaignServer{front: shared})
 	skiffv1.RegisterWebhookServiceServer(g, &webhookServer{front: shared})
+	skiffv1.RegisterBlocklistServiceServer(g, &blocklistServer{front: shared})
 	grpc_health_v1.RegisterHealthServer(g, &healthServer{ready: ready})
 	reflection.Register(g)
 	return g.Server

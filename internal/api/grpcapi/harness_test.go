@@ -84,6 +84,7 @@ func newRig(t *testing.T) *rig {
 	skiffv1.RegisterHistoryServiceServer(g, skiffv1.UnimplementedHistoryServiceServer{})
 	skiffv1.RegisterCampaignServiceServer(g, skiffv1.UnimplementedCampaignServiceServer{})
 	skiffv1.RegisterWebhookServiceServer(g, skiffv1.UnimplementedWebhookServiceServer{})
+	skiffv1.RegisterBlocklistServiceServer(g, skiffv1.UnimplementedBlocklistServiceServer{})
 	health.RegisterHealthServer(g, &healthServer{ready: func() error { return nil }})
 	reflection.Register(g)
 	r := &rig{gate: g, t: t, listener: bufconn.Listen(32 << 10)}

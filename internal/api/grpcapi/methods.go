@@ -105,6 +105,12 @@ var policies = map[string]policy{
 	skiffv1.WebhookService_DeleteWebhook_FullMethodName: urgent,
 	skiffv1.WebhookService_TestWebhook_FullMethodName:   smallRead,
 
+	skiffv1.BlocklistService_TryBlocklist_FullMethodName: report,
+	skiffv1.BlocklistService_CreateFeed_FullMethodName:   urgent,
+	skiffv1.BlocklistService_ListFeeds_FullMethodName:    wholeList,
+	skiffv1.BlocklistService_UpdateFeed_FullMethodName:   urgent,
+	skiffv1.BlocklistService_DeleteFeed_FullMethodName:   urgent,
+
 	health.Health_Check_FullMethodName:                                     public,
 	health.Health_List_FullMethodName:                                      public,
 	health.Health_Watch_FullMethodName:                                     public,

@@ -18,7 +18,8 @@ func (s *linkServer) ImportLinks(ctx context.Context, request *skiffv1.ImportLin
 		for i := range records {
 			records[i].Domain = cmp.Or(records[i].Domain, request.Domain)
 		}
-		results, unconfirmed, err := s.service.Import(ctx, caller, records, link.ImportOptions{DryRun: request.DryRun, Update: request.Update})
+		options := link.ImportOptions{DryRun: request.DryRun, Update: request.Update, EarlierAliases: int(request.EarlierAliases)}
+		results, unconfirmed, err := s.service.Import(ctx, caller, records, options)
 		return &skiffv1.ImportLinksResponse{Results: each(results, importResultMessage), UnconfirmedNodes: unconfirmed}, err
 	})
 }

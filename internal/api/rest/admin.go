@@ -39,26 +39,6 @@ func (a *API) updateAccount(c call) error {
 	return answerChange(c, fasthttp.StatusOK, account, unconfirmed, err)
 }
 
-func (a *API) changeBlocklist(c call) error {
-	body, err := readJSON[struct {
-		Entries []string `json:"entries"`
-	}](c)
-	if err != nil {
-		return err
-	}
-	count, unconfirmed, err := a.service.ChangeBlocklist(c.ctx, c.caller, body.Entries, c.http.IsDelete())
-	return answerChange(c, fasthttp.StatusOK, changed{count}, unconfirmed, err)
-}
-
-func (a *API) listBlocklist(c call) error {
-	paging, err := c.paging()
-	if err != nil {
-		return err
-	}
-	page, err := a.service.ListBlocklist(c.ctx, c.caller, paging)
-	return answer(c, page, err)
-}
-
 func (a *API) listAudit(c call) error {
 	paging, err := c.paging()
 	if err != nil {

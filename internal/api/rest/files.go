@@ -17,6 +17,9 @@ import (
 // importTimeout ends an import that a rate limit draws out, before a proxy in front gives up on it.
 const importTimeout = 50 * time.Second
 
+// maxUnpackedBytes is about what a workbook of the largest body unpacks to, and keeps one that was made to swell from doing so.
+const maxUnpackedBytes = 8 * link.MaxBulkBodyBytes
+
 func (c call) refuseForm() error {
 	if len(c.http.Request.Header.MultipartFormBoundary()) > 0 {
 		return link.Errorf(link.InvalidRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
@@ -27,7 +30,8 @@ func (c call) refuseForm() error {
 func (a *API) importFile(c call) error {
 	options := importer.Options{
 		Account: c.query("account"), Domain: c.query("domain"), MapDomains: c.queries("map_domain"),
-		Tags: c.queries("tag"), DateOrder: c.query("date_order"), AsParameters: true,
+		Tags: c.queries("tag"), DateOrder: c.query("date_order"), TZ: c.query("tz"), Format: c.query("format"),
+		Columns: c.queries("column"), Sheet: c.query("sheet"), MaxUnpackedBytes: maxUnpackedBytes, AsParameters: true,
 	}
 	var dryRunErr, anyCaseErr, editableErr, forwardPathErr, updateErr error
 	options.DryRun, dryRunErr = c.yesOrNo("dry_run")

@@ -85,7 +85,8 @@ func jsonKind(t reflect.Type) string {
 	}
 }
 
-func sendJSON[T any](http *fasthttp.RequestCtx, status int, body T) error {
+// SendJSON answers with a body that must not be shared.
+func SendJSON[T any](http *fasthttp.RequestCtx, status int, body T) error {
 	http.SetStatusCode(status)
 	http.SetContentType("application/json")
 	http.Response.Header.Set(fasthttp.HeaderCacheControl, Uncached)
@@ -99,7 +100,7 @@ func answer[T any](c call, body T, err error) error {
 	if err != nil {
 		return err
 	}
-	return sendJSON(c.http, fasthttp.StatusOK, body)
+	return SendJSON(c.http, fasthttp.StatusOK, body)
 }
 
 // answerFile is answer for bytes. They may be an SVG with script, which must not run on the console's origin.
@@ -120,14 +121,19 @@ func answerChange[T any](c call, status int, body T, unconfirmed link.Unconfirme
 	if err != nil {
 		return err
 	}
-	if len(unconfirmed) > 0 {
-		c.http.Response.Header.Set("Skiff-Unconfirmed", strings.Join(unconfirmed, ", "))
-	}
+	NoteUnconfirmed(c.http, unconfirmed)
 	if status == fasthttp.StatusNoContent {
 		c.http.SetStatusCode(status)
 		return nil
 	}
-	return sendJSON(c.http, status, body)
+	return SendJSON(c.http, status, body)
+}
+
+// NoteUnconfirmed names the nodes that may not have a change yet.
+func NoteUnconfirmed(http *fasthttp.RequestCtx, unconfirmed link.Unconfirmed) {
+	if len(unconfirmed) > 0 {
+		http.Response.Header.Set("Skiff-Unconfirmed", strings.Join(unconfirmed, ", "))
+	}
 }
 
 type changed struct {
@@ -136,16 +142,21 @@ type changed struct {
 
 // SendError answers with an error. One that is not a *link.Error is not shown to the caller.
 func SendError(http *fasthttp.RequestCtx, err error) {
-	refusal := link.Public(err)
-	if refusal.RetryAfter > 0 {
-		http.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
-	}
+	refusal, status := Refusal(http, err)
 	if refusal.Reason == link.Unauthenticated {
 		http.Response.Header.Set(fasthttp.HeaderWWWAuthenticate, "Bearer")
 	}
-	status := refusal.Reason.HTTPStatus()
-	if exact, ok := errors.AsType[statusError](err); ok {
-		status = exact.status
+	_ = SendJSON(http, status, refusal) // strings always encode
+}
+
+// Refusal returns what a caller may be told of an error, with its status, and says in the answer when to try again.
+func Refusal(http *fasthttp.RequestCtx, err error) (refusal *link.Error, status int) {
+	refusal = link.Public(err)
+	if refusal.RetryAfter > 0 {
+		http.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
 	}
-	_ = sendJSON(http, status, refusal) // strings always encode
+	if exact, ok := errors.AsType[statusError](err); ok {
+		return refusal, exact.status
+	}
+	return refusal, refusal.Reason.HTTPStatus()
 }

@@ -19,7 +19,7 @@ func answerList[Body, Item any](c call, body *Body, field string, list *[]Item, 
 		return answer(c, body, err)
 	}
 	*list = []Item{}
-	if err := sendJSON(c.http, fasthttp.StatusOK, body); err != nil {
+	if err := SendJSON(c.http, fasthttp.StatusOK, body); err != nil {
 		return err
 	}
 	opening := `"` + field + `":[`

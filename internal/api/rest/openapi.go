@@ -17,7 +17,7 @@ func serveOpenAPI(http *fasthttp.RequestCtx, document func() (any, error)) error
 	if err != nil {
 		return err
 	}
-	return sendJSON(http, fasthttp.StatusOK, decoded)
+	return SendJSON(http, fasthttp.StatusOK, decoded)
 }
 
 // decodeOpenAPI needs no types, since the document is only passed on.

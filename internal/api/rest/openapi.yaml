@@ -288,6 +288,10 @@ paths:
         - {name: tag, in: query, schema: {type: array, items: {type: string}}, description: "Tags to add to each link."}
         - {name: map_domain, in: query, schema: {type: array, items: {type: string}}, description: "OLD=NEW puts the links of one host on a domain here."}
         - {name: date_order, in: query, schema: {type: string, enum: [dmy, mdy]}, description: "How to read a date such as 03/04/2027."}
+        - {name: tz, in: query, schema: {type: string}, description: "The IANA zone of the times that have no offset; by default UTC."}
+        - {name: format, in: query, schema: {type: string, enum: [csv, tsv, list, json, xlsx, redirects, nginx]}, description: "By default the content tells."}
+        - {name: column, in: query, schema: {type: array, items: {type: string}}, description: "FIELD=NAME says which column holds a field; without a name none does."}
+        - {name: sheet, in: query, schema: {type: string}, description: "Which of a workbook's sheets to import."}
         - {$ref: "#/components/parameters/account"}
         - {$ref: "#/components/parameters/domain"}
       requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
@@ -596,7 +600,10 @@ paths:
     get:
       operationId: ListBlocklist
       summary: List the blocklist.
-      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      parameters:
+        - {name: q, in: query, description: Only the entries that contain this., schema: {type: string}}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/limit"}
       responses:
         "200":
           description: Done.
@@ -621,6 +628,57 @@ paths:
           description: Done.
           headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Changed"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /blocklist/try:
+    post:
+      operationId: TryBlocklist
+      summary: List the working links of all accounts that some entries would stop. It changes nothing, and a page may be empty.
+      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Entries"}}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /blocklist/feeds:
+    post:
+      operationId: CreateFeed
+      summary: Have the cluster follow a published blocklist.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewFeed"}}}}
+      responses:
+        "201":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Feed"}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: ListFeeds
+      summary: List the feeds, by name.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Feeds"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /blocklist/feeds/{name}:
+    patch:
+      operationId: UpdateFeed
+      summary: Change a feed, or accept an update that is held back. It is then fetched at once.
+      parameters: [{$ref: "#/components/parameters/feed"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FeedPatch"}}}}
+      responses:
+        "200":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Feed"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: DeleteFeed
+      summary: Delete a feed, and the entries that nobody else has added.
+      parameters: [{$ref: "#/components/parameters/feed"}]
+      responses:
+        "204":
+          description: Done.
+          headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
         default: {$ref: "#/components/responses/Error"}
   /settings:
     get:
@@ -727,6 +785,7 @@ components:
     Skiff-Unconfirmed: {schema: {type: string}, description: The nodes that had not applied the change after a second.}
     Idempotent-Replayed: {schema: {type: boolean}, description: This is the first answer again.}
   parameters:
+    feed: {name: name, in: path, required: true, schema: {type: string}}
     code: {name: code, in: path, required: true, schema: {type: string}, description: "A slash in a code is %2F."}
     permanent: {name: permanent, in: query, schema: {type: boolean}, description: "Skip the bin, or take the link out of it for good."}
     file: {name: file, in: path, required: true, schema: {type: string}, description: "logo, favicon.ico, robots.txt, or a path under .well-known/."}
@@ -777,6 +836,7 @@ components:
         error: {type: string}
         message: {type: string}
         suggestions: {type: array, items: {type: string}}
+        columns: {type: array, items: {type: string}, description: Those of a file whose import must be told what they hold.}
     Link:
       type: object
       additionalProperties: false
@@ -1118,6 +1178,7 @@ components:
         records: {type: array, items: {$ref: "#/components/schemas/Record"}}
         dry_run: {type: boolean, description: "Answer, but store nothing."}
         update: {type: boolean, description: "Give an editable link that exists the record's destination, and its rules if it has any."}
+        earlier_aliases: {type: integer, description: "For a dry run in several calls: the aliases that the calls before would have made."}
     ImportResult:
       type: object
       additionalProperties: false
@@ -1148,6 +1209,16 @@ components:
         failed: {type: integer}
         warnings: {type: array, items: {type: string}}
         problems: {type: array, items: {$ref: "#/components/schemas/ImportProblem"}, description: "The first 1,000."}
+        columns: {type: array, items: {$ref: "#/components/schemas/ImportColumn"}, description: Only in a dry run.}
+        samples: {type: array, items: {$ref: "#/components/schemas/Record"}, description: "Only in a dry run: the first links, as they were read."}
+    ImportColumn:
+      type: object
+      additionalProperties: false
+      required: [name, field, example]
+      properties:
+        name: {type: string}
+        field: {type: string, description: Empty if the column is not imported.}
+        example: {type: string}
     ImportProblem:
       type: object
       additionalProperties: false
@@ -1155,7 +1226,7 @@ components:
       properties:
         line: {type: integer}
         code: {type: string}
-        error: {type: string, description: "Absent if the link was imported, but disabled or trimmed."}
+        error: {type: string, description: "Absent if the link was imported, but disabled, trimmed or doubtful."}
         message: {type: string}
     Domain:
       type: object
@@ -1406,7 +1477,7 @@ components:
     Settings:
       type: object
       additionalProperties: false
-      required: [base_url, code_length, code_alphabet, reserved_words, default_lifetime_seconds, max_lifetime_seconds, edge_ttl_seconds, purge_url, count_clicks, click_detail_days, audit_retention_days]
+      required: [base_url, code_length, code_alphabet, reserved_words, default_lifetime_seconds, max_lifetime_seconds, edge_ttl_seconds, purge_url, count_clicks, click_detail_days, audit_retention_days, compatible_paths]
       properties:
         base_url: {type: string}
         code_length: {type: integer}
@@ -1419,6 +1490,7 @@ components:
         count_clicks: {type: boolean}
         click_detail_days: {type: integer, description: For how long clicks keep their minute and their breakdowns.}
         audit_retention_days: {type: integer, description: For how long the audit trail keeps an event. 0 is for good.}
+        compatible_paths: {type: boolean, description: "Serves Shlink's and YOURLS's APIs also at /rest/ and /yourls-api.php."}
     SettingsPatch:
       type: object
       additionalProperties: false
@@ -1433,6 +1505,49 @@ components:
         count_clicks: {type: boolean}
         click_detail_days: {type: integer, nullable: true}
         audit_retention_days: {type: integer, nullable: true, description: Needs format level 2.}
+        compatible_paths: {type: boolean, description: Needs format level 2. It is refused if a link has such a path.}
+    Feed:
+      type: object
+      additionalProperties: false
+      required: [name, host, interval_seconds, max_stopped_links, except, entries, status, checked_at, problem, unreadable_lines, held_links, held_entries]
+      properties:
+        name: {type: string}
+        host: {type: string, description: "That of its URL, whose path and query may hold a key and are never shown."}
+        interval_seconds: {type: integer}
+        max_stopped_links: {type: integer, description: An update that would stop more working links is held back.}
+        except: {type: array, items: {type: string}, description: The entries that are not taken from it.}
+        entries: {type: integer, description: How many it has on the blocklist.}
+        status: {type: string, enum: [pending, current, held, failing, leaving]}
+        checked_at: {type: string, format: date-time, nullable: true, description: When it was last fetched. The rest says how that ended.}
+        problem: {type: string}
+        unreadable_lines: {type: integer}
+        held_links: {type: integer, description: How many links a held update would stop.}
+        held_entries: {type: array, items: {type: string}, description: The entries of a held update that would stop the most.}
+    Feeds:
+      type: object
+      additionalProperties: false
+      required: [feeds]
+      properties:
+        feeds: {type: array, items: {$ref: "#/components/schemas/Feed"}}
+    NewFeed:
+      type: object
+      additionalProperties: false
+      required: [name, url]
+      properties:
+        name: {type: string}
+        url: {type: string}
+        interval_seconds: {type: integer, description: "300 or more; by default 3,600."}
+        max_stopped_links: {type: integer, description: By default 10.}
+        except: {type: array, items: {type: string}}
+    FeedPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        url: {type: string}
+        interval_seconds: {type: integer}
+        max_stopped_links: {type: integer}
+        except: {type: array, items: {type: string}, nullable: true}
+        accept: {type: boolean, description: Lets the next update stop as many links as the one that is held back would.}
     Event:
       type: object
       additionalProperties: false

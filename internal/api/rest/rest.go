@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -62,9 +61,6 @@ func Owns(path []byte) bool {
 // Serve answers a request whose path the API owns, and whose body has not been read.
 func (a *API) Serve(http *fasthttp.RequestCtx) {
 	if err := a.dispatch(http); err != nil {
-		if link.ReasonOf(err) == link.Internal {
-			a.log.Error("a request failed", "error", err)
-		}
 		SendError(http, err)
 	}
 }
@@ -112,55 +108,25 @@ func (a *API) dispatch(http *fasthttp.RequestCtx) error {
 	return link.Errorf(link.MethodNotAllowed, "this path takes %s", strings.Join(allowed, " or "))
 }
 
-// ticketKey names a request's ticket among its user values, which are closed once the answer has been sent.
-type ticketKey struct{}
-
-// run spends nothing on a body until its sender is known, and has been admitted.
 func (a *API) run(http *fasthttp.RequestCtx, matched *route, params []string) error {
-	size, err := announcedSize(http, matched.body.bytes)
-	if err != nil {
+	c := call{http: http, body: matched.body, admission: a.admission}
+	demand := Demand{
+		Authorization: c.header(fasthttp.HeaderAuthorization), Action: matched.action, BodyBytes: matched.body.bytes, Work: matched.work(c),
+	}
+	return a.Admit(http, demand, func(ctx context.Context, caller service.Caller) (err error) {
+		c.ctx = ctx
+		c.caller = caller
+		if c.params, err = unescapeAll(params); err != nil {
+			return err
+		}
+		if c.http.QueryArgs().Len() > 0 {
+			c.read = readParameters{}
+		}
+		if err = matched.handle(a, c); err == nil && c.read != nil {
+			c.noteIgnored()
+		}
 		return err
-	}
-	deadline := time.Now().Add(link.RequestTimeout)
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-	c := call{http: http, ctx: ctx, body: matched.body, admission: a.admission}
-	if c.caller, err = a.service.Authorize(ctx, c.header(fasthttp.HeaderAuthorization), matched.action); err != nil {
-		return err
-	}
-	if c.params, err = unescapeAll(params); err != nil {
-		return err
-	}
-
-	work := matched.work(c)
-	work.Body = size
-	ticket, err := a.admission.Admit(ctx, work)
-	if err != nil {
-		return err
-	}
-	http.SetUserValue(ticketKey{}, ticket)
-	began := time.Now()
-	if err := ReadBody(http, matched.body.bytes); err != nil {
-		return err
-	}
-	// A slow upload must not leave a batch too little time to finish.
-	if sending := time.Since(began); sending > time.Millisecond {
-		c.ctx, cancel = context.WithDeadline(context.Background(), deadline.Add(sending))
-		defer cancel()
-	}
-
-	if c.http.QueryArgs().Len() > 0 {
-		c.read = readParameters{}
-	}
-	err = matched.handle(a, c)
-	if err == nil && c.read != nil {
-		c.noteIgnored()
-	}
-	if !http.IsBodyStream() {
-		http.Request.ReleaseBody(link.MaxBodyBytes)
-		ticket.Answered(len(http.Response.Body()))
-	}
-	return err
+	})
 }
 
 func unescapeAll(params []string) (_ []string, err error) {

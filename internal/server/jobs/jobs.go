@@ -26,11 +26,12 @@ type Cluster interface {
 	Confirm(ctx context.Context, index uint64) []string
 }
 
-// Callers is the periodic work on people, keys and webhooks.
+// Callers is the periodic work on people, keys, webhooks and feeds.
 type Callers interface {
 	CheckPeople(context.Context) (more bool, err error)
 	ReportKeyUse(context.Context) (more bool, err error)
 	ResealWebhooks(context.Context) (hasSealed bool, err error)
+	FollowFeeds(context.Context) (more bool, err error)
 }
 
 // Jobs run on every node. All but the report of used keys act only on the leader.
@@ -54,6 +55,7 @@ func (j Jobs) Run(ctx context.Context) {
 	running.Go(func() {
 		j.repeat(ctx, "webhooks are not sealed with the first secret yet", j.onLeader(j.reseal))
 	})
+	running.Go(func() { j.repeat(ctx, "the blocklist's feeds are not updated", j.onLeader(j.Callers.FollowFeeds)) })
 	running.Wait()
 }
 

@@ -7,10 +7,13 @@ import (
 	"github.com/skifflinks/skiff/internal/analytics/clicks"
 	"github.com/skifflinks/skiff/internal/api/console"
 	"github.com/skifflinks/skiff/internal/api/rest"
+	"github.com/skifflinks/skiff/internal/api/shlink"
+	"github.com/skifflinks/skiff/internal/api/yourls"
 	"github.com/skifflinks/skiff/internal/auth/clustersecret"
 	"github.com/skifflinks/skiff/internal/auth/password"
 	"github.com/skifflinks/skiff/internal/events"
 	"github.com/skifflinks/skiff/internal/observe/logging"
+	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/search"
 	"github.com/skifflinks/skiff/internal/server/backups"
 	"github.com/skifflinks/skiff/internal/server/jobs"
@@ -28,6 +31,10 @@ type handlers struct {
 	visitors *redirect.Handler
 	api      *rest.API
 	console  *console.Console
+	shlink   *shlink.API
+	yourls   *yourls.API
+	// settings returns nil until the node has them.
+	settings func() *pb.Settings
 	service  *service.Service
 	resolver *resolve.Resolver
 	clicks   *clicks.Counter
@@ -55,6 +62,9 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	n.onClose(parts.service.Close)
 	parts.api = rest.New(n.lifetime, parts.service, n.admission, n.config.CORSOrigins, n.log)
 	parts.console = console.New(parts.service, parts.api, logging.Throttled(n.log))
+	parts.shlink = &shlink.API{Service: parts.service, REST: parts.api, Ready: n.Ready}
+	parts.yourls = &yourls.API{Service: parts.service, REST: parts.api}
+	parts.settings = n.machine.Settings
 
 	parts.resolver = &resolve.Resolver{Cache: cache, State: n.machine, Leader: n.cluster, Damage: n.store.Damage}
 	parts.clicks = n.startCounting(visitors, secrets[0].Visitors, parts.events)

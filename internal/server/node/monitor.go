@@ -52,6 +52,9 @@ func (n *Node) reportLinks(r metrics.Report, parts handlers) {
 	r.Gauge("code_space_used_ratio", "Share of the codes of that length that are leased. At 0.3 codes get longer.", space.Used)
 	r.Gauge("clicks_unsummed_links", "The oldest links, whose clicks from before the upgrade are not in their account's sum yet.",
 		float64(min(n.machine.Progress().UnsummedPages*clickrows.PageLinks, n.machine.Progress().LastPosition)))
+	if count, err := parts.service.FeedsWithProblems(); err == nil {
+		r.Gauge("blocklist_feeds_behind", "Feeds whose last fetch failed, or is held back.", float64(count))
+	}
 	var unindexed uint64
 	if n.store.Read(func(view *store.View) { unindexed = search.Unindexed(view) }) == nil {
 		r.Gauge("search_unindexed_links", "The newest links, which this node's search index lacks.", float64(unindexed))

@@ -14,8 +14,11 @@ import (
 	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/api/console"
 	"github.com/skifflinks/skiff/internal/api/rest"
+	"github.com/skifflinks/skiff/internal/api/shlink"
+	"github.com/skifflinks/skiff/internal/api/yourls"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
+	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/link"
 )
@@ -44,7 +47,7 @@ type router struct {
 
 // Triage answers the visitors who need nothing but this node's memory, and puts the API behind all visitors.
 func (r *router) Triage(ctx *fasthttp.RequestCtx) httpserver.Verdict {
-	handler := handlerOf(ctx.URI().PathOriginal())
+	handler := r.handlerOf(ctx.URI().PathOriginal())
 	// Until it has caught up, a node waits for its settings.
 	mayBeQuick := handler == metrics.Redirect && r.role.links && r.caughtUp() && !hasBody(ctx)
 	switch {
@@ -76,7 +79,7 @@ func (r *router) tryShed(ctx *fasthttp.RequestCtx, _ metrics.Handler) bool { ret
 
 // Serve answers any request.
 func (r *router) Serve(ctx *fasthttp.RequestCtx) {
-	handler := handlerOf(ctx.URI().PathOriginal())
+	handler := r.handlerOf(ctx.URI().PathOriginal())
 	if handler == metrics.Redirect && !r.role.links {
 		handler = metrics.Other
 	}
@@ -129,9 +132,9 @@ func (r *router) recovering(ctx *fasthttp.RequestCtx, handler metrics.Handler, a
 	return answer(r, ctx, handler)
 }
 
-func handlerOf(path []byte) metrics.Handler {
+func (r *router) handlerOf(path []byte) metrics.Handler {
 	switch {
-	case rest.Owns(path):
+	case rest.Owns(path), r.isCompatible(path):
 		return metrics.API
 	case !isOwnPath(path):
 		return metrics.Redirect
@@ -139,6 +142,25 @@ func handlerOf(path []byte) metrics.Handler {
 		return metrics.Console
 	default:
 		return metrics.Other
+	}
+}
+
+// isCompatible reports whether a path is of Shlink's or YOURLS's API. At the root that takes a setting, and the API's port.
+func (r *router) isCompatible(path []byte) bool {
+	if bytes.HasPrefix(path, []byte("/rest/")) || string(path) == yourls.Script {
+		return r.role.api && r.settings().GetCompatiblePaths() && pb.IsCompatiblePath(string(path[1:]))
+	}
+	return isOwnPath(path) && (bytes.HasPrefix(path, []byte(shlink.Path+"/")) || string(path) == yourls.Path+yourls.Script)
+}
+
+func (r *router) serveAPI(ctx *fasthttp.RequestCtx) {
+	switch path := ctx.URI().PathOriginal(); {
+	case rest.Owns(path):
+		r.api.Serve(ctx)
+	case string(bytes.TrimPrefix(path, []byte(yourls.Path))) == yourls.Script:
+		r.yourls.Serve(ctx)
+	default:
+		r.shlink.Serve(ctx)
 	}
 }
 
@@ -150,7 +172,7 @@ func (r *router) dispatch(ctx *fasthttp.RequestCtx, handler metrics.Handler) boo
 	case handler == metrics.Redirect:
 		err = r.visit(ctx)
 	case handler == metrics.API && r.role.api:
-		r.api.Serve(ctx)
+		r.serveAPI(ctx)
 	case handler == metrics.Console && r.role.api:
 		r.console.Serve(ctx)
 	default:

@@ -47,6 +47,8 @@ const (
 	ClicksDescribed Feature = 2
 	// ClicksSummed keeps a sum of each account's clicks.
 	ClicksSummed Feature = 2
+	// ClashesExplained has the refusal of an imported code say how the link that has it differs.
+	ClashesExplained Feature = 2
 )
 
 // In reports whether a cluster with these settings has the feature.

@@ -11,10 +11,11 @@ import (
 // This layout is part of the stored format.
 const (
 	kindBinned   = 'B' // account or nothing, 0, time of deletion, position; the value refers to a tombstone
+	kindFeed     = 'F' // name
 	kindVisitors = 'V' // four bytes of day, position; the value is a clickrows.Sketch
 	kindWebhook  = 'W' // account, 0, id
 	kindAccount  = 'a' // name
-	kindBlocked  = 'b' // host, 0, start of a path or nothing
+	kindBlocked  = 'b' // host, 0, start of a path or nothing; the value is its pb.Sources
 	kindClicks   = 'c' // page, span, four bytes of day or hour; the value is a clickrows.Row
 	kindDetail   = 'd' // four bytes of hour, page: that hour's row exists
 	kindFile     = 'f' // four bytes of domain, name

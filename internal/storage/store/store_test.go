@@ -19,6 +19,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"pgregory.net/rapid"
 
+	"github.com/skifflinks/skiff/internal/blocklist"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/link"
 )
@@ -243,12 +244,18 @@ func TestTheBlocklistFindsAnyStartOfAPath(t *testing.T) {
 		host++
 		name, entries, path := fmt.Sprint(host, ".test"), rapid.SliceOfN(paths, 0, 6).Draw(t, "entries"), paths.Draw(t, "path")
 		_ = s.Update(func(tx *Tx) error {
+			var listed []string
 			for _, entry := range entries {
-				tx.SetBlocked(name+entry, true)
+				listed = append(listed, name+entry)
+				tx.PutSources(name+entry, pb.ByHand)
 			}
 			want := slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(path, entry) })
 			if got := tx.BlockedBy(name, path); (got != "") != want || !strings.HasPrefix(name+path, got) || tx.BlockedBy("www."+name, path) != "" {
 				t.Fatalf("blocked by %q", got)
+			}
+			// A dry run must foretell what the stored list will do.
+			if got := blocklist.NewSet(listed).BlockedBy("https://" + name + path); (got != "") != want {
+				t.Fatalf("a set in memory is blocked by %q", got)
 			}
 			return nil
 		})

@@ -52,6 +52,17 @@ func raceBinary(t *testing.T) string {
 	return build(t)
 }
 
+// releasedBinary returns the skiff of the last release.
+func releasedBinary(t *testing.T) string {
+	t.Helper()
+	released, err := testbed.Release()
+	if errors.Is(err, testbed.ErrNoRelease) {
+		t.Skip(err)
+	}
+	check(t, err)
+	return released
+}
+
 // build builds skiff, once for each set of flags.
 func build(t *testing.T, flags ...string) string {
 	t.Helper()

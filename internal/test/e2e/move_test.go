@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -162,5 +163,64 @@ func TestAnInterruptedImportMakesNothingTwice(t *testing.T) {
 	check(t, json.Unmarshal(must(cluster.Command("import", file, "--json").Output()), &report))
 	if links := strings.Count(exported(cluster), "\n"); links != rows || report.Existing == 0 || report.Created+report.Existing != rows {
 		t.Errorf("there are %d links after %+v", links, report)
+	}
+}
+
+// What the last release made of a file, this one finds already there. Sink's sample is left out, since its link for iPhones
+// was imported disabled and now has a rule.
+func TestFilesImportAsTheyDidWithTheLastRelease(t *testing.T) {
+	released := releasedBinary(t)
+	cluster := newCluster(t, 1, "--base-url", "https://sk.example")
+	for _, path := range must(filepath.Glob(sample("*.*"))) {
+		if name := filepath.Base(path); name == "want.txt" || name == "sink.json" {
+			continue
+		}
+		old := cluster.Command("import", path, "--json")
+		old.Path = released
+		var before, after importer.Report
+		check(t, json.Unmarshal(must(old.Output()), &before))
+		check(t, json.Unmarshal(must(cluster.Command("import", path, "--json").Output()), &after))
+		if before.Created == 0 || after.Existing != before.Created || after.Created != 0 {
+			t.Errorf("%s gave %+v, and now %+v", path, before, after)
+		}
+	}
+}
+
+func TestADryRunKeepsToTheQuota(t *testing.T) {
+	cluster := newCluster(t, 1)
+	expect(t, cluster.Command("account", "create", "red"), 0, "")
+	var key link.Key
+	check(t, json.Unmarshal([]byte(must(testbed.Call("POST", cluster.Nodes()[0].URL(), "/v1/accounts/red/keys", "")).Body), &key))
+	var file strings.Builder
+	// Beside the rows over the quota, some are refused, some want a code that is taken, and the last is there already.
+	file.WriteString("url,alias\njavascript:x,late\nhttps://a.test/,no\n")
+	for i := range 1500 {
+		fmt.Fprintf(&file, "https://a.test/%d,code-%d\n", i, i%1400)
+	}
+	file.WriteString("https://a.test/,late\nhttps://a.test/0,code-0\n")
+	for _, flags := range [][]string{{"--dry-run"}, nil} {
+		command := cluster.Command(append([]string{"import", saveFile(t, file.String())}, flags...)...)
+		command.Env = append(command.Env, "SKIFF_API_KEY="+key.Secret)
+		expect(t, command, 1, "1000 created, 1 already there, 503 failed")
+	}
+	again := saveFile(t, "url,alias\nhttps://a.test/0,code-0\n")
+	expect(t, cluster.Command("import", again), 1, "already leads to this destination, but its owner is the account red, and not admin")
+}
+
+func TestABlocklistIsTriedBeforeItIsLoaded(t *testing.T) {
+	cluster := newCluster(t, 1, "--base-url", "https://sk.example")
+	links := "url,code,clicks\nhttps://bad.example/a,quiet,1\nhttps://www.bad.example/b,busy,900\nhttps://news.example/,news,5\n"
+	expect(t, cluster.Command("import", saveFile(t, links)), 0, "3 created")
+	list := saveFile(t, "[Adblock Plus 2.0]\n||bad.example^\nnews.example##.banner\n")
+	output := expect(t, cluster.Command("blocklist", "add", "--file", list, "--dry-run"), 0, "would stop 2 working links")
+	if !regexp.MustCompile(`(?s)900 +https://sk.example/busy.*quiet.*Skipped 1 rule`).MatchString(output) {
+		t.Errorf("the dry run says:\n%s", output)
+	}
+	server := cluster.Nodes()[0].URL()
+	check(t, testbed.Follow(server, "busy", "https://www.bad.example/b"))
+	expect(t, cluster.Command("blocklist", "add", "--file", list), 0, "1 of 1 added")
+	check(t, testbed.Follow(server, "news", "https://news.example/"))
+	if testbed.Follow(server, "busy", "https://www.bad.example/b") == nil {
+		t.Error("the blocked link still redirects")
 	}
 }

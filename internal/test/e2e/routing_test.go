@@ -77,11 +77,7 @@ func TestALinkIsRescuedAndRoutedFromTheCommandLine(t *testing.T) {
 
 // The release would send every visitor to the link's own destination.
 func TestTheReleaseFollowsNoLinkThatHasRules(t *testing.T) {
-	released, err := testbed.Release()
-	if errors.Is(err, testbed.ErrNoRelease) {
-		t.Skip(err)
-	}
-	check(t, err)
+	released := releasedBinary(t)
 	nodes := newCluster(t, 1)
 	n := nodes.Nodes()[0]
 	operate(t, nodes, "shorten", "app.test", "--alias", "get-app", "--rule", "os=ios store.test")

@@ -82,11 +82,7 @@ func TestATeamIsRunFromTheCommandLine(t *testing.T) {
 
 // The release knows no networks, so it must not get to redirect from a state that has some.
 func TestTheReleaseRefusesAStateThatRestrictsVisitors(t *testing.T) {
-	released, err := testbed.Release()
-	if errors.Is(err, testbed.ErrNoRelease) {
-		t.Skip(err)
-	}
-	check(t, err)
+	released := releasedBinary(t)
 	nodes := newCluster(t, 1)
 	n := nodes.Nodes()[0]
 	operate(t, nodes, "shorten", "wiki.test", "--alias", "wiki")

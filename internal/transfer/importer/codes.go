@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/idna"
+
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -53,7 +55,7 @@ func ownCandidate(record link.Record) candidate {
 	return candidate{record: record, origin: from}
 }
 
-// candidates returns a link for each short URL that the row has. The first gets the clicks, so that they count once.
+// candidates returns a link for each short URL that the row has. The first that can move gets the clicks, so that they count once.
 func (r rowReader) candidates(record link.Record) []candidate {
 	first := candidate{record: record}
 	first.origin, first.record.Code = r.shortLink()
@@ -62,7 +64,6 @@ func (r rowReader) candidates(record link.Record) []candidate {
 	if len(custom) > maxCustomLinks {
 		r.err, custom = invalid("the row has %d custom links; the limit is %d", len(custom), maxCustomLinks), nil
 	}
-	record.ClicksTotal, record.BotClicksTotal = 0, 0
 	for _, cell := range custom {
 		next := candidate{record: record}
 		if next.origin.host, next.record.Code = splitShortURL(cell); isAbsent(cell) || next.record.Code == "" {
@@ -75,6 +76,13 @@ func (r rowReader) candidates(record link.Record) []candidate {
 			links = append(links, next)
 		} else {
 			links[same].origin, links[same].record.Code = next.origin, next.record.Code
+		}
+	}
+	counted := max(slices.IndexFunc(links, func(c candidate) bool { return !isShared(c.origin.host) }), 0)
+	for i := range links {
+		if i != counted {
+			links[i].record.ClicksTotal = 0
+			links[i].record.BotClicksTotal = 0
 		}
 	}
 	return links
@@ -95,6 +103,12 @@ func (r rowReader) shortLink() (origin, string) {
 	host, path := splitShortURL(short)
 	if code = strings.Trim(code, "/"); code == "" && !isAbsent(short) || path != "" && (numberLike.MatchString(code) || endsWithCode(path, code)) {
 		code = path
+	}
+	// Dub keeps its keys in punycode, and people print the Unicode.
+	if r.layout.product == dub && strings.Contains(code, "xn--") {
+		if decoded, err := idna.Punycode.ToUnicode(code); err == nil {
+			code = decoded
+		}
 	}
 	if host != "" && (code == "" || code == "_root" && r.layout.product == dub) && r.err == nil {
 		r.err = invalid("the row is for the bare address %.60s, which is not a link; set that domain's root_url", host)

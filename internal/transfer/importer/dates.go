@@ -19,7 +19,8 @@ const (
 
 var (
 	// clock matches the time of day, with its zone, at the end of a date.
-	clock = regexp.MustCompile(`(?i)(?:T|,?\s+(?:at\s+)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s+UTC)?$`)
+	clock       = regexp.MustCompile(`(?i)(?:T|,?\s+(?:at\s+)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s+UTC)?$`)
+	zoneOfClock = regexp.MustCompile(`(?i)Z|UTC|GMT|[+-]`)
 	// yearLast matches the dates whose first two numbers could be either way round.
 	yearLast = regexp.MustCompile(`^(\d\d?)([/.-]) ?(\d\d?)[/.-] ?(\d{4}|\d\d)$`)
 	weekday  = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+`)
@@ -34,27 +35,37 @@ var (
 type calendar struct {
 	// order is "" while it is not known. An ambiguous date is then read day first.
 	order dateOrder
-	// The first date of each kind, with its line, or "".
-	onlyDayFirst, onlyMonthFirst, ambiguous string
+	// zone is that of the times without an offset, and epoch is day zero of the file's day numbers.
+	zone  *time.Location
+	epoch time.Time
+	// The first date of each kind, with its line, or "". A local one is a link's start or end, and has no offset.
+	onlyDayFirst, onlyMonthFirst, ambiguous, local string
 }
 
-// parse reads a time, which is in UTC unless it has an offset. Zero, as products write "never", gives the zero time.
-func (c *calendar) parse(cell string, line int) (time.Time, bool) {
+func example(cell string, line int) string { return fmt.Sprintf("%.40q on line %d", cell, line) }
+
+// parse reads a time, and reports whether it had no offset. Zero, as products write "never", gives the zero time.
+func (c *calendar) parse(cell string, line int) (_ time.Time, isLocal, ok bool) {
 	if isAbsent(cell) || cell == "0" || strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01") {
-		return time.Time{}, true
+		return time.Time{}, false, true
 	}
-	parsed, ok := parseISO(cell)
+	parsed, isLocal, ok := parseISO(cell)
 	if !ok {
-		parsed, ok = parseNumber(cell)
+		parsed, isLocal, ok = c.parseNumber(cell)
 	}
 	if !ok {
 		parsed, ok = c.parseWritten(cell, line)
+		isLocal = !zoneOfClock.MatchString(clock.FindString(strings.Join(strings.Fields(cell), " ")))
 	}
-	return parsed.UTC(), ok && inRange(parsed)
+	if isLocal {
+		hour, minute, second := parsed.Clock()
+		parsed = time.Date(parsed.Year(), parsed.Month(), parsed.Day(), hour, minute, second, parsed.Nanosecond(), c.zone)
+	}
+	return parsed.UTC(), isLocal, ok && inRange(parsed)
 }
 
 // parseISO spares the dates that products write the search for their spelling.
-func parseISO(cell string) (time.Time, bool) {
+func parseISO(cell string) (_ time.Time, isLocal, ok bool) {
 	layout := time.RFC3339
 	switch {
 	case len(cell) == len(time.DateOnly):
@@ -65,24 +76,24 @@ func parseISO(cell string) (time.Time, bool) {
 		layout = "2006-01-02T15:04:05-0700"
 	}
 	parsed, err := time.Parse(layout, cell)
-	return parsed, err == nil
+	return parsed, layout == time.DateOnly || layout == time.DateTime, err == nil
 }
 
 // inRange reports whether a link can hold a time.
 func inRange(t time.Time) bool { return t.Unix() >= 0 && t.UTC().Year() <= 9999 }
 
 // parseNumber tells a spreadsheet's days, Unix seconds and Unix milliseconds apart by their size.
-func parseNumber(cell string) (time.Time, bool) {
+func (c *calendar) parseNumber(cell string) (_ time.Time, isLocal, ok bool) {
 	number, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
 	switch {
 	case err != nil:
-		return time.Time{}, false
+		return time.Time{}, false, false
 	case number >= 3e4 && number < 1e5:
-		return spreadsheetEpoch.Add(time.Duration(math.Round(number*86400)) * time.Second), true
+		return c.epoch.Add(time.Duration(math.Round(number*86400)) * time.Second), true, true
 	case number >= 1e8 && number < 1e11:
-		return time.UnixMilli(int64(math.Round(number * 1000))), true
+		return time.UnixMilli(int64(math.Round(number * 1000))), false, true
 	default:
-		return time.UnixMilli(int64(number)), number >= 1e11 && number < 1e13
+		return time.UnixMilli(int64(number)), false, number >= 1e11 && number < 1e13
 	}
 }
 
@@ -136,9 +147,9 @@ func parseClock(match []string) (time.Duration, bool) {
 func (c *calendar) dayAndMonth(match []string, cell string, line int) (day, month string) {
 	first, _ := strconv.Atoi(match[1])
 	second, _ := strconv.Atoi(match[3])
-	note := func(example *string) {
-		if *example == "" {
-			*example = fmt.Sprintf("%.40q on line %d", cell, line)
+	note := func(first *string) {
+		if *first == "" {
+			*first = example(cell, line)
 		}
 	}
 	order := c.order
@@ -160,6 +171,10 @@ func (c *calendar) dayAndMonth(match []string, cell string, line int) (day, mont
 
 // settle fixes the order from the dates that were read, or refuses a file in which it matters and cannot be told.
 func (c *calendar) settle(options *Options, warn *warnings) error {
+	if c.local != "" && options.TZ == "" {
+		warn.addf("Times without an offset, such as %s, are read as UTC. If they are local, give %s or the like.",
+			c.local, options.spell("tz", "Europe/Berlin"))
+	}
 	switch {
 	case c.order != "" || c.ambiguous == "":
 	case c.onlyDayFirst != "" && c.onlyMonthFirst == "":

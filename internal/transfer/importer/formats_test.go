@@ -166,7 +166,7 @@ func TestShapes(t *testing.T) {
 		{name: "huge JSON value", file: "[\n\"" + strings.Repeat("a", 5<<20) + `"]`, refusal: "too large"},
 
 		{name: "empty", file: " \n", refusal: "empty"},
-		{name: "workbook", file: "PK\x03\x04rest", refusal: "save the sheet as CSV"},
+		{name: "broken workbook", file: "PK\x03\x04rest", refusal: "save the sheet as CSV"},
 		{name: "no destinations", file: "name,age\nAda,36\n", refusal: "long_url"},
 	})
 }
@@ -260,7 +260,7 @@ func TestProtectedLinksAreDisabled(t *testing.T) {
 		"url,password,Has Password\nhttps://e.com/,,WAHR\n",
 		"url,status\nhttps://e.com/,Blocked\n",
 		`{"long_url":"https://e.com/","password_hash":"of another product"}`,
-		`{"shortLink":"https://d.example/a","key":"a","url":"https://e.com/","geo":{"DE":"https://e.com/de"}}`,
+		`{"shortLink":"https://d.example/a","key":"a","url":"https://e.com/","geo":{"Europe":"https://e.com/de"}}`,
 		`{"shortCode":"a","longUrl":"https://e.com/","dateCreated":null,"meta":{"maxVisits":0}}`,
 	} {
 		c := &cluster{}

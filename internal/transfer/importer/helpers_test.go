@@ -1,6 +1,7 @@
 package importer_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -93,6 +94,7 @@ func (c *cluster) put(record link.Record, dryRun bool) link.ImportResult {
 }
 
 func (c *cluster) try(ctx context.Context, file string, options importer.Options) (importer.Report, error) {
+	options.MaxUnpackedBytes = cmp.Or(options.MaxUnpackedBytes, 1<<20)
 	planned, err := importer.Plan(ctx, c, io.NewSectionReader(strings.NewReader(file), 0, int64(len(file))), options)
 	if err != nil {
 		return importer.Report{}, err

@@ -7,20 +7,12 @@ package importer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/skifflinks/skiff/link"
-)
-
-const (
-	// batchesInFlight hides the time that a batch spends being replicated.
-	batchesInFlight = 4
-	// maxOrderedRows is the size up to which links are made strictly in the order of the file.
-	maxOrderedRows = 50_000
 )
 
 // Cluster is where the links go.
@@ -32,19 +24,13 @@ type Cluster interface {
 	ImportWith(ctx context.Context, records []link.Record, options link.ImportOptions) ([]link.ImportResult, link.Unconfirmed, error)
 }
 
-// source is a file in a known shape.
-type source interface {
-	format() string
-	// each visits every row from the start, until visit fails.
-	each(visit func(*entry) error) error
-}
-
 // Import is a file that has been read once, and found fit to import.
 type Import struct {
 	cluster   Cluster
 	options   Options
 	caller    link.Identity
 	file      source
+	size      int64
 	dates     calendar
 	survey    *survey
 	routes    map[origin]route
@@ -60,7 +46,11 @@ func Plan(ctx context.Context, cluster Cluster, file *io.SectionReader, options 
 		return nil, err
 	}
 	options.Tags, _ = link.CleanTags(options.Tags)
-	i := &Import{cluster: cluster, options: options, dates: calendar{order: dateOrder(options.DateOrder)}, warnings: warnings{}}
+	zone, _ := options.zone()
+	named, _ := options.namedColumns()
+	i := &Import{cluster: cluster, options: options, size: file.Size(), warnings: warnings{}}
+	i.dates = calendar{order: dateOrder(options.DateOrder), zone: zone, epoch: spreadsheetEpoch}
+	read := &reading{options: &i.options, named: named, dates: &i.dates, warn: &i.warnings}
 	if i.caller, err = cluster.Me(ctx); err != nil {
 		return nil, err
 	}
@@ -74,17 +64,16 @@ func Plan(ctx context.Context, cluster Cluster, file *io.SectionReader, options 
 	if err != nil {
 		return nil, err
 	}
-	if i.file, err = open(file, &i.warnings); err != nil {
+	if i.file, err = read.open(file); err != nil {
 		return nil, err
 	}
 	if i.survey, err = takeSurvey(ctx, i.file, &i.dates); err != nil {
 		return nil, err
 	}
-	if pages, ok := i.file.(*jsonFile); ok && pages.total > i.survey.rows {
-		i.warnings.addf("The file has %d of the %d links that its product counts. Fetch the other pages, and import them too.", i.survey.rows, pages.total)
-	} else if i.survey.rows == 0 {
-		i.warnings.addf("The file has no links.")
+	if err := read.checkColumns(i.survey); err != nil {
+		return nil, err
 	}
+	i.warnOfSurvey()
 	if err := i.dates.settle(&i.options, &i.warnings); err != nil {
 		return nil, err
 	}
@@ -96,21 +85,19 @@ func Plan(ctx context.Context, cluster Cluster, file *io.SectionReader, options 
 	return i, i.findOwners(ctx)
 }
 
-func open(file *io.SectionReader, warn *warnings) (source, error) {
-	decoded, err := newText(file, warn)
-	if err != nil {
-		return nil, err
+func (i *Import) warnOfSurvey() {
+	found := i.survey
+	if pages, ok := i.file.(*jsonFile); ok && pages.total > found.rows {
+		i.warnings.addf("The file has %d of the %d links that its product counts. Fetch the other pages, and import them too.", found.rows, pages.total)
+	} else if found.rows == 0 {
+		i.warnings.addf("The file has no links.")
 	}
-	head, err := decoded.head()
-	switch {
-	case err != nil:
-		return nil, err
-	case len(head) == 0:
-		return nil, invalid("the file is empty")
-	case looksLikeJSON(decoded):
-		return newJSONFile(decoded, head, warn), nil
-	default:
-		return newTable(decoded, head, warn)
+	if found.longExpired > 0 {
+		i.warnings.addf("Links that expired over a year ago keep only their codes, which answer 410, and lose their destinations and clicks. "+
+			"The file has %d, the first on line %d. To keep one whole, clear its expiry and mark it as disabled.", found.longExpired, found.firstLongExpired)
+	}
+	if found.isOutOfOrder && found.product != skiff && !i.sorts() {
+		i.warnings.addf("Lists will show these links in the order of the file. To have them by date, sort the file with the oldest first.")
 	}
 }
 
@@ -164,9 +151,12 @@ type Table struct {
 	BlankShortURLs int
 }
 
-// Table returns false for a JSON file.
+// Table returns false for any other.
 func (i *Import) Table() (Table, bool) {
 	t, ok := i.file.(*table)
+	if sheet, isWorkbook := i.file.(workbook); isWorkbook {
+		t, ok = sheet.table, true
+	}
 	if !ok {
 		return Table{}, false
 	}
@@ -178,65 +168,4 @@ func (i *Import) Table() (Table, bool) {
 		shape.BlankShortURLs = columns[0]
 	}
 	return shape, true
-}
-
-// Run imports the file, and calls each for every row in order. With an error
-// it returns the report so far; running the import again finishes it.
-func (i *Import) Run(ctx context.Context, each func(Outcome) error) (Report, error) {
-	report := Report{Format: i.file.format(), DryRun: i.options.DryRun, Warnings: i.warnings, Problems: []Problem{}}
-	if i.survey.product != nil {
-		report.Format = i.survey.product.name
-	}
-	if err := i.makeAccounts(ctx); err != nil {
-		return report, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	line := pipeline{
-		send:    func(b *batch) error { return b.send(ctx, i.cluster, &i.options) },
-		deliver: func(done *row) error { return each(report.count(done)) },
-		width:   1,
-	}
-	defer line.abandon()
-	defer cancel()
-	// An export lists links in the order of their making, and Skiff's own should come out again as it went in.
-	if i.survey.rows > maxOrderedRows && i.survey.product != skiff {
-		line.width = batchesInFlight
-	}
-
-	rows := preparer{Import: i, repeats: map[uint64]int{}, claims: map[uint64][]claim{}}
-	filling := &batch{}
-	err := i.file.each(func(e *entry) error {
-		next := understand(e, &i.dates)
-		dependent := rows.prepare(next)
-		if !filling.add(next) {
-			if err := line.launch(filling); err != nil {
-				return err
-			}
-			filling = &batch{}
-			filling.add(next)
-		}
-		filling.dependent = filling.dependent || dependent
-		return ctx.Err()
-	})
-	if err == nil {
-		err = line.launch(filling)
-	}
-	if err == nil {
-		err = line.land(0)
-	}
-	return report, err
-}
-
-func (i *Import) makeAccounts(ctx context.Context) error {
-	if i.options.DryRun {
-		return nil
-	}
-	for _, name := range i.newAccounts {
-		// The rows of an account with an impossible name fail by themselves.
-		_, _, err := i.cluster.CreateAccount(ctx, name, link.AccountPatch{})
-		if reason := link.ReasonOf(err); err != nil && reason != link.Conflict && reason != link.InvalidRequest {
-			return fmt.Errorf("make the account %s: %w", name, err)
-		}
-	}
-	return nil
 }

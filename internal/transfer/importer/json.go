@@ -21,7 +21,7 @@ type jsonFile struct {
 	text text
 	// byLine is set for JSON Lines, where a broken line costs only itself.
 	byLine bool
-	warn   *warnings
+	*reading
 	// layout is that of the last object, whose members had these names.
 	layout *layout
 	names  []string
@@ -36,11 +36,11 @@ func looksLikeJSON(source text) bool {
 		bytes.HasPrefix(head, []byte("[")) && bytes.IndexAny(bytes.TrimSpace(head[1:]), `{[]"`) == 0
 }
 
-func newJSONFile(source text, head []line, warn *warnings) *jsonFile {
+func (r *reading) newJSONFile(source text, head []line) *jsonFile {
 	isObject := func(l line) bool { return strings.HasPrefix(l.text, "{") && json.Valid([]byte(l.text)) }
 	startsObject := func(l line) bool { return strings.HasPrefix(l.text, `{"`) && !strings.HasSuffix(l.text, "[") }
 	byLine := (isObject(head[0]) || startsObject(head[0]) && len(head) > 1 && isObject(head[1])) && !strings.Contains(head[0].text, `":[{`)
-	return &jsonFile{text: source, byLine: byLine, warn: warn}
+	return &jsonFile{text: source, byLine: byLine, reading: r}
 }
 
 func (f *jsonFile) format() string { return "json" }
@@ -169,7 +169,7 @@ func (w *walker) object(depth int) error {
 		if !isName {
 			break
 		}
-		if holdsLinks(name) && !isLink {
+		if holdsLinks(name) && !isLink && !isOtherTable(names, cells) {
 			if token, err = w.token(); err != nil {
 				return err
 			}
@@ -181,6 +181,14 @@ func (w *walker) object(depth int) error {
 			}
 			continue
 		}
+		if name == "data" && !isLink {
+			w.warn.addf("The table %.60q has no links, and is not imported.", cells[slices.Index(names, "name")])
+			isPage = true
+			if err := w.skipValue(); err != nil {
+				return err
+			}
+			continue
+		}
 		var value json.RawMessage
 		if err := w.decoder.Decode(&value); err != nil {
 			return w.explain(err)
@@ -189,10 +197,11 @@ func (w *walker) object(depth int) error {
 			return invalid("the object at line %d is too large for a link; put the links in an array at the top of the file", start)
 		}
 		names, cells = flatten(names, cells, name, value)
-		isLink = isLink || fieldNamed(name) == destinationField
+		isLink = isLink || w.named.known([]string{name}) > 0
 	}
-	// YOURLS leaves the links out of a page that has none.
-	if !isPage && (knownNames(names) > 0 || !slices.Contains(names, "stats.total_links")) {
+	// YOURLS leaves the links out of a page that has none, and phpMyAdmin starts with two objects about its export.
+	isEmptyPage := slices.Contains(names, "stats.total_links") || slices.Contains([]string{"header", "database"}, exportPart(names, cells))
+	if !isPage && (w.named.known(names) > 0 || !isEmptyPage) {
 		return w.emit(start, names, cells)
 	}
 	for i, name := range names {
@@ -203,9 +212,40 @@ func (w *walker) object(depth int) error {
 	return nil
 }
 
+// exportPart returns the type of an object of phpMyAdmin's, which comes first in each.
+func exportPart(names, cells []string) string {
+	if len(names) == 0 || names[0] != "type" {
+		return ""
+	}
+	return cells[0]
+}
+
+// isOtherTable reports whether the members so far are those of a table that YOURLS keeps beside its links.
+func isOtherTable(names, cells []string) bool {
+	name := slices.Index(names, "name")
+	return exportPart(names, cells) == "table" && name >= 0 && (strings.HasSuffix(cells[name], "log") || strings.HasSuffix(cells[name], "options"))
+}
+
+// skipValue passes a value of any size.
+func (w *walker) skipValue() error {
+	for depth := 0; ; {
+		token, err := w.token()
+		w.line() // which lets go of what has been read
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		if err != nil || depth == 0 {
+			return err
+		}
+	}
+}
+
 func (w *walker) emit(line int, names, cells []string) error {
 	if w.layout == nil || !slices.Equal(names, w.names) {
-		layout, err := newLayout(names)
+		layout, err := newLayout(names, w.named)
 		if err != nil {
 			return w.visit(&entry{line: line, err: link.Public(err)})
 		}
@@ -218,7 +258,8 @@ func (w *walker) emit(line int, names, cells []string) error {
 // flatten adds a member as a cell, or as several if it is one of the objects in which products group them.
 func flatten(names, cells []string, name string, value json.RawMessage) (_, _ []string) {
 	var members map[string]json.RawMessage
-	if slices.Contains([]string{"meta", "visitsSummary", "pagination", "stats"}, name) && json.Unmarshal(value, &members) == nil {
+	isGroup := slices.Contains([]string{"meta", "visitsSummary", "deviceLongUrls", "pagination", "stats"}, name) || name == "link" && value[0] == '{'
+	if isGroup && json.Unmarshal(value, &members) == nil {
 		for _, inner := range slices.Sorted(maps.Keys(members)) {
 			names, cells = append(names, name+"."+inner), append(cells, cellOf(members[inner]))
 		}

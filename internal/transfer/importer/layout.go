@@ -47,6 +47,13 @@ const (
 	passwordHashField
 	deletedField
 	importIDField
+	// These say where other products send some visitors. Skiff has nothing like a split test.
+	iosField
+	androidField
+	desktopField
+	countriesField
+	shlinkRulesField
+	splitTestField
 	// outputField is a column that an import wrote.
 	outputField
 	fieldCount
@@ -59,18 +66,21 @@ var spellings = [fieldCount][]string{
 		"longurl", "destinationurl", "destination", "originalurl", "targeturl", "target", "longlink", "destinationlink", "originallink",
 		"redirecturl", "redirectto", "finalurl", "fullurl", "url", "urls", "link", "links",
 	},
-	codeField:           {"code", "shortcode", "alias", "customalias", "slug", "customslug", "keyword", "backhalf"},
-	shortURLField:       {"newshorturl", "shorturl", "shortlink", "bitlink", "shortenedurl"},
-	customURLsField:     {"customlink", "customlinks", "custombitlink", "custombitlinks"},
-	domainField:         {"domain", "shortdomain"},
-	titleField:          {"title", "name", "description", "notes", "comment"},
-	tagsField:           {"tags", "tag"},
-	createdField:        {"createdat", "created", "datecreated", "createddate", "createdon", "creationdate", "timestamp"},
-	startsField:         {"startsat", "validsince", "metavalidsince", "validfrom"},
-	expiresField:        {"expiresat", "expires", "expiry", "expiration", "expirydate", "expirationdate", "expirytime", "expirein", "validuntil", "metavaliduntil"},
+	codeField:       {"code", "shortcode", "alias", "customalias", "slug", "customslug", "keyword", "backhalf"},
+	shortURLField:   {"newshorturl", "shorturl", "shortlink", "bitlink", "shortenedurl"},
+	customURLsField: {"customlink", "customlinks", "custombitlink", "custombitlinks"},
+	domainField:     {"domain", "shortdomain"},
+	titleField:      {"title", "name", "description", "notes", "comment"},
+	tagsField:       {"tags", "tag"},
+	createdField:    {"createdat", "created", "datecreated", "createddate", "createdon", "creationdate", "timestamp"},
+	startsField:     {"startsat", "validsince", "metavalidsince", "validfrom"},
+	expiresField: {
+		"expiresat", "expires", "expiry", "expiration", "expirydate", "expirationdate", "expirytime", "expirein",
+		"validuntil", "metavaliduntil", "expireat", "expireson",
+	},
 	clicksField:         {"clickstotal", "visitssummarynonbots", "clicks", "totalclicks", "engagements", "totalengagements", "visits", "visitcount", "visitscount", "hits"},
 	botClicksField:      {"botclickstotal", "visitssummarybots"},
-	maxClicksField:      {"maxclicks", "maxvisits", "metamaxvisits"},
+	maxClicksField:      {"maxclicks", "maxvisits", "metamaxvisits", "clickslimit", "clicklimit"},
 	clicksUsedField:     {"clicksused", "visitssummarytotal"},
 	forwardQueryField:   {"forwardquery", "redirectwithquery"},
 	anyCaseField:        {"anycase"},
@@ -115,24 +125,10 @@ func fieldNamed(name string) field {
 	return f
 }
 
-// knownNames counts the names that mean something, if one of them is a destination's.
-func knownNames(names []string) int {
-	known, hasDestination := 0, false
-	for _, name := range names[:min(len(names), maxColumns)] {
-		if f := fieldNamed(name); f != unknownField {
-			known++
-			hasDestination = hasDestination || f == destinationField
-		}
-	}
-	if !hasDestination {
-		return 0
-	}
-	return known
-}
-
 // layout says which cells of a row hold which field.
 type layout struct {
-	names []string
+	// names are those of the columns, and labels the same as the file has them.
+	names, labels []string
 	// product is nil for a file that somebody made themselves.
 	product *product
 	columns [fieldCount][]int
@@ -141,7 +137,7 @@ type layout struct {
 	hasAliases bool
 }
 
-func newLayout(names []string) (*layout, error) {
+func newLayout(names []string, named namedColumns) (*layout, error) {
 	if len(names) > maxColumns {
 		return nil, invalid("there are %d columns; the limit is %d", len(names), maxColumns)
 	}
@@ -149,15 +145,10 @@ func newLayout(names []string) (*layout, error) {
 	for i, name := range names {
 		plain[i] = plainName(name)
 	}
-	l := &layout{names: names, product: recognise(plain)}
+	l := &layout{names: names, labels: names, product: recognise(plain)}
 	var ranks [fieldCount]int
-	for i, name := range plain {
-		f, rank := lookUp(name)
-		if l.product != nil {
-			if own, redefined := l.product.fields[name]; redefined {
-				f, rank = own, -1
-			}
-		}
+	for i, name := range names {
+		f, rank := named.meaning(name, l.product)
 		switch earlier := l.columns[f]; {
 		case f == unknownField:
 			l.unread = append(l.unread, i)
@@ -172,15 +163,21 @@ func newLayout(names []string) (*layout, error) {
 			l.unread = append(l.unread, i)
 		}
 	}
-	l.hasAliases = l.columns[codeField] != nil && strings.HasSuffix(plain[l.columns[codeField][0]], "alias")
+	l.hasAliases = l.columns[codeField] != nil && (named.hasAliases || isAliasName(plain[l.columns[codeField][0]]))
 	return l, nil
 }
+
+func isAliasName(plain string) bool { return strings.HasSuffix(plain, "alias") }
 
 // warnOf tells what a file of this layout cannot carry.
 func (l *layout) warnOf(warn *warnings) {
 	if l.product != nil {
 		if l.product.caveat != "" && l.columns[passwordField] == nil && l.columns[maxClicksField] == nil {
 			warn.addf("%s", l.product.caveat)
+		}
+		isShlinksJSON := l.product == shlink && l.columns[maxClicksField] != nil
+		if isShlinksJSON && l.columns[rulesField] == nil && l.columns[iosField] == nil && l.columns[shlinkRulesField] == nil {
+			warn.addf("Shlink 4.0 to 4.2 do not say in this file which links have redirect rules. To keep those, import from the running server.")
 		}
 		return
 	}

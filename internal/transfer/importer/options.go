@@ -1,7 +1,10 @@
 package importer
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/skifflinks/skiff/link"
 )
@@ -19,6 +22,16 @@ type Options struct {
 	Tags []string
 	// DateOrder is "dmy" or "mdy", for dates such as 03/04/2027. With "" the file has to tell.
 	DateOrder string
+	// TZ is the IANA zone of the times that have no offset, by default UTC.
+	TZ string
+	// Format is one of Formats, or "" if the content is to tell.
+	Format string
+	// Columns are each FIELD=NAME: the column NAME holds the field. Without a name, no column does.
+	Columns []string
+	// Sheet names one of a workbook's, which is needed if several have rows.
+	Sheet string
+	// MaxUnpackedBytes bounds what a workbook may unpack to, all of which is held in memory.
+	MaxUnpackedBytes int64
 	// AnyCase makes every code match in any letter case.
 	AnyCase bool
 	// Editable and ForwardPath are given to every link that is made.
@@ -27,6 +40,8 @@ type Options struct {
 	Update bool
 	// RateLimited, unless nil, is told each time that the import waits for the account's rate. Calls may overlap.
 	RateLimited func(*link.Error)
+	// Progress, unless nil, is told of each row that is done.
+	Progress func()
 	// AsParameters makes messages name query parameters, and not flags.
 	AsParameters bool
 }
@@ -36,11 +51,22 @@ func (o *Options) Check() error {
 	if order := dateOrder(o.DateOrder); order != "" && order != dayFirst && order != monthFirst {
 		return invalid("%s is not a date order; use dmy or mdy", o.spell("date-order", o.DateOrder))
 	}
-	if _, err := o.mappings(); err != nil {
-		return err
+	if o.Format != "" && !slices.Contains(Formats, strings.ToLower(o.Format)) {
+		return invalid("%s is not a format; use one of %s", o.spell("format", o.Format), strings.Join(Formats, ", "))
 	}
-	_, err := link.CleanTags(o.Tags)
-	return err
+	_, domainsErr := o.mappings()
+	_, zoneErr := o.zone()
+	_, columnsErr := o.namedColumns()
+	_, tagsErr := link.CleanTags(o.Tags)
+	return cmp.Or(domainsErr, zoneErr, columnsErr, tagsErr)
+}
+
+func (o *Options) zone() (*time.Location, error) {
+	zone, err := time.LoadLocation(o.TZ)
+	if err != nil || zone == time.Local {
+		return nil, invalid("%.80s is not a time zone; give one such as Europe/Berlin", o.spell("tz", o.TZ))
+	}
+	return zone, nil
 }
 
 // mappings returns the new host for each old one.

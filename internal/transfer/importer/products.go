@@ -30,13 +30,17 @@ var (
 	shlink = &product{
 		name: "shlink", forwardsQuery: true,
 		signatures: []string{"shorturl longurl createdat visits", "shortcode longurl datecreated"},
+		fields: map[string]field{
+			"devicelongurlsios": iosField, "devicelongurlsandroid": androidField, "devicelongurlsdesktop": desktopField,
+			"redirectrules": shlinkRulesField,
+		},
 		caveat: "Shlink's CSV leaves out validity dates, visit limits and redirect rules, so links that had them are imported without. " +
-			"To keep them, import the JSON of its API.",
+			"To keep them, import from the running server.",
 	}
 	dub = &product{
 		name: "dub", anyCase: true, forwardsQuery: true,
 		signatures: []string{"shortlink destinationurl createdat", "shortlink destinationurl clicks", "shortlink destinationurl linkid", "shortlink key url"},
-		fields:     map[string]field{"ios": rulesField, "android": rulesField, "geo": rulesField, "testvariants": rulesField},
+		fields:     map[string]field{"ios": iosField, "android": androidField, "geo": countriesField, "testvariants": splitTestField},
 		caveat: "Dub's CSV leaves out passwords, expiry and targeting, so links that had them look like any other and become public. " +
 			"Remove their rows, or add a password column that says yes for them.",
 	}
@@ -51,7 +55,7 @@ var (
 		skiff, shlink, dub, golink,
 		{
 			name: "kutt", signatures: []string{"address target link", "address target visitcount"},
-			fields: map[string]field{"address": codeField, "link": shortURLField},
+			fields: map[string]field{"address": codeField, "link": shortURLField, "linkurl": shortURLField},
 		},
 		{
 			name: "yourls", signatures: []string{"source target hits", "keyword url timestamp", "shorturl url timestamp"},
@@ -71,7 +75,7 @@ var (
 		},
 		{
 			name: "sink", anyCase: true, signatures: []string{"id url slug createdat updatedat"},
-			fields: map[string]field{"apple": rulesField, "google": rulesField, "geo": rulesField},
+			fields: map[string]field{"apple": iosField, "google": androidField, "geo": countriesField},
 		},
 	}
 )

@@ -14,7 +14,7 @@ const (
 
 // Report says what an import did, or in a dry run would do.
 type Report struct {
-	// Format is the product that wrote the file, or else csv, tsv, json or list.
+	// Format is the product that wrote the file, or else one of Formats.
 	Format string `json:"format"`
 	DryRun bool   `json:"dry_run"`
 	// Rows counts those that are done. The counts below are of links, and a row of Bitly's can hold several.
@@ -30,6 +30,9 @@ type Report struct {
 	Warnings []string `json:"warnings"`
 	// Problems are the first thousand, in the order of the file.
 	Problems []Problem `json:"problems"`
+	// Only a dry run says which column became what, and shows the first links as it has read them.
+	Columns []Column      `json:"columns,omitempty"`
+	Samples []link.Record `json:"samples,omitempty"`
 }
 
 // Problem is a link that failed, or that was not imported quite as it was.
@@ -76,7 +79,7 @@ func (r *Report) count(done *row) Outcome {
 		if outcome.ShortURL == "" {
 			outcome.ShortURL = l.result.ShortURL
 		}
-		problem.Code, problem.Message = l.result.Code, done.shortened
+		problem.Code, problem.Message = l.result.Code, done.note
 		switch l.result.Outcome {
 		case link.ImportExists:
 			r.Existing++

@@ -30,19 +30,26 @@ type row struct {
 	remarks string
 	// protection says what kept visitors out, or sent them elsewhere, and cannot be carried over.
 	protection string
-	// shortened says what had to be cut to fit.
-	shortened string
+	// note says what had to be cut to fit, or what is odd about a link that is imported all the same.
+	note string
+	// dependent is set if the row's fate may depend on an earlier row's.
+	dependent bool
 }
 
 // candidate is a link on its way into the cluster.
 type candidate struct {
 	record link.Record
 	origin origin
+	line   int
+	// twins is the survey's key of a code that another link's is like, or zero.
+	twins uint64
 	// result has an Error as soon as anything refuses the link.
 	result link.ImportResult
 	// unconfirmed are the nodes that may not have an update yet.
 	unconfirmed link.Unconfirmed
 }
+
+func (c *candidate) isWaiting() bool { return c.result.Error == nil && c.result.Outcome == "" }
 
 // rowReader takes fields from an entry, and keeps the first fault.
 type rowReader struct {
@@ -73,7 +80,10 @@ func (r rowReader) refuse(f field, want string) {
 }
 
 func (r rowReader) time(f field) time.Time {
-	parsed, ok := r.dates.parse(r.text(f), r.line)
+	parsed, isLocal, ok := r.dates.parse(r.text(f), r.line)
+	if ok && isLocal && f != createdField && r.layout.product == nil && r.dates.local == "" {
+		r.dates.local = example(r.text(f), r.line)
+	}
 	if !ok && r.dates.order != "" {
 		r.refuse(f, "a date in the order "+string(r.dates.order)+"; write it as 2027-03-04 or 2027-03-04T15:30:00+01:00")
 	} else if !ok {
@@ -136,9 +146,10 @@ func understand(e *entry, dates *calendar) *row {
 		result.product = e.layout.product
 		record := r.fields()
 		result.protection = r.protection(&record)
+		result.note = doubt(record.LongURL)
 		record.Disabled = record.Disabled || result.protection != ""
 		if record.Rules == nil && !isAbsent(r.text(ownRulesField)) && r.text(ownRulesField) != "[]" {
-			result.shortened = "imported without rules, since its cell for them is not JSON"
+			result.note = "imported without rules, since its cell for them is not JSON"
 		}
 		result.links = r.candidates(record)
 		if result.links[0].record.Code == "" {
@@ -147,6 +158,7 @@ func understand(e *entry, dates *calendar) *row {
 	}
 	for i := range result.links {
 		l := &result.links[i]
+		l.line = e.line
 		if l.result.Error = e.err; e.err == nil {
 			l.result.Error = l.check()
 		}
@@ -183,14 +195,22 @@ func (r rowReader) fields() link.Record {
 	return record
 }
 
+// protection gives a record the rules that stand for its targets, and says what cannot be carried over.
 func (r rowReader) protection(record *link.Record) string {
+	const enable = "enable it to send everyone to its main destination"
+	targets, targetsErr := r.targets()
+	record.Rules = append(record.Rules, targets...)
 	switch status := strings.ToLower(r.text(statusField)); {
 	case r.restricted(passwordField):
 		return "it has a password, which cannot be carried over; set one, then enable the link"
 	case r.restricted(bannedField):
 		return "it was banned or marked as unsafe"
+	case targetsErr != nil:
+		return fmt.Sprintf("its rules cannot be carried over (%v); %s", targetsErr, enable)
 	case r.restricted(rulesField) && record.Rules == nil:
-		return "it has rules that send some visitors elsewhere, which were not carried over; enable it to send everyone to its main destination"
+		return "it has rules that send some visitors elsewhere, which were not carried over; " + enable
+	case r.restricted(splitTestField):
+		return "it splits its visitors among destinations, which Skiff does not; " + enable
 	case r.layout.product == golink && strings.Contains(record.LongURL, "{{"):
 		return "its destination is a template, which Skiff does not fill in"
 	case r.layout.product == shlink && r.text(maxClicksField) == "0":
@@ -243,7 +263,7 @@ func (c *candidate) check() *link.Error {
 // fit puts the added tags on a link, and cuts its title and its own tags to the limits: no printed link is lost over them.
 func (r *row) fit(record *link.Record, added []string) {
 	if title := clip(record.Title, link.MaxTitleLength); title != record.Title {
-		record.Title, r.shortened = title, fmt.Sprintf("imported with its title cut to %d characters", link.MaxTitleLength)
+		record.Title, r.note = title, fmt.Sprintf("imported with its title cut to %d characters", link.MaxTitleLength)
 	}
 	var tags []string
 	room := link.MaxTags - len(added)
@@ -255,7 +275,7 @@ func (r *row) fit(record *link.Record, added []string) {
 		case room > 0 && utf8.RuneCountInString(tag) <= link.MaxTagLength:
 			tags, room = append(tags, tag), room-1
 		default:
-			r.shortened = fmt.Sprintf("imported without some tags: a link has at most %d, of %d characters each", link.MaxTags, link.MaxTagLength)
+			r.note = fmt.Sprintf("imported without some tags: a link has at most %d, of %d characters each", link.MaxTags, link.MaxTagLength)
 		}
 	}
 	for _, tag := range added {

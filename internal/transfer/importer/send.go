@@ -23,7 +23,9 @@ type batch struct {
 	bytes   int
 	// dependent makes the batch wait for all before it.
 	dependent bool
-	done      chan error
+	// earlierAliases is as in link.ImportOptions.
+	earlierAliases int
+	done           chan error
 }
 
 // sizeOf is at least the size of a record in JSON, where a byte can take six.
@@ -51,9 +53,11 @@ func (b *batch) add(next *row) bool {
 	if len(b.rows) > 0 && (max(len(b.rows), len(b.waiting))+len(next.links) > link.MaxBatchLinks || b.bytes+size > link.MaxBulkBodyBytes) {
 		return false
 	}
-	b.rows, b.bytes = append(b.rows, next), b.bytes+size
+	b.rows = append(b.rows, next)
+	b.bytes += size
+	b.dependent = b.dependent || next.dependent
 	for i := range next.links {
-		if l := &next.links[i]; l.result.Error == nil && l.result.Outcome == "" {
+		if l := &next.links[i]; l.isWaiting() {
 			b.waiting = append(b.waiting, l)
 		}
 	}
@@ -64,7 +68,7 @@ func (b *batch) add(next *row) bool {
 func (b *batch) send(ctx context.Context, cluster Cluster, options *Options) error {
 	for failures := 0; len(b.waiting) > 0; {
 		before := len(b.waiting)
-		err := b.attempt(ctx, cluster, link.ImportOptions{DryRun: options.DryRun, Update: options.Update})
+		err := b.attempt(ctx, cluster, link.ImportOptions{DryRun: options.DryRun, Update: options.Update, EarlierAliases: b.earlierAliases})
 		if err == nil {
 			continue
 		}

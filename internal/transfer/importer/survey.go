@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -8,6 +9,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skifflinks/skiff/link"
 )
@@ -31,6 +33,15 @@ type survey struct {
 	// visited holds the codes on hosts that can be owned.
 	visited hashes
 
+	// columns are those of the first rows, and fields tells which any row has a column for.
+	columns columnList
+	fields  [fieldCount]bool
+	// isOutOfOrder is set if a link was created before one above it, and forwardsPaths if any link does.
+	isOutOfOrder, forwardsPaths bool
+	latestCreation              time.Time
+	// longExpired counts the links that a cluster would sweep at once. The first is on firstLongExpired.
+	longExpired, firstLongExpired int
+
 	seed maphash.Seed
 	path link.Path
 }
@@ -51,12 +62,15 @@ func takeSurvey(ctx context.Context, file source, dates *calendar) (*survey, err
 		if s.rows++; s.product == nil {
 			s.product = next.product
 		}
+		s.noteColumns(e)
 		s.hasShortURLs = s.hasShortURLs || e.layout != nil && rowReader{entry: e}.text(shortURLField) != ""
 		for i := range next.links {
 			l := &next.links[i]
 			if l.result.Error != nil {
 				continue
 			}
+			s.noteDates(l)
+			s.forwardsPaths = s.forwardsPaths || l.record.ForwardPath
 			keys = append(keys, s.key(next, &l.record))
 			s.origins[l.origin] = s.origins[l.origin] || l.record.Code != ""
 			if l.origin.host != "" && !isShared(l.origin.host) {
@@ -79,6 +93,39 @@ func takeSurvey(ctx context.Context, file source, dates *calendar) (*survey, err
 		}
 	}
 	return s, err
+}
+
+// exampleRows is how far a survey looks for an example of each column.
+const exampleRows = 100
+
+func (s *survey) noteColumns(e *entry) {
+	if e.record != nil {
+		s.fields[destinationField] = true
+	}
+	if e.layout == nil {
+		return
+	}
+	for f, columns := range e.layout.columns {
+		s.fields[f] = s.fields[f] || columns != nil
+	}
+	if s.rows <= exampleRows {
+		s.columns.note(e)
+	}
+}
+
+// expiredLifetime is how long a cluster keeps the destination and the clicks of a link that has expired.
+const expiredLifetime = 365 * 24 * time.Hour
+
+func (s *survey) noteDates(l *candidate) {
+	if created := l.record.CreatedAt; created.After(s.latestCreation) {
+		s.latestCreation = created
+	} else if !created.IsZero() && created.Before(s.latestCreation) {
+		s.isOutOfOrder = true
+	}
+	if expiry := l.record.ExpiresAt; !expiry.IsZero() && time.Since(expiry) > expiredLifetime {
+		s.longExpired++
+		s.firstLongExpired = cmp.Or(s.firstLongExpired, l.line)
+	}
 }
 
 // key is the same for codes that could match one path, and for rows without a code that could be identical.

@@ -40,40 +40,78 @@ func (l line) hasAddress() bool {
 	return slices.ContainsFunc(delimiters, func(d string) bool { return slices.ContainsFunc(l.cells(d), address.MatchString) })
 }
 
-func newTable(source text, head []line, warn *warnings) (t *table, err error) {
-	t = &table{text: source}
+func (r *reading) newTable(source text, head []line) (*table, error) {
+	t := &table{text: source}
 	first := slices.IndexFunc(head, line.hasAddress)
-	names := t.findHeader(head, first)
-	if names == nil && first < 0 {
-		return nil, invalid("the file has no column of destinations and no list of URLs; name that column long_url in a header line, " +
-			"or if the file is JSON, remove what comes before its first bracket")
+	names := t.findHeader(head, first, r.named)
+	if names == nil {
+		if err := r.checkUnknownHeader(head, first); err != nil {
+			return nil, err
+		}
+		names = t.findUnknownHeader(head, first, r.warn)
 	}
 	if names == nil {
-		names = t.findUnknownHeader(head, first, warn)
-	}
-	if names == nil {
-		if err := t.readAsList(head, first, warn); err != nil {
+		if err := t.readAsList(head, first, r.warn); err != nil {
 			return nil, err
 		}
 		names = t.header
 	}
 	if first >= 0 && head[first].number < t.firstLine-1 {
-		warn.addf("Line %d has an address but is above the header, and is not imported.", head[first].number)
+		r.warn.addf("Line %d has an address but is above the header, and is not imported.", head[first].number)
 	}
-	if t.layout, err = newLayout(names); err != nil {
-		return nil, err
+	return t, t.name(names, r)
+}
+
+// newList takes each line for one address, whatever it holds.
+func (r *reading) newList(source text, head []line) (*table, error) {
+	t := &table{text: source, delimiter: wholeLine, header: []string{"long_url"}, firstLine: head[0].number}
+	return t, t.name(t.header, r)
+}
+
+func (t *table) name(names []string, r *reading) (err error) {
+	if t.layout, err = newLayout(names, r.named); err != nil {
+		return err
 	}
-	t.layout.warnOf(warn)
-	return t, nil
+	t.layout.labels = t.header
+	t.layout.warnOf(r.warn)
+	return nil
+}
+
+// checkUnknownHeader refuses a file whose header names no destinations, if its first row does not show which they are either.
+func (r *reading) checkUnknownHeader(head []line, first int) error {
+	var header []string
+	addresses := 0
+	for _, delimiter := range delimiters {
+		above := head[max(first-1, 0)].cells(delimiter)
+		if first == 0 || len(above) <= max(len(header), 1) {
+			continue
+		}
+		if first < 0 {
+			header = above
+		} else if cells := head[first].cells(delimiter); len(cells) == len(above) {
+			header = above
+			addresses = len(slices.DeleteFunc(cells, func(cell string) bool { return !address.MatchString(cell) }))
+		}
+	}
+	_, isNamed := r.named.names[destinationField]
+	switch {
+	case header != nil && (first < 0 || addresses > 1 || isNamed):
+		return r.noDestination(header)
+	case first < 0:
+		return invalid("the file has no column of destinations and no list of URLs; name that column long_url in a header line, " +
+			"or if the file is JSON, remove what comes before its first bracket")
+	default:
+		return nil
+	}
 }
 
 // findHeader takes the line with the most known names, one of them a destination's. The rows start at head[first].
-func (t *table) findHeader(head []line, first int) []string {
+func (t *table) findHeader(head []line, first int, named namedColumns) []string {
 	best := 0
 	for i, candidate := range head {
 		for _, delimiter := range delimiters {
 			cells := candidate.cells(delimiter)
-			known := knownNames(cells)
+			known := named.known(cells)
 			if known > best && (first < 0 || i < first || best == 0 && known > 1) {
 				best, t.delimiter, t.header, t.firstLine = known, delimiter, cells, candidate.number+1
 			}

@@ -30,8 +30,8 @@ func newText(file *io.SectionReader, warn *warnings) (text, error) {
 	switch {
 	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")), bytes.HasPrefix(head, []byte("\ufeff")):
 		return t, nil
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
-		return t, invalid("the file is a workbook or a ZIP archive; save the sheet as CSV, or unpack it, and import that")
+	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		return t, invalid("the file is an .xls workbook, or one with a password; save the sheet as CSV or as a plain .xlsx, and import that")
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return t, invalid("the file is compressed with gzip; unpack it and import that")
 	case len(head) >= 4 && head[0] != 0 && head[1] == 0 && head[3] == 0:

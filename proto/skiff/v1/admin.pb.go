@@ -1160,8 +1160,10 @@ type Settings struct {
 	ClickDetailDays int32 `protobuf:"varint,10,opt,name=click_detail_days,json=clickDetailDays,proto3" json:"click_detail_days,omitempty"`
 	// For how long the audit trail keeps an event. Zero is for good.
 	AuditRetentionDays int32 `protobuf:"varint,11,opt,name=audit_retention_days,json=auditRetentionDays,proto3" json:"audit_retention_days,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Serves Shlink's and YOURLS's APIs also at /rest/ and /yourls-api.php.
+	CompatiblePaths bool `protobuf:"varint,12,opt,name=compatible_paths,json=compatiblePaths,proto3" json:"compatible_paths,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -1269,6 +1271,13 @@ func (x *Settings) GetAuditRetentionDays() int32 {
 		return x.AuditRetentionDays
 	}
 	return 0
+}
+
+func (x *Settings) GetCompatiblePaths() bool {
+	if x != nil {
+		return x.CompatiblePaths
+	}
+	return false
 }
 
 // Event says who changed what.
@@ -2332,7 +2341,9 @@ type ListBlocklistRequest struct {
 	// The next_cursor of the page before.
 	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// 50 if unset, and at most 1,000.
-	Limit         int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Only the entries that contain this.
+	Q             string `protobuf:"bytes,3,opt,name=q,proto3" json:"q,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2379,6 +2390,13 @@ func (x *ListBlocklistRequest) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *ListBlocklistRequest) GetQ() string {
+	if x != nil {
+		return x.Q
+	}
+	return ""
 }
 
 type ListBlocklistResponse struct {
@@ -2530,8 +2548,10 @@ type UpdateSettingsRequest struct {
 	ClickDetailDays int32 `protobuf:"varint,10,opt,name=click_detail_days,json=clickDetailDays,proto3" json:"click_detail_days,omitempty"`
 	// Cleared, events are kept for good. It needs format level 2.
 	AuditRetentionDays int32 `protobuf:"varint,11,opt,name=audit_retention_days,json=auditRetentionDays,proto3" json:"audit_retention_days,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// It needs format level 2, and is refused if a link has such a path.
+	CompatiblePaths bool `protobuf:"varint,12,opt,name=compatible_paths,json=compatiblePaths,proto3" json:"compatible_paths,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *UpdateSettingsRequest) Reset() {
@@ -2639,6 +2659,13 @@ func (x *UpdateSettingsRequest) GetAuditRetentionDays() int32 {
 		return x.AuditRetentionDays
 	}
 	return 0
+}
+
+func (x *UpdateSettingsRequest) GetCompatiblePaths() bool {
+	if x != nil {
+		return x.CompatiblePaths
+	}
+	return false
 }
 
 type UpdateSettingsResponse struct {
@@ -2894,7 +2921,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\flast_used_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"lastUsedAt\x12\x16\n" +
 	"\x06member\x18\n" +
-	" \x01(\tR\x06member\"\xc6\x03\n" +
+	" \x01(\tR\x06member\"\xf1\x03\n" +
 	"\bSettings\x12\x19\n" +
 	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12\x1f\n" +
 	"\vcode_length\x18\x02 \x01(\x05R\n" +
@@ -2908,7 +2935,8 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\fcount_clicks\x18\t \x01(\bR\vcountClicks\x12*\n" +
 	"\x11click_detail_days\x18\n" +
 	" \x01(\x05R\x0fclickDetailDays\x120\n" +
-	"\x14audit_retention_days\x18\v \x01(\x05R\x12auditRetentionDays\"\xab\x01\n" +
+	"\x14audit_retention_days\x18\v \x01(\x05R\x12auditRetentionDays\x12)\n" +
+	"\x10compatible_paths\x18\f \x01(\bR\x0fcompatiblePaths\"\xab\x01\n" +
 	"\x05Event\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
 	"\aaccount\x18\x02 \x01(\tR\aaccount\x12\x10\n" +
@@ -2980,17 +3008,18 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\aentries\x18\x01 \x03(\tR\aentries\"d\n" +
 	"\x1bRemoveFromBlocklistResponse\x12\x18\n" +
 	"\achanged\x18\x01 \x01(\x05R\achanged\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"D\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"R\n" +
 	"\x14ListBlocklistRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
-	"\x05limit\x18\x02 \x01(\x05R\x05limit\"R\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\f\n" +
+	"\x01q\x18\x03 \x01(\tR\x01q\"R\n" +
 	"\x15ListBlocklistResponse\x12\x18\n" +
 	"\aentries\x18\x01 \x03(\tR\aentries\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
 	"nextCursor\"\x14\n" +
 	"\x12GetSettingsRequest\"E\n" +
 	"\x13GetSettingsResponse\x12.\n" +
-	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\"\xed\x03\n" +
+	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\"\x98\x04\n" +
 	"\x15UpdateSettingsRequest\x12;\n" +
 	"\vupdate_mask\x18\x01 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
 	"updateMask\x12\x19\n" +
@@ -3004,7 +3033,8 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\fcount_clicks\x18\t \x01(\bR\vcountClicks\x12*\n" +
 	"\x11click_detail_days\x18\n" +
 	" \x01(\x05R\x0fclickDetailDays\x120\n" +
-	"\x14audit_retention_days\x18\v \x01(\x05R\x12auditRetentionDays\"u\n" +
+	"\x14audit_retention_days\x18\v \x01(\x05R\x12auditRetentionDays\x12)\n" +
+	"\x10compatible_paths\x18\f \x01(\bR\x0fcompatiblePaths\"u\n" +
 	"\x16UpdateSettingsResponse\x12.\n" +
 	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"Z\n" +

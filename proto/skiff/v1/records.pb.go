@@ -371,9 +371,11 @@ type ImportLinksRequest struct {
 	// For the records that name none.
 	Domain string `protobuf:"bytes,3,opt,name=domain,proto3" json:"domain,omitempty"`
 	// Give an editable link that exists the record's destination, and its rules if it has any.
-	Update        bool `protobuf:"varint,4,opt,name=update,proto3" json:"update,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Update bool `protobuf:"varint,4,opt,name=update,proto3" json:"update,omitempty"`
+	// For a dry run in several calls: the aliases that the calls before would have made, which count against the quota.
+	EarlierAliases int32 `protobuf:"varint,5,opt,name=earlier_aliases,json=earlierAliases,proto3" json:"earlier_aliases,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ImportLinksRequest) Reset() {
@@ -432,6 +434,13 @@ func (x *ImportLinksRequest) GetUpdate() bool {
 		return x.Update
 	}
 	return false
+}
+
+func (x *ImportLinksRequest) GetEarlierAliases() int32 {
+	if x != nil {
+		return x.EarlierAliases
+	}
+	return 0
 }
 
 type ImportLinksResponse struct {
@@ -702,12 +711,13 @@ const file_skiff_v1_records_proto_rawDesc = "" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1b\n" +
 	"\tshort_url\x18\x03 \x01(\tR\bshortUrl\x12\x14\n" +
 	"\x05error\x18\x04 \x01(\tR\x05error\x12\x18\n" +
-	"\amessage\x18\x05 \x01(\tR\amessage\"\x89\x01\n" +
+	"\amessage\x18\x05 \x01(\tR\amessage\"\xb2\x01\n" +
 	"\x12ImportLinksRequest\x12*\n" +
 	"\arecords\x18\x01 \x03(\v2\x10.skiff.v1.RecordR\arecords\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12\x16\n" +
 	"\x06domain\x18\x03 \x01(\tR\x06domain\x12\x16\n" +
-	"\x06update\x18\x04 \x01(\bR\x06update\"t\n" +
+	"\x06update\x18\x04 \x01(\bR\x06update\x12'\n" +
+	"\x0fearlier_aliases\x18\x05 \x01(\x05R\x0eearlierAliases\"t\n" +
 	"\x13ImportLinksResponse\x120\n" +
 	"\aresults\x18\x01 \x03(\v2\x16.skiff.v1.ImportResultR\aresults\x12+\n" +
 	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"\xe6\x01\n" +

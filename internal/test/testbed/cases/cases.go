@@ -17,10 +17,13 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..", "..")
 }
 
+// Path returns where a file is, if it is there.
+func Path(name string) string { return filepath.Join(Root(), "..", "shared", "cases", name) }
+
 // Read returns a file, or skips the test if it is absent.
 func Read(t testing.TB, name string) []byte {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(Root(), "..", "shared", "cases", name))
+	data, err := os.ReadFile(Path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("the outside test data ../shared/cases/%s is absent", name)
 	} else if err != nil {
