@@ -94,7 +94,7 @@ linters:
           <<: *layer
           files: ["**/internal/api/**", "!$test"]
           allow: [*service, *transfer, *logging, *admission, *proto, *link,
-            github.com/skifflinks/skiff/internal/api/rest, # The console serves it behind its cookie.
+            github.com/skifflinks/skiff/internal/api/rest, # The console serves it behind its cookie, and it admits the other APIs' calls.
             github.com/skifflinks/skiff/internal/server/httpserver] # Exception: REST reads bodies through it.
         service:
           <<: *layer
@@ -158,7 +158,7 @@ linters:
         operator-files: # Exception: blocklists and certificates are read like any other text file.
           <<: *layer
           files: ["**/internal/{transfer,blocklist,server/certs}/**", "!$test"]
-          allow: [github.com/skifflinks/skiff/internal/transfer/textfile, *link]
+          allow: [github.com/skifflinks/skiff/internal/transfer/textfile, github.com/skifflinks/skiff/internal/transfer/shlinkrules, *link]
         auth: {<<: *layer, files: ["**/internal/auth/**", "!$test"], allow: [*auth]}
         observe: {<<: *layer, files: ["**/internal/observe/**", "!$test"], allow: [*linelog, *logging]}
         qr: {<<: *layer, files: ["**/internal/service/qr/**", "!$test"], allow: [*colors, *link]}

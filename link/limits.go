@@ -110,7 +110,7 @@ const (
 	// ProviderCheckInterval is how often the provider is asked whether a person is still there. It bounds how long
 	// someone who was removed there keeps access, and costs about a call a second for each thousand people.
 	ProviderCheckInterval = 15 * time.Minute
-	// MinFeedInterval is the most often that URLhaus allows its lists to be fetched.
+	// MinFeedInterval spares the publishers of free lists. A feed that fails is tried again after it.
 	MinFeedInterval = 5 * time.Minute
 	// UncheckedLifetime is how long a person has access after signing in, if the provider gives no way to ask again.
 	UncheckedLifetime = 24 * time.Hour

@@ -217,6 +217,14 @@ groups:
           summary: "The purge webhook is over five minutes behind, so the CDN may serve links that were taken down."
           runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffpurgebehind
 
+      - alert: SkiffFeedBehind
+        expr: min by (job) (skiff_blocklist_feeds_behind) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A feed of the blocklist fails or is held back, so its new entries block nothing."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skifffeedbehind
+
       - alert: SkiffSweepsOverdue
         expr: min by (job) (skiff_sweep_overdue) == 1
         for: 15m

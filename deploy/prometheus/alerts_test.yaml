@@ -481,6 +481,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'skiff_blocklist_feeds_behind{job="skiff",instance="a"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: SkiffFeedBehind, eval_time: 20m, exp_alerts: []}
+      - alertname: SkiffFeedBehind
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff}
+            exp_annotations:
+              summary: A feed of the blocklist fails or is held back, so its new entries block nothing.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skifffeedbehind
+
+  - interval: 1m
+    input_series:
       - {series: 'skiff_sweep_overdue{job="skiff",instance="a"}', values: 1x30}
     alert_rule_test:
       - alertname: SkiffSweepsOverdue

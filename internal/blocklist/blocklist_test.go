@@ -123,6 +123,8 @@ good.test MX 10 mail.good.test.
 "1","2031-01-02 03:04:05","http://one.test:81/a,b.sh","online","elf,mips","https://good.test/url/1/"
 "2","2031-01-02 03:04:05`, "one.test/a,b.sh bad:4"},
 		"URLhaus without its comments": {`"1","2031-01-02 03:04:05","http://one.test/a","online","https://good.test/url/1/"`, "one.test/a"},
+		"URLhaus in another order":     {"link, url, # id\nhttps://good.test/1, \"http://one.test/a\", 1", "one.test/a"},
+		"a comment like a header":      {"# name, url, date\none.test", "one.test"},
 		"URLhaus from a spreadsheet":   {"# id;dateadded;URL;urlhaus_link\n1;02.01.2031 03:04;http://one.test/a;https://good.test/1\n;;;", "one.test/a"},
 	} {
 		if got := read(c.list); got != c.want {

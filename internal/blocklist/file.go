@@ -76,7 +76,7 @@ func (l *list) read(line string) ([]string, error) {
 	case strings.HasPrefix(strings.ToLower(line), "[adblock"):
 		l.isAdBlock = true
 		return nil, nil
-	case l.table != nil:
+	case l.table != nil && strings.ContainsRune(line, l.table.delimiter):
 		return l.table.read(line)
 	case urlhausRow.MatchString(line):
 		return urlhausTable.read(line)

@@ -20,7 +20,7 @@ var (
 )
 
 // headerSyntax keeps a comment in plain words from being taken for a header.
-var headerSyntax = regexp.MustCompile(`^"?(?:# ?)?("?\w+"?(?:([,;\t])"?\w+"?){2,})$`)
+var headerSyntax = regexp.MustCompile(`^[#" ]*\w+"?(?:([,;\t])[#" ]*\w+"?){2,}$`)
 
 // tableWithHeader returns nil unless a line names three or more columns, and one of them url.
 func tableWithHeader(line string) *table {
@@ -28,12 +28,12 @@ func tableWithHeader(line string) *table {
 	if match == nil {
 		return nil
 	}
-	names := strings.Split(strings.ToLower(strings.ReplaceAll(match[1], `"`, "")), match[2])
-	column := slices.Index(names, "url")
+	delimiter := match[1]
+	column := slices.IndexFunc(strings.Split(line, delimiter), func(name string) bool { return strings.EqualFold(strings.Trim(name, `#" `), "url") })
 	if column < 0 {
 		return nil
 	}
-	return &table{delimiter: rune(match[2][0]), column: column}
+	return &table{delimiter: rune(delimiter[0]), column: column}
 }
 
 func (t *table) read(line string) ([]string, error) {
@@ -42,6 +42,7 @@ func (t *table) read(line string) ([]string, error) {
 	}
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.Comma = t.delimiter
+	reader.TrimLeadingSpace = t.delimiter != '\t'
 	cells, err := reader.Read()
 	if err != nil || len(cells) <= t.column {
 		return nil, notUnderstood(line)

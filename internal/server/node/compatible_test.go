@@ -89,7 +89,8 @@ func shlinkClients() map[string][]clientCall {
 			{"POST", "/rest/v3/short-urls/phone/redirect-rules", `{"redirectRules": []}`, withJSON, `200 .*"redirectRules":\[\]`},
 			{"DELETE", "/rest/v3/short-urls/phone", "", key, `204 $`},
 		},
-		"a bookmark": {
+		"a script": {
+			{"POST", "/rest/v3/short-urls", `{"longUrl": "a.test", "pathPrefix": "get-", "customSlug": "it"}`, withJSON, `200 \{"shortCode":"get-it"`},
 			{"GET", "/rest/v2/short-urls/shorten?apiKey=KEY&longUrl=a.test&format=txt", "", nil, `200 https://sk.test/\w+$`},
 		},
 		"mistakes": {

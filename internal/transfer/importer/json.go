@@ -212,12 +212,12 @@ func (w *walker) object(depth int) error {
 	return nil
 }
 
-// exportPart returns the type of an object of phpMyAdmin's, which comes first in each.
+// exportPart returns the type of an object of phpMyAdmin's.
 func exportPart(names, cells []string) string {
-	if len(names) == 0 || names[0] != "type" {
-		return ""
+	if i := slices.Index(names, "type"); i >= 0 {
+		return cells[i]
 	}
-	return cells[0]
+	return ""
 }
 
 // isOtherTable reports whether the members so far are those of a table that YOURLS keeps beside its links.

@@ -93,6 +93,10 @@ var spellings = [fieldCount][]string{
 	ownRulesField:       {"rules"},
 	editableField:       {"editable"},
 	forwardPathField:    {"forwardpath"},
+	iosField:            {"devicelongurlsios"},
+	androidField:        {"devicelongurlsandroid"},
+	desktopField:        {"devicelongurlsdesktop"},
+	shlinkRulesField:    {"redirectrules"},
 	outputField:         {"importproblem"},
 }
 

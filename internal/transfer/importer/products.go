@@ -30,10 +30,6 @@ var (
 	shlink = &product{
 		name: "shlink", forwardsQuery: true,
 		signatures: []string{"shorturl longurl createdat visits", "shortcode longurl datecreated"},
-		fields: map[string]field{
-			"devicelongurlsios": iosField, "devicelongurlsandroid": androidField, "devicelongurlsdesktop": desktopField,
-			"redirectrules": shlinkRulesField,
-		},
 		caveat: "Shlink's CSV leaves out validity dates, visit limits and redirect rules, so links that had them are imported without. " +
 			"To keep them, import from the running server.",
 	}

@@ -230,7 +230,8 @@ func (r rowReader) remarks() string {
 	var cells []string
 	// The release of format 1 did not read these fields, and a row must keep the id that it gave it.
 	columns := r.layout.columns
-	for _, column := range slices.Concat(r.layout.unread, columns[ownRulesField], columns[editableField], columns[forwardPathField]) {
+	later := slices.Concat(columns[ownRulesField], columns[shlinkRulesField], columns[editableField], columns[forwardPathField])
+	for _, column := range slices.Concat(r.layout.unread, later) {
 		if cell := r.cell(column); cell != "" {
 			cells = append(cells, cell)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/skifflinks/skiff/internal/transfer/shlinkrules"
 	"github.com/skifflinks/skiff/link"
@@ -14,7 +15,8 @@ import (
 // targets returns the rules that send visitors where another product did. Each product tries devices before countries.
 // With an error, none of them can be trusted alone.
 func (r rowReader) targets() (rules []link.Rule, err error) {
-	if cell := r.text(shlinkRulesField); cell != "" {
+	// Text without a brace is a remark, as in a column for Skiff's own rules.
+	if cell := r.text(shlinkRulesField); strings.Contains(cell, "{") {
 		if rules, err = shlinkRules(cell); err != nil {
 			return nil, err
 		}

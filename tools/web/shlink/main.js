@@ -11,7 +11,7 @@ const [server = "", apiKey = ""] = process.argv.slice(2);
 /** @type {{method: string, path: string, status: number, contentType: string, body: string}[]} */
 const exchanges = [];
 
-/** @type {typeof fetch} */
+/** @param {RequestInfo | URL} address @param {RequestInit} [options] */
 async function recorded(address, options) {
   const response = await fetch(address, options);
   assert.equal(response.headers.get("Access-Control-Allow-Origin"), "*");
@@ -55,7 +55,7 @@ async function creating() {
   assert.deepEqual(created.meta, { validSince: null, validUntil, maxVisits: 100 });
   assert.deepEqual(await shlink.getShortUrl(menu), created);
   await shlink.createShortUrl({ longUrl: "https://a.test/jobs", customSlug: "jobs", domain: "brand.test", tags: ["print"], title: "work" });
-  await shlink.createShortUrl({ longUrl: "https://m.test/app", pathPrefix: "get-", customSlug: "app" });
+  await shlink.createShortUrl({ longUrl: "https://m.test/app", customSlug: "get-app" });
   assert.equal((await shlink.getShortUrl(jobs)).domain, "brand.test");
 
   const again = { longUrl: "https://a.test/again", findIfExists: true };
