@@ -11,7 +11,8 @@ import (
 // takesCompatiblePath reports whether a code's skeleton, or a base path, would lead visitors to one of the paths of the
 // compatible APIs. With forwards it stands for all that is beneath it too.
 func takesCompatiblePath(path string, forwards bool) bool {
-	return pb.IsCompatiblePath(path) || forwards && strings.HasPrefix(pb.ShlinkHealthPath, path+"/")
+	isAboveHealth := strings.HasPrefix(pb.ShlinkHealthPath, path+"/") //nolint:gocritic // The constant is the longer one.
+	return pb.IsCompatiblePath(path) || forwards && isAboveHealth
 }
 
 // checkCompatiblePaths refuses settings under which the compatible APIs would take a path from a link of any domain.

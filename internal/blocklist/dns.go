@@ -37,7 +37,16 @@ type zone struct {
 }
 
 func (z *zone) owns(line string) bool {
-	return z.isOpen || line[0] == '$' || zoneRecord.MatchString(line) && !strings.Contains(line, "#")
+	if z.isOpen || line[0] == '$' {
+		return true
+	}
+	match := zoneRecord.FindStringSubmatch(line)
+	if match == nil || strings.Contains(line, "#") {
+		return false
+	}
+	// The type A is also a word.
+	_, err := netip.ParseAddr(match[3])
+	return err == nil || !strings.EqualFold(match[2], "A")
 }
 
 func (z *zone) read(line string) ([]string, error) {

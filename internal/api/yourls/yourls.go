@@ -21,7 +21,10 @@ import (
 )
 
 // Path is the site that clients are given. Most add Script themselves.
-const Path, Script = "/-/yourls", "/yourls-api.php"
+const (
+	Path   = "/-/yourls"
+	Script = "/yourls-api.php"
+)
 
 // apiVersion is the release of YOURLS whose API this is.
 const apiVersion = "1.10"
