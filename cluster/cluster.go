@@ -64,6 +64,9 @@ type Config struct {
 	Admission *admission.Controller
 	Now       func() time.Time
 	Log       *slog.Logger
+	// URL and Backups, which may be nil, are what the node tells of itself in the cluster's status.
+	URL     string
+	Backups func() *pb.BackupReport
 }
 
 // Cluster is one node's part in the cluster.

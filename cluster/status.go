@@ -58,7 +58,10 @@ func (c *Cluster) inspect(ctx context.Context, server raft.Server, index uint64)
 }
 
 func (c *Cluster) report(ctx context.Context, request *pb.InspectRequest) (*pb.Report, error) {
-	report := &pb.Report{Member: c.self(), Applied: c.machine.Applied()}
+	report := &pb.Report{Member: c.self(), Applied: c.machine.Applied(), Url: c.config.URL}
+	if c.config.Backups != nil {
+		report.Backups = c.config.Backups()
+	}
 	if degraded := c.degraded.Load(); degraded != nil {
 		report.Trouble = *degraded
 	} else if damage := c.Damage(); damage != nil {
@@ -132,6 +135,7 @@ func (c *Cluster) describe(found inspection) link.Node {
 	node := link.Node{
 		Name: member.Name, ID: found.id, Address: member.ClusterAddr, Role: link.RoleJoining, Status: link.Healthy,
 		AppliedIndex: found.report.GetApplied(), Version: member.Version, MaxFormatLevel: member.MaxFormatLevel,
+		URL: found.report.GetUrl(), Backups: describeBackups(found.report.GetBackups()),
 	}
 	if found.voter {
 		node.Role = link.RoleVoter
@@ -162,6 +166,17 @@ func (c *Cluster) describe(found inspection) link.Node {
 		node.Problem = "it is catching up; if that lasts, check its disk, its log and its network path to the leader"
 	}
 	return node
+}
+
+func describeBackups(report *pb.BackupReport) *link.BackupSchedule {
+	if report == nil {
+		return nil
+	}
+	schedule := &link.BackupSchedule{To: report.To, IntervalSeconds: report.IntervalSeconds, Keep: int(report.Keep), Failing: report.Failing}
+	if report.LastAt != 0 {
+		schedule.LastAt = new(time.UnixMilli(report.LastAt).UTC())
+	}
+	return schedule
 }
 
 func (c *Cluster) isBeingReplaced(node string) bool {

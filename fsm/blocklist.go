@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/storage/format"
 )
 
-// auditedEntries is how many entries of a change to the blocklist the audit trail names.
+// auditedEntries is how many entries of a change to the blocklist the audit trail names at least.
 const auditedEntries = 5
 
 // changeBlocklist is an admin's change. What an admin removes is off the list, whoever had put it there.
@@ -56,10 +57,11 @@ func (a *applier) noteBlocklistChange(changed []string, areAdded bool, feed stri
 	if feed != "" {
 		changes.note("feed", feed)
 	}
-	event := &pb.Event{
-		Action: "blocklist.add", Target: strings.Join(changed[:min(count, auditedEntries)], " "),
-		Detail: changes.String(), PurgeAll: areAdded,
+	// A feed changes thousands each day, and its own list says which.
+	if feed != "" || !format.EntriesNamed.In(a.settings) {
+		changed = changed[:min(count, auditedEntries)]
 	}
+	event := &pb.Event{Action: "blocklist.add", Target: strings.Join(changed, " "), Detail: changes.String(), PurgeAll: areAdded}
 	a.changeSettings(func(settings *pb.Settings) {
 		if areAdded {
 			settings.BlocklistEntries += count

@@ -32,6 +32,21 @@ type Node struct {
 	MaxFormatLevel uint32 `json:"max_format_level"`
 	// Problem says what is wrong with a node that is not healthy, and what to do.
 	Problem string `json:"problem,omitempty"`
+	// URL is where the node serves the API and the console. It and Backups are known only of a node that answers.
+	URL string `json:"url,omitempty"`
+	// Backups is nil for a node without a schedule.
+	Backups *BackupSchedule `json:"backups,omitempty"`
+}
+
+// BackupSchedule is a node's plan for backups, and what it knows of them.
+type BackupSchedule struct {
+	To              string `json:"to"`
+	IntervalSeconds int64  `json:"interval_seconds"`
+	Keep            int    `json:"keep"`
+	// LastAt is when the newest backup that was read back began.
+	LastAt *time.Time `json:"last_at"`
+	// Failing says that the node's latest work on backups failed.
+	Failing bool `json:"failing"`
 }
 
 // Role is the part that a node plays.

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -13,6 +14,8 @@ import (
 
 //go:embed page.html
 var pageSource string
+
+var pageLayout = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageSource)) })
 
 // uncached is for an answer that must not be shared. Some CDNs ignore no-store alone.
 const uncached = "private, no-store"
@@ -135,4 +138,24 @@ func sendUncached(ctx *fasthttp.RequestCtx, status int, location []byte) {
 
 func askToWait(ctx *fasthttp.RequestCtx, wait time.Duration) {
 	ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(wait/time.Second)+1))
+}
+
+// SamplePage returns what a brand's visitors would see of "not-found", "expired", "password" or "preview", and nil for another name.
+func SamplePage(brand *Brand, name string) []byte {
+	all := renderPages(pageLayout(), brand)
+	switch name {
+	case "not-found":
+		return all.notFound.html
+	case "expired":
+		return all.expired.html
+	case "password":
+		return all.render(fasthttp.StatusOK, passwordText).html
+	case "preview":
+		text := previewText
+		text.Destination = "https://example.com/spring-sale"
+		text.Kind = kindText(false)
+		return all.render(fasthttp.StatusOK, text).html
+	default:
+		return nil
+	}
 }

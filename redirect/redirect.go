@@ -4,7 +4,6 @@ package redirect
 
 import (
 	"bytes"
-	"html/template"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -103,7 +102,7 @@ func New(config Config) *Handler {
 		config.Site = func() *Site { return plain }
 	}
 	return &Handler{
-		config: config, pages: renderPages(template.Must(template.New("page").Parse(pageSource)), &Brand{}),
+		config: config, pages: renderPages(pageLayout(), &Brand{}),
 		visits: sync.Pool{New: func() any { return new(visit) }},
 	}
 }

@@ -69,7 +69,7 @@ func (x Hello_Channel) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Hello_Channel.Descriptor instead.
 func (Hello_Channel) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{26, 0}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{27, 0}
 }
 
 type SpoolsRequest struct {
@@ -997,8 +997,11 @@ type Report struct {
 	// The id of the leader that the node follows.
 	Leader string `protobuf:"bytes,3,opt,name=leader,proto3" json:"leader,omitempty"`
 	// Why the node takes no part in Raft, if it does not.
-	Trouble       string `protobuf:"bytes,4,opt,name=trouble,proto3" json:"trouble,omitempty"`
-	Time          int64  `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
+	Trouble string `protobuf:"bytes,4,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	Time    int64  `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
+	// Where the node serves the API.
+	Url           string        `protobuf:"bytes,6,opt,name=url,proto3" json:"url,omitempty"`
+	Backups       *BackupReport `protobuf:"bytes,7,opt,name=backups,proto3" json:"backups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1068,6 +1071,97 @@ func (x *Report) GetTime() int64 {
 	return 0
 }
 
+func (x *Report) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Report) GetBackups() *BackupReport {
+	if x != nil {
+		return x.Backups
+	}
+	return nil
+}
+
+// BackupReport is link.BackupSchedule. Its time is in milliseconds, or 0.
+type BackupReport struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	To              string                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"`
+	IntervalSeconds int64                  `protobuf:"varint,2,opt,name=interval_seconds,json=intervalSeconds,proto3" json:"interval_seconds,omitempty"`
+	Keep            int32                  `protobuf:"varint,3,opt,name=keep,proto3" json:"keep,omitempty"`
+	LastAt          int64                  `protobuf:"varint,4,opt,name=last_at,json=lastAt,proto3" json:"last_at,omitempty"`
+	Failing         bool                   `protobuf:"varint,5,opt,name=failing,proto3" json:"failing,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *BackupReport) Reset() {
+	*x = BackupReport{}
+	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupReport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupReport) ProtoMessage() {}
+
+func (x *BackupReport) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupReport.ProtoReflect.Descriptor instead.
+func (*BackupReport) Descriptor() ([]byte, []int) {
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *BackupReport) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *BackupReport) GetIntervalSeconds() int64 {
+	if x != nil {
+		return x.IntervalSeconds
+	}
+	return 0
+}
+
+func (x *BackupReport) GetKeep() int32 {
+	if x != nil {
+		return x.Keep
+	}
+	return 0
+}
+
+func (x *BackupReport) GetLastAt() int64 {
+	if x != nil {
+		return x.LastAt
+	}
+	return 0
+}
+
+func (x *BackupReport) GetFailing() bool {
+	if x != nil {
+		return x.Failing
+	}
+	return false
+}
+
 type HashRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Index         uint64                 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
@@ -1077,7 +1171,7 @@ type HashRequest struct {
 
 func (x *HashRequest) Reset() {
 	*x = HashRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	mi := &file_internal_pb_peer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1089,7 +1183,7 @@ func (x *HashRequest) String() string {
 func (*HashRequest) ProtoMessage() {}
 
 func (x *HashRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[16]
+	mi := &file_internal_pb_peer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1102,7 +1196,7 @@ func (x *HashRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashRequest.ProtoReflect.Descriptor instead.
 func (*HashRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{16}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *HashRequest) GetIndex() uint64 {
@@ -1122,7 +1216,7 @@ type StateHash struct {
 
 func (x *StateHash) Reset() {
 	*x = StateHash{}
-	mi := &file_internal_pb_peer_proto_msgTypes[17]
+	mi := &file_internal_pb_peer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1228,7 @@ func (x *StateHash) String() string {
 func (*StateHash) ProtoMessage() {}
 
 func (x *StateHash) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[17]
+	mi := &file_internal_pb_peer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1241,7 @@ func (x *StateHash) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StateHash.ProtoReflect.Descriptor instead.
 func (*StateHash) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{17}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *StateHash) GetSha256() []byte {
@@ -1172,7 +1266,7 @@ type CopyRequest struct {
 
 func (x *CopyRequest) Reset() {
 	*x = CopyRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[18]
+	mi := &file_internal_pb_peer_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1184,7 +1278,7 @@ func (x *CopyRequest) String() string {
 func (*CopyRequest) ProtoMessage() {}
 
 func (x *CopyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[18]
+	mi := &file_internal_pb_peer_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1197,7 +1291,7 @@ func (x *CopyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CopyRequest.ProtoReflect.Descriptor instead.
 func (*CopyRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{18}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{19}
 }
 
 type CopyChunk struct {
@@ -1209,7 +1303,7 @@ type CopyChunk struct {
 
 func (x *CopyChunk) Reset() {
 	*x = CopyChunk{}
-	mi := &file_internal_pb_peer_proto_msgTypes[19]
+	mi := &file_internal_pb_peer_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1221,7 +1315,7 @@ func (x *CopyChunk) String() string {
 func (*CopyChunk) ProtoMessage() {}
 
 func (x *CopyChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[19]
+	mi := &file_internal_pb_peer_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1234,7 +1328,7 @@ func (x *CopyChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CopyChunk.ProtoReflect.Descriptor instead.
 func (*CopyChunk) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{19}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *CopyChunk) GetData() []byte {
@@ -1255,7 +1349,7 @@ type HashSliceRequest struct {
 
 func (x *HashSliceRequest) Reset() {
 	*x = HashSliceRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[20]
+	mi := &file_internal_pb_peer_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1361,7 @@ func (x *HashSliceRequest) String() string {
 func (*HashSliceRequest) ProtoMessage() {}
 
 func (x *HashSliceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[20]
+	mi := &file_internal_pb_peer_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1374,7 @@ func (x *HashSliceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HashSliceRequest.ProtoReflect.Descriptor instead.
 func (*HashSliceRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{20}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *HashSliceRequest) GetIndex() uint64 {
@@ -1307,7 +1401,7 @@ type OutvoteRequest struct {
 
 func (x *OutvoteRequest) Reset() {
 	*x = OutvoteRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[21]
+	mi := &file_internal_pb_peer_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1319,7 +1413,7 @@ func (x *OutvoteRequest) String() string {
 func (*OutvoteRequest) ProtoMessage() {}
 
 func (x *OutvoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[21]
+	mi := &file_internal_pb_peer_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1332,7 +1426,7 @@ func (x *OutvoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutvoteRequest.ProtoReflect.Descriptor instead.
 func (*OutvoteRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{21}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *OutvoteRequest) GetIndex() uint64 {
@@ -1350,7 +1444,7 @@ type OutvoteReply struct {
 
 func (x *OutvoteReply) Reset() {
 	*x = OutvoteReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[22]
+	mi := &file_internal_pb_peer_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1362,7 +1456,7 @@ func (x *OutvoteReply) String() string {
 func (*OutvoteReply) ProtoMessage() {}
 
 func (x *OutvoteReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[22]
+	mi := &file_internal_pb_peer_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1375,7 +1469,7 @@ func (x *OutvoteReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutvoteReply.ProtoReflect.Descriptor instead.
 func (*OutvoteReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{22}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{23}
 }
 
 type PaceRequest struct {
@@ -1389,7 +1483,7 @@ type PaceRequest struct {
 
 func (x *PaceRequest) Reset() {
 	*x = PaceRequest{}
-	mi := &file_internal_pb_peer_proto_msgTypes[23]
+	mi := &file_internal_pb_peer_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1401,7 +1495,7 @@ func (x *PaceRequest) String() string {
 func (*PaceRequest) ProtoMessage() {}
 
 func (x *PaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[23]
+	mi := &file_internal_pb_peer_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1414,7 +1508,7 @@ func (x *PaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
 func (*PaceRequest) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{23}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *PaceRequest) GetNode() string {
@@ -1439,7 +1533,7 @@ type PaceReply struct {
 
 func (x *PaceReply) Reset() {
 	*x = PaceReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[24]
+	mi := &file_internal_pb_peer_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1545,7 @@ func (x *PaceReply) String() string {
 func (*PaceReply) ProtoMessage() {}
 
 func (x *PaceReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[24]
+	mi := &file_internal_pb_peer_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +1558,7 @@ func (x *PaceReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceReply.ProtoReflect.Descriptor instead.
 func (*PaceReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{24}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{25}
 }
 
 // Beacon is what a node gossips about itself. It must fit in 512 bytes.
@@ -1484,7 +1578,7 @@ type Beacon struct {
 
 func (x *Beacon) Reset() {
 	*x = Beacon{}
-	mi := &file_internal_pb_peer_proto_msgTypes[25]
+	mi := &file_internal_pb_peer_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1496,7 +1590,7 @@ func (x *Beacon) String() string {
 func (*Beacon) ProtoMessage() {}
 
 func (x *Beacon) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[25]
+	mi := &file_internal_pb_peer_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1509,7 +1603,7 @@ func (x *Beacon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beacon.ProtoReflect.Descriptor instead.
 func (*Beacon) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{25}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Beacon) GetMember() *Member {
@@ -1560,7 +1654,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_internal_pb_peer_proto_msgTypes[26]
+	mi := &file_internal_pb_peer_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1572,7 +1666,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[26]
+	mi := &file_internal_pb_peer_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1585,7 +1679,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{26}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Hello) GetChannel() Hello_Channel {
@@ -1628,7 +1722,7 @@ type HelloReply struct {
 
 func (x *HelloReply) Reset() {
 	*x = HelloReply{}
-	mi := &file_internal_pb_peer_proto_msgTypes[27]
+	mi := &file_internal_pb_peer_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1640,7 +1734,7 @@ func (x *HelloReply) String() string {
 func (*HelloReply) ProtoMessage() {}
 
 func (x *HelloReply) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_peer_proto_msgTypes[27]
+	mi := &file_internal_pb_peer_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1653,7 +1747,7 @@ func (x *HelloReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HelloReply.ProtoReflect.Descriptor instead.
 func (*HelloReply) Descriptor() ([]byte, []int) {
-	return file_internal_pb_peer_proto_rawDescGZIP(), []int{27}
+	return file_internal_pb_peer_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *HelloReply) GetRefusal() string {
@@ -1731,13 +1825,21 @@ const file_internal_pb_peer_proto_rawDesc = "" +
 	"\x0eInspectRequest\x12\x1f\n" +
 	"\vawait_index\x18\x01 \x01(\x04R\n" +
 	"awaitIndex\x12!\n" +
-	"\fawait_millis\x18\x02 \x01(\x03R\vawaitMillis\"\x98\x01\n" +
+	"\fawait_millis\x18\x02 \x01(\x03R\vawaitMillis\"\xe2\x01\n" +
 	"\x06Report\x12.\n" +
 	"\x06member\x18\x01 \x01(\v2\x16.skiff.internal.MemberR\x06member\x12\x18\n" +
 	"\aapplied\x18\x02 \x01(\x04R\aapplied\x12\x16\n" +
 	"\x06leader\x18\x03 \x01(\tR\x06leader\x12\x18\n" +
 	"\atrouble\x18\x04 \x01(\tR\atrouble\x12\x12\n" +
-	"\x04time\x18\x05 \x01(\x03R\x04time\"#\n" +
+	"\x04time\x18\x05 \x01(\x03R\x04time\x12\x10\n" +
+	"\x03url\x18\x06 \x01(\tR\x03url\x126\n" +
+	"\abackups\x18\a \x01(\v2\x1c.skiff.internal.BackupReportR\abackups\"\x90\x01\n" +
+	"\fBackupReport\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\tR\x02to\x12)\n" +
+	"\x10interval_seconds\x18\x02 \x01(\x03R\x0fintervalSeconds\x12\x12\n" +
+	"\x04keep\x18\x03 \x01(\x05R\x04keep\x12\x17\n" +
+	"\alast_at\x18\x04 \x01(\x03R\x06lastAt\x12\x18\n" +
+	"\afailing\x18\x05 \x01(\bR\afailing\"#\n" +
 	"\vHashRequest\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\"=\n" +
 	"\tStateHash\x12\x16\n" +
@@ -1806,7 +1908,7 @@ func file_internal_pb_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_pb_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_internal_pb_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_internal_pb_peer_proto_goTypes = []any{
 	(Hello_Channel)(0),       // 0: skiff.internal.Hello.Channel
 	(*SpoolsRequest)(nil),    // 1: skiff.internal.SpoolsRequest
@@ -1825,68 +1927,70 @@ var file_internal_pb_peer_proto_goTypes = []any{
 	(*TermReply)(nil),        // 14: skiff.internal.TermReply
 	(*InspectRequest)(nil),   // 15: skiff.internal.InspectRequest
 	(*Report)(nil),           // 16: skiff.internal.Report
-	(*HashRequest)(nil),      // 17: skiff.internal.HashRequest
-	(*StateHash)(nil),        // 18: skiff.internal.StateHash
-	(*CopyRequest)(nil),      // 19: skiff.internal.CopyRequest
-	(*CopyChunk)(nil),        // 20: skiff.internal.CopyChunk
-	(*HashSliceRequest)(nil), // 21: skiff.internal.HashSliceRequest
-	(*OutvoteRequest)(nil),   // 22: skiff.internal.OutvoteRequest
-	(*OutvoteReply)(nil),     // 23: skiff.internal.OutvoteReply
-	(*PaceRequest)(nil),      // 24: skiff.internal.PaceRequest
-	(*PaceReply)(nil),        // 25: skiff.internal.PaceReply
-	(*Beacon)(nil),           // 26: skiff.internal.Beacon
-	(*Hello)(nil),            // 27: skiff.internal.Hello
-	(*HelloReply)(nil),       // 28: skiff.internal.HelloReply
-	(*Settings)(nil),         // 29: skiff.internal.Settings
-	(*Link)(nil),             // 30: skiff.internal.Link
-	(*Audit)(nil),            // 31: skiff.internal.Audit
-	(*Requester)(nil),        // 32: skiff.internal.Requester
-	(*Member)(nil),           // 33: skiff.internal.Member
-	(*Refusal)(nil),          // 34: skiff.internal.Refusal
-	(*Outcome)(nil),          // 35: skiff.internal.Outcome
+	(*BackupReport)(nil),     // 17: skiff.internal.BackupReport
+	(*HashRequest)(nil),      // 18: skiff.internal.HashRequest
+	(*StateHash)(nil),        // 19: skiff.internal.StateHash
+	(*CopyRequest)(nil),      // 20: skiff.internal.CopyRequest
+	(*CopyChunk)(nil),        // 21: skiff.internal.CopyChunk
+	(*HashSliceRequest)(nil), // 22: skiff.internal.HashSliceRequest
+	(*OutvoteRequest)(nil),   // 23: skiff.internal.OutvoteRequest
+	(*OutvoteReply)(nil),     // 24: skiff.internal.OutvoteReply
+	(*PaceRequest)(nil),      // 25: skiff.internal.PaceRequest
+	(*PaceReply)(nil),        // 26: skiff.internal.PaceReply
+	(*Beacon)(nil),           // 27: skiff.internal.Beacon
+	(*Hello)(nil),            // 28: skiff.internal.Hello
+	(*HelloReply)(nil),       // 29: skiff.internal.HelloReply
+	(*Settings)(nil),         // 30: skiff.internal.Settings
+	(*Link)(nil),             // 31: skiff.internal.Link
+	(*Audit)(nil),            // 32: skiff.internal.Audit
+	(*Requester)(nil),        // 33: skiff.internal.Requester
+	(*Member)(nil),           // 34: skiff.internal.Member
+	(*Refusal)(nil),          // 35: skiff.internal.Refusal
+	(*Outcome)(nil),          // 36: skiff.internal.Outcome
 }
 var file_internal_pb_peer_proto_depIdxs = []int32{
 	3,  // 0: skiff.internal.SpoolsReport.spools:type_name -> skiff.internal.SpoolReport
 	4,  // 1: skiff.internal.SpoolReport.last_delivery:type_name -> skiff.internal.Delivery
 	7,  // 2: skiff.internal.Question.misses:type_name -> skiff.internal.Miss
 	9,  // 3: skiff.internal.Answer.found:type_name -> skiff.internal.Found
-	29, // 4: skiff.internal.Answer.settings:type_name -> skiff.internal.Settings
-	30, // 5: skiff.internal.Found.link:type_name -> skiff.internal.Link
+	30, // 4: skiff.internal.Answer.settings:type_name -> skiff.internal.Settings
+	31, // 5: skiff.internal.Found.link:type_name -> skiff.internal.Link
 	11, // 6: skiff.internal.ManageRequest.join:type_name -> skiff.internal.Join
-	31, // 7: skiff.internal.ManageRequest.authorize:type_name -> skiff.internal.Audit
-	32, // 8: skiff.internal.ManageRequest.requester:type_name -> skiff.internal.Requester
-	33, // 9: skiff.internal.Join.member:type_name -> skiff.internal.Member
-	34, // 10: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
-	33, // 11: skiff.internal.Report.member:type_name -> skiff.internal.Member
-	33, // 12: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
-	0,  // 13: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
-	5,  // 14: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
-	6,  // 15: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
-	10, // 16: skiff.internal.Peer.Manage:input_type -> skiff.internal.ManageRequest
-	13, // 17: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
-	15, // 18: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
-	17, // 19: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
-	24, // 20: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
-	19, // 21: skiff.internal.Repair.Copy:input_type -> skiff.internal.CopyRequest
-	21, // 22: skiff.internal.Repair.HashSlice:input_type -> skiff.internal.HashSliceRequest
-	22, // 23: skiff.internal.Repair.Outvote:input_type -> skiff.internal.OutvoteRequest
-	1,  // 24: skiff.internal.Spools.Describe:input_type -> skiff.internal.SpoolsRequest
-	35, // 25: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
-	8,  // 26: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
-	12, // 27: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
-	14, // 28: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
-	16, // 29: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
-	18, // 30: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
-	25, // 31: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
-	20, // 32: skiff.internal.Repair.Copy:output_type -> skiff.internal.CopyChunk
-	18, // 33: skiff.internal.Repair.HashSlice:output_type -> skiff.internal.StateHash
-	23, // 34: skiff.internal.Repair.Outvote:output_type -> skiff.internal.OutvoteReply
-	2,  // 35: skiff.internal.Spools.Describe:output_type -> skiff.internal.SpoolsReport
-	25, // [25:36] is the sub-list for method output_type
-	14, // [14:25] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	32, // 7: skiff.internal.ManageRequest.authorize:type_name -> skiff.internal.Audit
+	33, // 8: skiff.internal.ManageRequest.requester:type_name -> skiff.internal.Requester
+	34, // 9: skiff.internal.Join.member:type_name -> skiff.internal.Member
+	35, // 10: skiff.internal.ManageReply.refusal:type_name -> skiff.internal.Refusal
+	34, // 11: skiff.internal.Report.member:type_name -> skiff.internal.Member
+	17, // 12: skiff.internal.Report.backups:type_name -> skiff.internal.BackupReport
+	34, // 13: skiff.internal.Beacon.member:type_name -> skiff.internal.Member
+	0,  // 14: skiff.internal.Hello.channel:type_name -> skiff.internal.Hello.Channel
+	5,  // 15: skiff.internal.Peer.Commit:input_type -> skiff.internal.CommitRequest
+	6,  // 16: skiff.internal.Peer.Ask:input_type -> skiff.internal.Question
+	10, // 17: skiff.internal.Peer.Manage:input_type -> skiff.internal.ManageRequest
+	13, // 18: skiff.internal.Peer.Term:input_type -> skiff.internal.TermRequest
+	15, // 19: skiff.internal.Peer.Inspect:input_type -> skiff.internal.InspectRequest
+	18, // 20: skiff.internal.Peer.Hash:input_type -> skiff.internal.HashRequest
+	25, // 21: skiff.internal.Peer.Pace:input_type -> skiff.internal.PaceRequest
+	20, // 22: skiff.internal.Repair.Copy:input_type -> skiff.internal.CopyRequest
+	22, // 23: skiff.internal.Repair.HashSlice:input_type -> skiff.internal.HashSliceRequest
+	23, // 24: skiff.internal.Repair.Outvote:input_type -> skiff.internal.OutvoteRequest
+	1,  // 25: skiff.internal.Spools.Describe:input_type -> skiff.internal.SpoolsRequest
+	36, // 26: skiff.internal.Peer.Commit:output_type -> skiff.internal.Outcome
+	8,  // 27: skiff.internal.Peer.Ask:output_type -> skiff.internal.Answer
+	12, // 28: skiff.internal.Peer.Manage:output_type -> skiff.internal.ManageReply
+	14, // 29: skiff.internal.Peer.Term:output_type -> skiff.internal.TermReply
+	16, // 30: skiff.internal.Peer.Inspect:output_type -> skiff.internal.Report
+	19, // 31: skiff.internal.Peer.Hash:output_type -> skiff.internal.StateHash
+	26, // 32: skiff.internal.Peer.Pace:output_type -> skiff.internal.PaceReply
+	21, // 33: skiff.internal.Repair.Copy:output_type -> skiff.internal.CopyChunk
+	19, // 34: skiff.internal.Repair.HashSlice:output_type -> skiff.internal.StateHash
+	24, // 35: skiff.internal.Repair.Outvote:output_type -> skiff.internal.OutvoteReply
+	2,  // 36: skiff.internal.Spools.Describe:output_type -> skiff.internal.SpoolsReport
+	26, // [26:37] is the sub-list for method output_type
+	15, // [15:26] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_peer_proto_init() }
@@ -1911,7 +2015,7 @@ func file_internal_pb_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_peer_proto_rawDesc), len(file_internal_pb_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   3,
 		},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -15,7 +16,7 @@ import (
 // ListAudit returns a page of the events that concern an account, which may be empty. The account "" is the whole
 // cluster for an admin, and for anyone else their own.
 func (s *Service) ListAudit(
-	ctx context.Context, caller Caller, account string, paging link.Paging,
+	ctx context.Context, caller Caller, account, text string, paging link.Paging,
 ) (link.AuditPage, error) {
 	page := link.AuditPage{Events: []link.Event{}}
 	var scopeErr error
@@ -33,17 +34,22 @@ func (s *Service) ListAudit(
 		last := s.config.State.Progress().LastEvent
 		first := min(cmp.Or(pages.number(), last), last)
 		bytesLeft := pageBytes
+		wanted, began := wordsOf(text), time.Now()
+		defer s.chargeSince(began)
 		for id := first; id > 0; id-- {
 			event := view.Event(id)
 			// A sweep may run beside this read, so the trail's start is read after the event.
 			if event == nil && id <= view.Progress().LastSweptEvent {
 				break
 			}
-			if len(page.Events) == pages.limit || bytesLeft < 0 || first-id == link.MaxSearchedLinks {
+			isSpent := first-id == link.MaxSearchedLinks || id < first && time.Since(began) > link.SearchTimeout
+			if len(page.Events) == pages.limit || bytesLeft < 0 || isSpent {
 				page.NextCursor = pages.cursorAtNumber(id)
 				break
 			}
-			if account == "" || concerns(event, account) {
+			actor := event.GetActor()
+			isWanted := wanted.areIn(event.GetAction(), event.GetTarget(), event.GetDetail(), actor.GetAccount(), actor.GetKey())
+			if isWanted && (account == "" || concerns(event, account)) {
 				bytesLeft -= proto.Size(event)
 				page.Events = append(page.Events, presentEvent(event))
 			}

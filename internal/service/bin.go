@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/storage/format"
@@ -41,7 +42,7 @@ func (s *Service) RestoreLink(ctx context.Context, caller Caller, domain, code s
 }
 
 // ListBin returns a page of the links that can be restored. The account "" is the caller's.
-func (s *Service) ListBin(ctx context.Context, caller Caller, account string, paging link.Paging) (link.BinPage, error) {
+func (s *Service) ListBin(ctx context.Context, caller Caller, account, text string, paging link.Paging) (link.BinPage, error) {
 	page := link.BinPage{Deleted: []link.DeletedLink{}}
 	account, scopeErr := caller.scope(ReadLinks, account)
 	pages, err := newPager("bin", paging)
@@ -55,17 +56,19 @@ func (s *Service) ListBin(ctx context.Context, caller Caller, account string, pa
 			return pb.NoSuchAccount(account)
 		}
 		bytesLeft := pageBytes
+		wanted, began := wordsOf(text), time.Now()
+		defer s.chargeSince(began)
 		for tombstone := range view.Bin(account, before) {
 			stored, deletedAt := tombstone.Restorable(s.config.Now().UnixMilli()), tombstone.Binned.DeletedAt
 			if stored == nil {
 				break // the rest wait to be swept too
 			}
-			if len(page.Deleted) == pages.limit || bytesLeft < 0 {
+			if len(page.Deleted) == pages.limit || bytesLeft < 0 || time.Since(began) > link.SearchTimeout {
 				page.NextCursor = pages.cursorAt(fmt.Sprint(deletedAt, stored.Position+1))
 				break
 			}
 			// It may have been restored, moved and deleted again since the bin was opened.
-			if stored.Account == account {
+			if stored.Account == account && wanted.areIn(append([]string{stored.Code, stored.Title, stored.LongUrl}, stored.Tags...)...) {
 				bytesLeft -= answerSize(stored)
 				page.Deleted = append(page.Deleted, link.DeletedLink{
 					Link: s.describe(cat, view, stored), DeletedAt: timeOf(deletedAt), RestorableUntil: timeOf(deletedAt + pb.BinLifetime),

@@ -44,7 +44,7 @@ func cleanTag(tag string) (string, error) {
 
 // ListTags returns a page of an account's tags. Each stands under the spelling of it that comes first in the order of
 // bytes, so capitals come first. A page ends early if its tags have very many links.
-func (s *Service) ListTags(ctx context.Context, caller Caller, account string, paging link.Paging) (link.TagPage, error) {
+func (s *Service) ListTags(ctx context.Context, caller Caller, account, text string, paging link.Paging) (link.TagPage, error) {
 	page := link.TagPage{Tags: []link.Tag{}}
 	account, scopeErr := caller.scope(ReadLinks, account)
 	pages, err := newPager("tags", paging)
@@ -57,13 +57,16 @@ func (s *Service) ListTags(ctx context.Context, caller Caller, account string, p
 		}
 		began := time.Now()
 		defer s.chargeSince(began)
-		passed := pages.place
+		passed, wanted := pages.place, wordsOf(text)
 		for name := range view.Tags(account, pages.place) {
 			if len(page.Tags) == pages.limit || time.Since(began) > link.SearchTimeout {
 				page.NextCursor = pages.cursorAt(passed)
 				break
 			}
 			passed = name
+			if !wanted.areIn(name) {
+				continue
+			}
 			lists := listsUnder(view, account, name)
 			if lists == nil {
 				continue

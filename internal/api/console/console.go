@@ -24,7 +24,7 @@ const (
 	// apiMount is what precedes a path of the REST API.
 	apiMount = Path + "api"
 	// policy allows the console's own files and nothing else, and no way to turn text into markup.
-	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
@@ -55,11 +55,14 @@ func Owns(path []byte) bool {
 
 // Serve answers a request whose path the console owns.
 func (c *Console) Serve(ctx *fasthttp.RequestCtx) {
-	if err := c.dispatch(ctx); err != nil {
+	err := c.dispatch(ctx)
+	if err != nil {
 		rest.SendError(ctx, err)
 	}
 	header := &ctx.Response.Header
-	header.Set(fasthttp.HeaderContentSecurityPolicy, policy)
+	if err != nil || string(ctx.URI().PathOriginal()) != samplePath {
+		header.Set(fasthttp.HeaderContentSecurityPolicy, policy)
+	}
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	header.Set(fasthttp.HeaderReferrerPolicy, "same-origin")
 	header.Set(fasthttp.HeaderCrossOriginResourcePolicy, "same-origin")
@@ -70,7 +73,7 @@ func (c *Console) dispatch(ctx *fasthttp.RequestCtx) error {
 	switch {
 	case path == signOnPath || path == callbackPath:
 		return c.serveSignOn(ctx, path)
-	case path != sessionPath && path != providerPath && !strings.HasPrefix(path, apiMount+"/v1/"):
+	case path != sessionPath && path != providerPath && path != samplePath && !strings.HasPrefix(path, apiMount+"/v1/"):
 		return c.serveFile(ctx, path)
 	}
 	if err := checkOrigin(&ctx.Request.Header); err != nil {
@@ -84,6 +87,9 @@ func (c *Console) dispatch(ctx *fasthttp.RequestCtx) error {
 	}
 	if len(ctx.Request.Header.Cookie(cookieName)) == 0 {
 		return link.Errorf(link.Unauthenticated, "you are not signed in; sign in at %s", Path)
+	}
+	if path == samplePath {
+		return c.serveSample(ctx)
 	}
 	authorize(&ctx.Request)
 	ctx.Request.SetRequestURI(path[len(apiMount):] + "?" + string(ctx.URI().QueryString()))

@@ -333,6 +333,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/import/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import a file of up to 256 MiB, for as long as that takes. Each line of the answer is an ImportLine. */
+        post: operations["ImportStream"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/export/file": {
         parameters: {
             query?: never;
@@ -1337,6 +1354,20 @@ export interface components {
             field: string;
             example: string;
         };
+        /** @description It has one field. The last line of an answer has the report or an error. */
+        ImportLine: {
+            progress?: components["schemas"]["ImportProgress"];
+            problem?: components["schemas"]["ImportProblem"];
+            report?: components["schemas"]["ImportSummary"];
+            error?: components["schemas"]["Error"];
+        };
+        ImportProgress: {
+            done: number;
+            /** @description 0 until the file has been read through. */
+            rows: number;
+            /** @description The refusal of a rate limit that the import waits out. */
+            waiting?: string;
+        };
         ImportProblem: {
             line: number;
             code: string;
@@ -1726,6 +1757,21 @@ export interface components {
             version: string;
             max_format_level: number;
             problem?: string;
+            /** @description Where the node serves the API and the console. Absent if it does not answer. */
+            url?: string;
+            backups?: components["schemas"]["BackupSchedule"];
+        };
+        BackupSchedule: {
+            to: string;
+            interval_seconds: number;
+            keep: number;
+            /**
+             * Format: date-time
+             * @description When the newest backup that was read back began.
+             */
+            last_at: string | null;
+            /** @description The node's latest work on backups failed. */
+            failing: boolean;
         };
         Verification: {
             index: number;
@@ -1793,6 +1839,32 @@ export interface components {
         tag: string;
         /** @description Words in code, short URL, title, tags or destination. A page of a search may be empty. */
         q: string;
+        /** @description Answer, but store nothing. */
+        importDryRun: boolean;
+        /** @description Let the codes match in any letter case. */
+        importAnyCase: boolean;
+        /** @description Make the new links editable. */
+        importEditable: boolean;
+        /** @description Make the new links forward paths. */
+        importForwardPath: boolean;
+        /** @description Give an editable link that exists its row's destination and rules. */
+        importUpdate: boolean;
+        /** @description Tags to add to each link. */
+        importTag: string[];
+        /** @description OLD=NEW puts the links of one host on a domain here. */
+        importMapDomain: string[];
+        /** @description How to read a date such as 03/04/2027. */
+        importDateOrder: "dmy" | "mdy";
+        /** @description The IANA zone of the times that have no offset; by default UTC. */
+        importTz: string;
+        /** @description By default the content tells. */
+        importFormat: "csv" | "tsv" | "list" | "json" | "xlsx" | "redirects" | "nginx";
+        /** @description FIELD=NAME says which column holds a field; without a name none does. */
+        importColumn: string[];
+        /** @description Which of a workbook's sheets to import. */
+        importSheet: string;
+        /** @description Only what has each of these words, in any letter case. A page of a search may be empty. */
+        words: string;
         /** @description Only links with exactly this destination. */
         long_url: string;
         /** @description For admins; by default the caller's. */
@@ -2106,6 +2178,8 @@ export interface operations {
     ListBin: {
         parameters: {
             query?: {
+                /** @description Only what has each of these words, in any letter case. A page of a search may be empty. */
+                q?: components["parameters"]["words"];
                 /** @description For admins; by default the caller's. */
                 account?: components["parameters"]["account"];
                 /** @description The next_cursor of the page before. */
@@ -2294,6 +2368,8 @@ export interface operations {
     ListTags: {
         parameters: {
             query?: {
+                /** @description Only what has each of these words, in any letter case. A page of a search may be empty. */
+                q?: components["parameters"]["words"];
                 /** @description For admins; by default the caller's. */
                 account?: components["parameters"]["account"];
                 /** @description The next_cursor of the page before. */
@@ -2633,29 +2709,29 @@ export interface operations {
         parameters: {
             query?: {
                 /** @description Answer, but store nothing. */
-                dry_run?: boolean;
+                dry_run?: components["parameters"]["importDryRun"];
                 /** @description Let the codes match in any letter case. */
-                any_case?: boolean;
+                any_case?: components["parameters"]["importAnyCase"];
                 /** @description Make the new links editable. */
-                editable?: boolean;
+                editable?: components["parameters"]["importEditable"];
                 /** @description Make the new links forward paths. */
-                forward_path?: boolean;
+                forward_path?: components["parameters"]["importForwardPath"];
                 /** @description Give an editable link that exists its row's destination and rules. */
-                update?: boolean;
+                update?: components["parameters"]["importUpdate"];
                 /** @description Tags to add to each link. */
-                tag?: string[];
+                tag?: components["parameters"]["importTag"];
                 /** @description OLD=NEW puts the links of one host on a domain here. */
-                map_domain?: string[];
+                map_domain?: components["parameters"]["importMapDomain"];
                 /** @description How to read a date such as 03/04/2027. */
-                date_order?: "dmy" | "mdy";
+                date_order?: components["parameters"]["importDateOrder"];
                 /** @description The IANA zone of the times that have no offset; by default UTC. */
-                tz?: string;
+                tz?: components["parameters"]["importTz"];
                 /** @description By default the content tells. */
-                format?: "csv" | "tsv" | "list" | "json" | "xlsx" | "redirects" | "nginx";
+                format?: components["parameters"]["importFormat"];
                 /** @description FIELD=NAME says which column holds a field; without a name none does. */
-                column?: string[];
+                column?: components["parameters"]["importColumn"];
                 /** @description Which of a workbook's sheets to import. */
-                sheet?: string;
+                sheet?: components["parameters"]["importSheet"];
                 /** @description For admins; by default the caller's. */
                 account?: components["parameters"]["account"];
                 /** @description By default the account's default domain, or else that of the base URL. */
@@ -2679,6 +2755,60 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ImportSummary"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    ImportStream: {
+        parameters: {
+            query?: {
+                /** @description Answer, but store nothing. */
+                dry_run?: components["parameters"]["importDryRun"];
+                /** @description Let the codes match in any letter case. */
+                any_case?: components["parameters"]["importAnyCase"];
+                /** @description Make the new links editable. */
+                editable?: components["parameters"]["importEditable"];
+                /** @description Make the new links forward paths. */
+                forward_path?: components["parameters"]["importForwardPath"];
+                /** @description Give an editable link that exists its row's destination and rules. */
+                update?: components["parameters"]["importUpdate"];
+                /** @description Tags to add to each link. */
+                tag?: components["parameters"]["importTag"];
+                /** @description OLD=NEW puts the links of one host on a domain here. */
+                map_domain?: components["parameters"]["importMapDomain"];
+                /** @description How to read a date such as 03/04/2027. */
+                date_order?: components["parameters"]["importDateOrder"];
+                /** @description The IANA zone of the times that have no offset; by default UTC. */
+                tz?: components["parameters"]["importTz"];
+                /** @description By default the content tells. */
+                format?: components["parameters"]["importFormat"];
+                /** @description FIELD=NAME says which column holds a field; without a name none does. */
+                column?: components["parameters"]["importColumn"];
+                /** @description Which of a workbook's sheets to import. */
+                sheet?: components["parameters"]["importSheet"];
+                /** @description For admins; by default the caller's. */
+                account?: components["parameters"]["account"];
+                /** @description By default the account's default domain, or else that of the base URL. */
+                domain?: components["parameters"]["domain"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description The file has arrived. The last line says how its import ended. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": unknown;
                 };
             };
             default: components["responses"]["Error"];
@@ -3702,6 +3832,8 @@ export interface operations {
     ListAudit: {
         parameters: {
             query?: {
+                /** @description Only what has each of these words, in any letter case. A page of a search may be empty. */
+                q?: components["parameters"]["words"];
                 /** @description The next_cursor of the page before. */
                 cursor?: components["parameters"]["cursor"];
                 /** @description Items on a page. */

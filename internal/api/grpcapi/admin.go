@@ -129,7 +129,7 @@ func (s *adminServer) UpdateSettings(ctx context.Context, request *skiffv1.Updat
 
 func (s *adminServer) ListAudit(ctx context.Context, request *skiffv1.ListAuditRequest) (*skiffv1.ListAuditResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListAuditResponse, error) {
-		page, err := s.service.ListAudit(ctx, caller, request.Account, pagingOf(request))
+		page, err := s.service.ListAudit(ctx, caller, request.Account, request.Q, pagingOf(request))
 		return &skiffv1.ListAuditResponse{Events: each(page.Events, eventMessage), NextCursor: page.NextCursor}, err
 	})
 }

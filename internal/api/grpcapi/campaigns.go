@@ -24,7 +24,7 @@ func (s *campaignServer) GetStats(ctx context.Context, request *skiffv1.GetStats
 
 func (s *campaignServer) ListTags(ctx context.Context, request *skiffv1.ListTagsRequest) (*skiffv1.ListTagsResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListTagsResponse, error) {
-		page, err := s.service.ListTags(ctx, caller, request.Account, pagingOf(request))
+		page, err := s.service.ListTags(ctx, caller, request.Account, request.Q, pagingOf(request))
 		return &skiffv1.ListTagsResponse{Tags: each(page.Tags, tagMessage), NextCursor: page.NextCursor}, err
 	})
 }

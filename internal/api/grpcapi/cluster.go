@@ -98,8 +98,18 @@ func clusterMessage(cluster link.Cluster) *skiffv1.Cluster {
 		message.Nodes = append(message.Nodes, &skiffv1.Node{
 			Name: node.Name, Id: node.ID, Address: node.Address, Role: string(node.Role), Leader: node.Leader, Status: string(node.Status),
 			AppliedIndex: node.AppliedIndex, LastContact: timestampOf(node.LastContact), Version: node.Version,
-			MaxFormatLevel: node.MaxFormatLevel, Problem: node.Problem,
+			MaxFormatLevel: node.MaxFormatLevel, Problem: node.Problem, Url: node.URL, Backups: scheduleMessage(node.Backups),
 		})
 	}
 	return message
+}
+
+func scheduleMessage(schedule *link.BackupSchedule) *skiffv1.BackupSchedule {
+	if schedule == nil {
+		return nil
+	}
+	return &skiffv1.BackupSchedule{
+		To: schedule.To, IntervalSeconds: schedule.IntervalSeconds, Keep: int32(schedule.Keep),
+		LastAt: timestampOf(schedule.LastAt), Failing: schedule.Failing,
+	}
 }

@@ -26,7 +26,7 @@ func (s *historyServer) GetLinkHistory(
 
 func (s *historyServer) ListBin(ctx context.Context, request *skiffv1.ListBinRequest) (*skiffv1.ListBinResponse, error) {
 	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListBinResponse, error) {
-		page, err := s.service.ListBin(ctx, caller, request.Account, pagingOf(request))
+		page, err := s.service.ListBin(ctx, caller, request.Account, request.Q, pagingOf(request))
 		return &skiffv1.ListBinResponse{Deleted: each(page.Deleted, deletedMessage), NextCursor: page.NextCursor}, err
 	})
 }

@@ -44,7 +44,7 @@ func (a *API) listAudit(c call) error {
 	if err != nil {
 		return err
 	}
-	page, err := a.service.ListAudit(c.ctx, c.caller, c.query("account"), paging)
+	page, err := a.service.ListAudit(c.ctx, c.caller, c.query("account"), c.query("q"), paging)
 	return answer(c, page, err)
 }
 

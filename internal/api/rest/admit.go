@@ -18,6 +18,8 @@ type Demand struct {
 	Action        service.Action
 	BodyBytes     int
 	Work          admission.Work
+	// LeavesBody has the handler read the body itself.
+	LeavesBody bool
 }
 
 // ticketKey names a request's ticket among its user values, which are closed once the answer has been sent.
@@ -31,8 +33,10 @@ func (a *API) Admit(http *fasthttp.RequestCtx, demand Demand, handle func(contex
 			a.log.Error("a request failed", "error", err)
 		}
 	}()
-	if demand.Work.Body, err = announcedSize(http, demand.BodyBytes); err != nil {
-		return err
+	if !demand.LeavesBody {
+		if demand.Work.Body, err = announcedSize(http, demand.BodyBytes); err != nil {
+			return err
+		}
 	}
 	deadline := time.Now().Add(link.RequestTimeout)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
@@ -46,6 +50,9 @@ func (a *API) Admit(http *fasthttp.RequestCtx, demand Demand, handle func(contex
 		return err
 	}
 	http.SetUserValue(ticketKey{}, ticket)
+	if demand.LeavesBody {
+		return handle(ctx, caller)
+	}
 	began := time.Now()
 	if err := ReadBody(http, demand.BodyBytes); err != nil {
 		return err

@@ -27,7 +27,7 @@ func (c call) refuseForm() error {
 	return nil
 }
 
-func (a *API) importFile(c call) error {
+func (c call) importOptions() (importer.Options, error) {
 	options := importer.Options{
 		Account: c.query("account"), Domain: c.query("domain"), MapDomains: c.queries("map_domain"),
 		Tags: c.queries("tag"), DateOrder: c.query("date_order"), TZ: c.query("tz"), Format: c.query("format"),
@@ -39,7 +39,12 @@ func (a *API) importFile(c call) error {
 	options.Editable, editableErr = c.yesOrNo("editable")
 	options.ForwardPath, forwardPathErr = c.yesOrNo("forward_path")
 	options.Update, updateErr = c.yesOrNo("update")
-	if err := cmp.Or(dryRunErr, anyCaseErr, editableErr, forwardPathErr, updateErr, c.refuseForm()); err != nil {
+	return options, cmp.Or(dryRunErr, anyCaseErr, editableErr, forwardPathErr, updateErr, c.refuseForm())
+}
+
+func (a *API) importFile(c call) error {
+	options, err := c.importOptions()
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(a.lifetime, importTimeout)

@@ -30,6 +30,6 @@ func (a *API) listBin(c call) error {
 	if err != nil {
 		return err
 	}
-	page, err := a.service.ListBin(c.ctx, c.caller, c.query("account"), paging)
+	page, err := a.service.ListBin(c.ctx, c.caller, c.query("account"), c.query("q"), paging)
 	return answerList(c, &page, "deleted", &page.Deleted, err)
 }

@@ -98,7 +98,7 @@ paths:
     get:
       operationId: ListBin
       summary: List the links that can be restored, with the latest deletion first.
-      parameters: [{$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      parameters: [{$ref: "#/components/parameters/words"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
       responses:
         "200":
           description: Done.
@@ -156,7 +156,7 @@ paths:
     get:
       operationId: ListTags
       summary: List an account's tags, with their links and clicks.
-      parameters: [{$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      parameters: [{$ref: "#/components/parameters/words"}, {$ref: "#/components/parameters/account"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
       responses:
         "200":
           description: Done.
@@ -280,18 +280,18 @@ paths:
       operationId: ImportFile
       summary: Import a file of up to 4 MiB from another shortener, a spreadsheet or Skiff. It is safe to send again, and answers 200 also if rows failed.
       parameters:
-        - {name: dry_run, in: query, schema: {type: boolean}, description: "Answer, but store nothing."}
-        - {name: any_case, in: query, schema: {type: boolean}, description: "Let the codes match in any letter case."}
-        - {name: editable, in: query, schema: {type: boolean}, description: "Make the new links editable."}
-        - {name: forward_path, in: query, schema: {type: boolean}, description: "Make the new links forward paths."}
-        - {name: update, in: query, schema: {type: boolean}, description: "Give an editable link that exists its row's destination and rules."}
-        - {name: tag, in: query, schema: {type: array, items: {type: string}}, description: "Tags to add to each link."}
-        - {name: map_domain, in: query, schema: {type: array, items: {type: string}}, description: "OLD=NEW puts the links of one host on a domain here."}
-        - {name: date_order, in: query, schema: {type: string, enum: [dmy, mdy]}, description: "How to read a date such as 03/04/2027."}
-        - {name: tz, in: query, schema: {type: string}, description: "The IANA zone of the times that have no offset; by default UTC."}
-        - {name: format, in: query, schema: {type: string, enum: [csv, tsv, list, json, xlsx, redirects, nginx]}, description: "By default the content tells."}
-        - {name: column, in: query, schema: {type: array, items: {type: string}}, description: "FIELD=NAME says which column holds a field; without a name none does."}
-        - {name: sheet, in: query, schema: {type: string}, description: "Which of a workbook's sheets to import."}
+        - {$ref: "#/components/parameters/importDryRun"}
+        - {$ref: "#/components/parameters/importAnyCase"}
+        - {$ref: "#/components/parameters/importEditable"}
+        - {$ref: "#/components/parameters/importForwardPath"}
+        - {$ref: "#/components/parameters/importUpdate"}
+        - {$ref: "#/components/parameters/importTag"}
+        - {$ref: "#/components/parameters/importMapDomain"}
+        - {$ref: "#/components/parameters/importDateOrder"}
+        - {$ref: "#/components/parameters/importTz"}
+        - {$ref: "#/components/parameters/importFormat"}
+        - {$ref: "#/components/parameters/importColumn"}
+        - {$ref: "#/components/parameters/importSheet"}
         - {$ref: "#/components/parameters/account"}
         - {$ref: "#/components/parameters/domain"}
       requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
@@ -301,6 +301,32 @@ paths:
           headers: {Skiff-Unconfirmed: {$ref: "#/components/headers/Skiff-Unconfirmed"}}
           content: {application/json: {schema: {$ref: "#/components/schemas/ImportSummary"}}}
         default: {$ref: "#/components/responses/Error"}
+  /import/stream:
+    post:
+      operationId: ImportStream
+      summary: Import a file of up to 256 MiB, for as long as that takes. Each line of the answer is an ImportLine.
+      parameters:
+        - {$ref: "#/components/parameters/importDryRun"}
+        - {$ref: "#/components/parameters/importAnyCase"}
+        - {$ref: "#/components/parameters/importEditable"}
+        - {$ref: "#/components/parameters/importForwardPath"}
+        - {$ref: "#/components/parameters/importUpdate"}
+        - {$ref: "#/components/parameters/importTag"}
+        - {$ref: "#/components/parameters/importMapDomain"}
+        - {$ref: "#/components/parameters/importDateOrder"}
+        - {$ref: "#/components/parameters/importTz"}
+        - {$ref: "#/components/parameters/importFormat"}
+        - {$ref: "#/components/parameters/importColumn"}
+        - {$ref: "#/components/parameters/importSheet"}
+        - {$ref: "#/components/parameters/account"}
+        - {$ref: "#/components/parameters/domain"}
+      requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      responses:
+        "200":
+          description: The file has arrived. The last line says how its import ended.
+          content: {application/jsonl: {}}
+        default: {$ref: "#/components/responses/Error"}
+
   /export/file:
     get:
       operationId: ExportFile
@@ -703,7 +729,7 @@ paths:
     get:
       operationId: ListAudit
       summary: List who changed what, newest first.
-      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/auditAccount"}]
+      parameters: [{$ref: "#/components/parameters/words"}, {$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/auditAccount"}]
       responses:
         "200":
           description: Done.
@@ -806,6 +832,19 @@ components:
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}, description: "Items on a page."}
     tag: {name: tag, in: query, schema: {type: string}, description: "Only links with this tag, in any letter case."}
     q: {name: q, in: query, schema: {type: string}, description: "Words in code, short URL, title, tags or destination. A page of a search may be empty."}
+    importDryRun: {name: dry_run, in: query, schema: {type: boolean}, description: "Answer, but store nothing."}
+    importAnyCase: {name: any_case, in: query, schema: {type: boolean}, description: "Let the codes match in any letter case."}
+    importEditable: {name: editable, in: query, schema: {type: boolean}, description: "Make the new links editable."}
+    importForwardPath: {name: forward_path, in: query, schema: {type: boolean}, description: "Make the new links forward paths."}
+    importUpdate: {name: update, in: query, schema: {type: boolean}, description: "Give an editable link that exists its row's destination and rules."}
+    importTag: {name: tag, in: query, schema: {type: array, items: {type: string}}, description: "Tags to add to each link."}
+    importMapDomain: {name: map_domain, in: query, schema: {type: array, items: {type: string}}, description: "OLD=NEW puts the links of one host on a domain here."}
+    importDateOrder: {name: date_order, in: query, schema: {type: string, enum: [dmy, mdy]}, description: "How to read a date such as 03/04/2027."}
+    importTz: {name: tz, in: query, schema: {type: string}, description: "The IANA zone of the times that have no offset; by default UTC."}
+    importFormat: {name: format, in: query, schema: {type: string, enum: [csv, tsv, list, json, xlsx, redirects, nginx]}, description: "By default the content tells."}
+    importColumn: {name: column, in: query, schema: {type: array, items: {type: string}}, description: "FIELD=NAME says which column holds a field; without a name none does."}
+    importSheet: {name: sheet, in: query, schema: {type: string}, description: "Which of a workbook's sheets to import."}
+    words: {name: q, in: query, schema: {type: string}, description: "Only what has each of these words, in any letter case. A page of a search may be empty."}
     long_url: {name: long_url, in: query, schema: {type: string}, description: "Only links with exactly this destination."}
     account: {name: account, in: query, schema: {type: string}, description: "For admins; by default the caller's."}
     format: {name: format, in: query, schema: {type: string, enum: [png, svg], default: png}, description: "The kind of image."}
@@ -1219,6 +1258,25 @@ components:
         name: {type: string}
         field: {type: string, description: Empty if the column is not imported.}
         example: {type: string}
+    ImportLine:
+      type: object
+      description: It has one field. The last line of an answer has the report or an error.
+      additionalProperties: false
+      properties:
+        progress: {$ref: "#/components/schemas/ImportProgress"}
+        problem: {$ref: "#/components/schemas/ImportProblem"}
+        report: {$ref: "#/components/schemas/ImportSummary"}
+        error: {$ref: "#/components/schemas/Error"}
+
+    ImportProgress:
+      type: object
+      additionalProperties: false
+      required: [done, rows]
+      properties:
+        done: {type: integer}
+        rows: {type: integer, description: 0 until the file has been read through.}
+        waiting: {type: string, description: The refusal of a rate limit that the import waits out.}
+
     ImportProblem:
       type: object
       additionalProperties: false
@@ -1598,6 +1656,19 @@ components:
         version: {type: string}
         max_format_level: {type: integer}
         problem: {type: string}
+        url: {type: string, description: Where the node serves the API and the console. Absent if it does not answer.}
+        backups: {$ref: "#/components/schemas/BackupSchedule"}
+
+    BackupSchedule:
+      type: object
+      additionalProperties: false
+      required: [to, interval_seconds, keep, last_at, failing]
+      properties:
+        to: {type: string}
+        interval_seconds: {type: integer}
+        keep: {type: integer}
+        last_at: {type: string, format: date-time, nullable: true, description: When the newest backup that was read back began.}
+        failing: {type: boolean, description: The node's latest work on backups failed.}
     Verification:
       type: object
       additionalProperties: false

@@ -29,6 +29,8 @@ type API struct {
 	log      *slog.Logger
 	origins  []string
 	openAPI  func() (any, error)
+	scratch  ScratchFiles
+	uploads  uploads
 }
 
 // call is one authenticated request.
@@ -46,10 +48,12 @@ type call struct {
 
 // New returns the API. Long calls, such as a backup, end with lifetime. Pages
 // from the given origins, or with "*" from any, may call it.
-func New(lifetime context.Context, to *service.Service, admit *admission.Controller, origins []string, log *slog.Logger) *API {
+func New(
+	lifetime context.Context, to *service.Service, admit *admission.Controller, origins []string, scratch ScratchFiles, log *slog.Logger,
+) *API {
 	return &API{
 		service: to, admission: admit, lifetime: lifetime, log: logging.Throttled(log),
-		origins: origins, openAPI: sync.OnceValues(decodeOpenAPI),
+		origins: origins, scratch: scratch, openAPI: sync.OnceValues(decodeOpenAPI),
 	}
 }
 
@@ -112,6 +116,7 @@ func (a *API) run(http *fasthttp.RequestCtx, matched *route, params []string) er
 	c := call{http: http, body: matched.body, admission: a.admission}
 	demand := Demand{
 		Authorization: c.header(fasthttp.HeaderAuthorization), Action: matched.action, BodyBytes: matched.body.bytes, Work: matched.work(c),
+		LeavesBody: matched.body == uploadBody,
 	}
 	return a.Admit(http, demand, func(ctx context.Context, caller service.Caller) (err error) {
 		c.ctx = ctx

@@ -27,6 +27,7 @@ var (
 	batchBody      = bodyLimit{link.MaxBulkBodyBytes, link.MaxBatchLinks}
 	blocklistBody  = bodyLimit{link.MaxBulkBodyBytes, link.MaxBlocklistEntries}
 	fileBody       = bodyLimit{bytes: link.MaxBulkBodyBytes}
+	uploadBody     = bodyLimit{bytes: maxUploadBytes}
 	domainFileBody = bodyLimit{bytes: link.MaxDomainFileBytes}
 )
 
@@ -84,6 +85,8 @@ var routes = []route{
 	{"GET", "resolve", readLinks, smallBody, read, (*API).resolve},
 	{"POST", "import", writeLinks, batchBody, bulkWrite, (*API).importRecords},
 	{"POST", "import/file", writeLinks, fileBody, bulkWrite, (*API).importFile},
+	// Each batch of the file is paced by itself.
+	{"POST", "import/stream", writeLinks, uploadBody, read, (*API).importStream},
 	{"GET", "export", readLinks, smallBody, page, (*API).exportRecords},
 	// Each page of the file is admitted by itself.
 	{"GET", "export/file", readLinks, smallBody, read, (*API).exportFile},

@@ -13,7 +13,7 @@ func (a *API) listTags(c call) error {
 	if err != nil {
 		return err
 	}
-	page, err := a.service.ListTags(c.ctx, c.caller, c.query("account"), paging)
+	page, err := a.service.ListTags(c.ctx, c.caller, c.query("account"), c.query("q"), paging)
 	return answerList(c, &page, "tags", &page.Tags, err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http/httputil"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -115,12 +116,8 @@ func (x *exchange) readBody(limit int) error {
 	if x.request.bodyLength > limit {
 		return ErrBodyTooLarge
 	}
-	_ = x.SetDeadline(time.Now().Add(x.server.config.ReadTimeout)) // never fails
-	x.request.unframed = true
-	if x.request.expectsContinue {
-		if _, err := io.WriteString(x.stream(), "HTTP/1.1 100 Continue\r\n\r\n"); err != nil {
-			return err
-		}
+	if err := x.askForBody(); err != nil {
+		return err
 	}
 	const parseForms = false
 	if err := x.ctx.Request.ContinueReadBody(x.reader, limit, parseForms); err != nil {
@@ -128,6 +125,58 @@ func (x *exchange) readBody(limit int) error {
 	}
 	x.request.unreadBody = false
 	return nil
+}
+
+func (x *exchange) askForBody() (err error) {
+	_ = x.SetDeadline(time.Now().Add(x.server.config.ReadTimeout)) // never fails
+	x.request.unframed = true
+	if x.request.expectsContinue {
+		_, err = io.WriteString(x.stream(), "HTTP/1.1 100 Continue\r\n\r\n")
+	}
+	return err
+}
+
+// CopyBody is ReadBody for a body that is too large for memory. Each piece of it has the time that a whole body normally has.
+func CopyBody(ctx *fasthttp.RequestCtx, to io.Writer, limit int) error {
+	switch x := ctx.Conn().(type) {
+	case *exchange:
+		return x.copyBody(to, limit)
+	case secureExchange:
+		return x.copyBody(to, limit)
+	default:
+		return ctx.Request.BodyWriteTo(to)
+	}
+}
+
+func (x *exchange) copyBody(to io.Writer, limit int) error {
+	if !x.request.unreadBody {
+		return nil
+	}
+	if err := x.askForBody(); err != nil {
+		return err
+	}
+	// Trailers are left unread, so after chunks the connection ends with the answer.
+	isChunked := x.request.bodyLength == lengthChunked
+	body := io.LimitReader(x.reader, int64(x.request.bodyLength))
+	if isChunked {
+		body = httputil.NewChunkedReader(x.reader)
+	}
+	const pieceBytes = 256 << 10
+	for copied := 0; ; {
+		n, err := io.CopyN(to, body, pieceBytes)
+		switch copied += int(n); {
+		case copied > limit:
+			return ErrBodyTooLarge
+		case errors.Is(err, io.EOF) && copied < x.request.bodyLength:
+			return io.ErrUnexpectedEOF
+		case errors.Is(err, io.EOF):
+			x.request.unreadBody = isChunked
+			return nil
+		case err != nil:
+			return err
+		}
+		_ = x.SetDeadline(time.Now().Add(x.server.config.ReadTimeout)) // never fails
+	}
 }
 
 // skipBody reports whether the next request can be read, after dropping a body that has arrived unasked.

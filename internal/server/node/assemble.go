@@ -2,6 +2,7 @@ package node
 
 import (
 	"io"
+	"os"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/analytics/clicks"
@@ -15,14 +16,15 @@ import (
 	"github.com/skifflinks/skiff/internal/observe/logging"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/search"
-	"github.com/skifflinks/skiff/internal/server/backups"
 	"github.com/skifflinks/skiff/internal/server/jobs"
 	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/internal/storage/backup"
+	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/visit/guard"
 	"github.com/skifflinks/skiff/internal/visit/limiter"
 	"github.com/skifflinks/skiff/internal/visit/resolve"
 	"github.com/skifflinks/skiff/internal/visit/visitor"
+	"github.com/skifflinks/skiff/link"
 	"github.com/skifflinks/skiff/redirect"
 )
 
@@ -39,8 +41,6 @@ type handlers struct {
 	resolver *resolve.Resolver
 	clicks   *clicks.Counter
 	events   *events.Hub
-	// backups is nil without a schedule.
-	backups *backups.Schedule
 }
 
 // assemble builds the parts that answer requests, and starts the work behind them.
@@ -60,7 +60,7 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
 	n.onClose(parts.service.Close)
-	parts.api = rest.New(n.lifetime, parts.service, n.admission, n.config.CORSOrigins, n.log)
+	parts.api = rest.New(n.lifetime, parts.service, n.admission, n.config.CORSOrigins, n.openScratchFile, n.log)
 	parts.console = console.New(parts.service, parts.api, logging.Throttled(n.log))
 	parts.shlink = &shlink.API{Service: parts.service, REST: parts.api, Ready: n.Ready}
 	parts.yourls = &yourls.API{Service: parts.service, REST: parts.api}
@@ -89,6 +89,22 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	})
 	// It is not waited for, since a full disk could hold it for ever. Closing the store waits while the disk works.
 	go search.Indexer{Store: n.store, Applied: n.machine.Applied, Admission: n.admission, Log: logging.Throttled(n.log)}.Run(n.lifetime)
-	parts.backups, err = n.startBackups()
+	err = n.startBackups()
 	return parts, err
+}
+
+// openScratchFile returns a file without a name, if the disk has room for so many bytes beside its reserve.
+func (n *Node) openScratchFile(size int) (*os.File, error) {
+	free, err := datadir.FreeSpace(n.config.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	if free < n.config.MinFreeDisk+uint64(size) {
+		return nil, link.Errorf(link.TooLarge, "this node's disk has no room for the file; give it to skiff import, which needs none")
+	}
+	file, err := os.CreateTemp(n.config.DataDir, "upload-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
 }

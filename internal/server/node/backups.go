@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skifflinks/skiff/internal/observe/metrics"
+	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/server/backups"
 	"github.com/skifflinks/skiff/internal/storage/backup"
 	"github.com/skifflinks/skiff/internal/storage/backupstore"
@@ -39,15 +40,14 @@ func (c BackupConfig) check() error {
 	return nil
 }
 
-// startBackups returns nil if the node has no schedule.
-func (n *Node) startBackups() (*backups.Schedule, error) {
+func (n *Node) startBackups() error {
 	config := n.config.Backups
 	if config.To == "" {
-		return nil, nil
+		return nil
 	}
 	store, err := backupstore.New(config.To, config.S3)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	schedule := backups.New(backups.Config{
 		Store: store, Interval: config.Interval, Keep: config.Keep,
@@ -57,13 +57,30 @@ func (n *Node) startBackups() (*backups.Schedule, error) {
 		StateSize: n.store.Size,
 	})
 	n.workers.Go(func() { schedule.Run(n.lifetime) })
-	return schedule, nil
+	n.backups.Store(schedule)
+	return nil
 }
 
-func (n *Node) reportBackups(r metrics.Report, schedule *backups.Schedule) {
+// describeBackups returns nil if the node has no schedule.
+func (n *Node) describeBackups() *pb.BackupReport {
+	schedule := n.backups.Load()
+	if schedule == nil {
+		return nil
+	}
+	config, status := n.config.Backups, schedule.Status()
+	report := &pb.BackupReport{
+		To: config.To, IntervalSeconds: int64(config.Interval.Seconds()), Keep: int32(config.Keep), Failing: status.Failing,
+	}
+	if !status.Last.IsZero() {
+		report.LastAt = status.Last.UnixMilli()
+	}
+	return report
+}
+
+func (n *Node) reportBackups(r metrics.Report) {
 	var status backups.Status
 	var interval time.Duration
-	if schedule != nil {
+	if schedule := n.backups.Load(); schedule != nil {
 		status = schedule.Status()
 		interval = n.config.Backups.Interval
 	}

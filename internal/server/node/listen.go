@@ -21,8 +21,8 @@ type ports struct {
 
 	clusterAddr string
 	gossipAddr  netip.AddrPort
-	// httpURL and apiURL work from this host, and publicURL is the best guess for others.
-	httpURL, apiURL, publicURL string
+	// httpURL and apiURL work from this host, and the public ones are the best guesses for others.
+	httpURL, apiURL, publicURL, publicAPIURL string
 }
 
 // listen binds every port, before anything is written, so that a clash leaves no trace.
@@ -77,7 +77,10 @@ func listen(config Config, secured *certs.Set) (p *ports, err error) {
 
 	p.httpURL = urlOf(p.http, secured, "127.0.0.1", config.AdvertiseHost)
 	p.publicURL = urlOf(p.http, secured, cmp.Or(config.AdvertiseHost, clusterIP.String()), config.AdvertiseHost)
-	if p.apiURL = p.httpURL; p.api != nil {
+	p.apiURL = p.httpURL
+	p.publicAPIURL = p.publicURL
+	if p.api != nil {
+		p.publicAPIURL = urlOf(p.api, secured, cmp.Or(config.AdvertiseHost, clusterIP.String()), config.AdvertiseHost)
 		p.apiURL = urlOf(p.api, secured, "127.0.0.1", config.AdvertiseHost)
 	}
 	return p, nil

@@ -27,7 +27,7 @@ func (n *Node) report(r metrics.Report, parts handlers) {
 	n.reportEvents(r, parts.events)
 	n.reportLinks(r, parts)
 	n.reportJobs(r)
-	n.reportBackups(r, parts.backups)
+	n.reportBackups(r)
 	n.reportDisk(r)
 	n.reportCertificates(r)
 	n.reportRaft(r)

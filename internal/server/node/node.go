@@ -19,6 +19,7 @@ import (
 	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/observe/linelog"
+	"github.com/skifflinks/skiff/internal/server/backups"
 	"github.com/skifflinks/skiff/internal/server/certs"
 	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/internal/storage/datadir"
@@ -61,6 +62,8 @@ type Node struct {
 	workers  sync.WaitGroup
 	// closers undo the steps of Start, and run in reverse.
 	closers []func() error
+	// backups holds nil until the node has started a schedule.
+	backups atomic.Pointer[backups.Schedule]
 }
 
 // Start returns when the node serves the links that it holds, which needs no
@@ -129,6 +132,7 @@ func (n *Node) start() (err error) {
 		Join: config.Join, BootstrapExpect: config.BootstrapExpect, Replica: config.ReadReplica, Replace: config.Replace, Seed: seed,
 		ElectionTimeout: config.ElectionTimeout, LogBytes: config.LogSize, MinFreeDisk: config.MinFreeDisk, Now: config.Now, Log: n.log,
 		Admission: n.admission, CheckInterval: config.CheckInterval, MendLimit: config.MendLimit,
+		URL: n.ports.publicAPIURL, Backups: n.describeBackups,
 	})
 	if err != nil {
 		return err

@@ -49,6 +49,8 @@ const (
 	ClicksSummed Feature = 2
 	// ClashesExplained has the refusal of an imported code say how the link that has it differs.
 	ClashesExplained Feature = 2
+	// EntriesNamed has the audit trail name every entry that an admin blocks or unblocks.
+	EntriesNamed Feature = 2
 )
 
 // In reports whether a cluster with these settings has the feature.

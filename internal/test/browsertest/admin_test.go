@@ -1,7 +1,9 @@
 package browsertest
 
 import (
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -77,7 +79,6 @@ func testInvitation(t *testing.T, s *site) {
 	admin.press("Remove dana@example.com")
 	admin.press("Remove")
 	admin.count("tbody tr", 1)
-	colleague.await("location.hash = '#/links?tag=any'")
 	colleague.see("Your session has ended")
 
 	admin.press("Edit")
@@ -100,7 +101,7 @@ func testDomainsAndBlocklist(t *testing.T, s *site) {
 	b.press("Add a domain")
 	b.fill("Address", "http://"+other)
 	b.enter()
-	b.seeIn("tbody", other)
+	b.seeIn("h1", other)
 
 	b.goTo("#/links")
 	b.fill("Long link", "https://phish.test/login")
@@ -141,13 +142,16 @@ func testOwnership(t *testing.T, s *site) {
 	b.goTo("#/domains")
 	b.press("Add a domain")
 	b.fill("Address", "http://"+internal)
+	b.enter()
 	b.fill("Accounts that may create", "events")
 	b.fill("Networks that may follow", "10.0.0.0/8, office")
 	b.enter()
-	b.seeIn("dialog", "is not an address")
+	b.seeError("Networks that may follow", "is not an address")
 	b.inspect("domain")
 	b.fill("Networks that may follow", "10.0.0.0/8")
 	b.enter()
+	b.seeToast("Saved")
+	b.press("Domains")
 	b.seeIn("tbody", "10.0.0.0/8")
 
 	b.goTo("#/accounts/events")
@@ -161,9 +165,9 @@ func testOwnership(t *testing.T, s *site) {
 	b.await("[...document.querySelector('.create [name=domain]').options].some(({value}) => value === %s)", host)
 	b.await("![...document.querySelector('.create [name=domain]').options].some(({value}) => value === %s)", internal)
 
-	for page, button := range map[string]string{"#/links?tag=party": "Move this tag’s links", "#/links/fair": "Move"} {
+	for _, page := range []string{"#/tags/party", "#/links/fair"} {
 		b.goTo(page)
-		b.press(button)
+		b.press("Move")
 		b.choose("To the account", "events")
 		b.press("Move")
 		b.count("dialog", 0)
@@ -172,48 +176,49 @@ func testOwnership(t *testing.T, s *site) {
 	team.count(".links li", 2)
 
 	s.call(t, "PATCH", "/v1/accounts/events", `{"default_domain": null}`)
-	b.goTo("#/domains")
-	b.press("Remove " + internal)
+	b.goTo("#/domains/" + internal)
+	b.press("Remove")
+	b.seeIn("dialog", "only if it never had a link")
 	b.press("Remove")
 	b.seeToast("Removed " + internal)
 }
 
-func testOutage(t *testing.T, s *site) {
-	s.create(t, link.Draft{Alias: "steady"})
-	s.create(t, link.Draft{Alias: "paused"})
-	b := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
-	overview := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
-	reader := s.open(t, http.StatusServiceUnavailable).signIn(testbed.AdminKey)
-	overview.goTo("#/cluster")
-	overview.see("All 3 nodes are healthy", "Leader")
-
-	leader, err := s.cluster.Leader()
-	check(t, err)
-	others := s.cluster.Others(s.follower)
-	if others[0] == leader {
-		others[0], others[1] = others[1], others[0]
-	}
-	others[0].Kill()
-	b.press("Disable " + host + "/paused")
-	b.see("not yet confirmed by " + others[0].Name)
-	b.press("Dismiss")
-
-	others[1].Kill()
-	reader.await("probe.goTo('#/accounts')")
-	b.fill("Long link", s.destination+"/after-the-storm")
+func testOperator(t *testing.T, s *site) {
+	b := s.open(t).signInAt("#/settings", testbed.AdminKey)
+	b.fill("Reserved words", "press, jobs")
+	s.call(t, "PATCH", "/v1/settings", `{"audit_retention_days": 400}`)
+	b.refresh()
+	b.await("probe.field('Days of audit trail').value === '400' && probe.field('Reserved words').value === 'press, jobs'")
+	s.call(t, "PATCH", "/v1/settings", `{"audit_retention_days": 500}`)
 	b.enter()
-	b.seeIn(".banner", "The cluster cannot take writes now; your links still work")
-	overview.see("The cluster cannot take writes now", "Unreachable")
-	reader.see("This could not be loaded")
-	b.inspect("outage")
-	overview.inspect("cluster-down")
-	check(t, testbed.Follow(s.follower.URL(), "steady", s.destination+"/steady"))
+	b.seeToast("Saved")
+	settings := s.call(t, "GET", "/v1/settings", "").Body
+	if !strings.Contains(settings, `"jobs"`) || !strings.Contains(settings, `"audit_retention_days":500`) {
+		t.Errorf("the settings are %s", settings)
+	}
+	s.call(t, "PATCH", "/v1/settings", `{"reserved_words": null, "audit_retention_days": null}`)
 
-	check(t, s.cluster.StartAll())
-	check(t, s.cluster.Settle())
-	b.count(".banner:empty", 1)
-	reader.see("An account is a team")
-	b.press("Shorten")
-	b.seeIn(".result", "/after-the-storm")
-	equal(t, "the number of links", strings.Count(s.call(t, "GET", "/v1/links?q=after-the-storm", "").Body, `"short_url"`), 1)
+	b.press("Backups")
+	b.see("No backups are scheduled")
+	if backup := b.download("Download a backup", "*.backup"); len(backup) < 1000 {
+		t.Errorf("the backup has %d bytes", len(backup))
+	}
+
+	list := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "listed.test\n") }))
+	defer list.Close()
+	s.create(t, link.Draft{Alias: "listed", LongURL: "https://listed.test/"})
+	b.press("Blocklist")
+	b.press("Follow a feed")
+	b.fill("Name", "malware")
+	b.fill("URL", list.URL)
+	b.fill("Most links that an update may stop", "0")
+	b.enter()
+	b.press("Review malware")
+	b.seeIn("dialog", "It would stop 1 working link")
+	b.press("Accept")
+	b.seeIn(".entries", "listed.test")
+	b.inspect("feeds")
+	b.press("Remove malware")
+	b.press("Remove")
+	b.seeNo("listed.test")
 }

@@ -21,6 +21,8 @@ func testJourney(t *testing.T, s *site) {
 	b.enter()
 	b.see("No links yet")
 	b.await("document.activeElement === probe.field('Long link') && document.cookie === ''")
+	b.await("[...document.querySelectorAll('main :is(input, select, button)')].filter(control => control.checkVisibility()).length === 2")
+	b.inspect("newcomer")
 
 	b.fill("Long link", s.destination+"/menu")
 	b.enter()
@@ -142,12 +144,7 @@ func testOptions(t *testing.T, s *site) {
 
 func testLostAnswer(t *testing.T, s *site) {
 	b := s.open(t).signIn(testbed.AdminKey)
-	b.await(`(real => window.fetch = async (path, request) => {
-		const answer = await real(path, request);
-		if (request.method !== "POST") return answer;
-		window.fetch = real;
-		throw new TypeError("the connection was lost");
-	})(fetch.bind(window))`)
+	b.await("probe.loseAnswer()")
 	b.fill("Long link", s.destination+"/only-once")
 	b.enter()
 	b.see("may or may not have been saved")
@@ -165,7 +162,7 @@ func testList(t *testing.T, s *site) {
 	s.call(t, "PATCH", "/v1/links/poster-17", `{"disabled": true}`)
 	b := s.open(t).signIn(testbed.AdminKey)
 	b.press("posters")
-	b.await("probe.button('Stop filtering by the tag posters')")
+	b.await("probe.field('Filter by tag').value === 'posters'")
 	b.press("Show more")
 	b.count(".links li", len(drafts))
 	b.fill("Search links", "POSTER-1")

@@ -1,12 +1,14 @@
 package browsertest
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,17 +24,45 @@ var screenshots = flag.String("screenshots", "", "save a picture of every page, 
 // inspect checks the page on a desktop and on a narrow phone.
 func (b *tab) inspect(name string) {
 	b.t.Helper()
+	// Only contrast depends on the theme.
 	for _, screen := range []struct {
 		name          string
 		width, height int64
-	}{{"phone", 360, 740}, {"desktop", 1200, 760}} {
+		theme, rules  string
+	}{{"phone", 360, 740, "dark", "runOnly: ['color-contrast']"}, {"desktop", 1200, 760, "light", ""}} {
 		b.do(chromedp.EmulateViewport(screen.width, screen.height))
 		equal(b.t, fmt.Sprintf("the list of flaws of %s on a %s", name, screen.name), b.read("JSON.stringify(probe.flaws())"), "[]")
+		b.setTheme(screen.theme)
+		if found := b.audit(screen.rules); found != "[]" {
+			b.t.Errorf("axe-core finds on %s in the %s theme: %s", name, screen.theme, found)
+		}
 		if *screenshots != "" {
 			b.photograph(name+"-"+screen.name, "dark")
 			b.photograph(name+"-"+screen.name, "light")
 		}
 	}
+}
+
+var axeSource = sync.OnceValues(func() ([]byte, error) {
+	return os.ReadFile(filepath.Join(webTools, "node_modules", "axe-core", "axe.min.js"))
+})
+
+// audit lists what axe-core takes for serious or critical. Without axe-core it lists nothing, unless a browser was named.
+func (b *tab) audit(options string) string {
+	b.t.Helper()
+	source, err := axeSource()
+	if err != nil && os.Getenv("SKIFF_TEST_BROWSER") == "" {
+		b.t.Log("skipped axe-core: run make lint-web, which installs it")
+		return "[]"
+	}
+	check(b.t, err)
+	if b.read("typeof axe") == "undefined" {
+		_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](string(source)+"; true"))
+		check(b.t, err)
+	}
+	return b.read(`axe.run({preload: false, iframes: false, resultTypes: ["violations"], ` + options + `}).then(({violations}) => JSON.stringify(
+		violations.filter(({impact}) => impact === "serious" || impact === "critical")
+			.map(({id, nodes: [first]}) => [id, first.html, first.any[0]?.message])))`)
 }
 
 // setTheme also stops animations, which are costly to draw without a GPU.
@@ -117,10 +147,11 @@ func testLooks(t *testing.T, s *site) {
 	b.see("Take it down")
 	b.inspect("takedown")
 	for _, page := range []string{
-		"statistics", "accounts", "accounts/studio", "domains", "blocklist", "audit", "cluster", "links?q=kraken", "links/unknown", "nowhere",
+		"", "accounts", "accounts/studio", "domains", "blocklist", "audit", "cluster", "backups", "settings",
+		"links?q=kraken", "links/unknown", "nowhere",
 	} {
 		b.goTo("#/" + page)
-		b.inspect(strings.NewReplacer("/", "-", "?q=", "-").Replace(page))
+		b.inspect(cmp.Or(strings.NewReplacer("/", "-", "?q=", "-").Replace(page), "overview"))
 	}
 
 	s.create(t, link.Draft{Alias: "locked", Password: "open sesame"})

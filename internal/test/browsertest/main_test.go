@@ -31,11 +31,9 @@ const (
 // The cluster and the browser are slow to start, so the tests share them. Each has its own cookies and links.
 func TestConsole(t *testing.T) {
 	s := startSite(t, nil, "--webhook-networks", "127.0.0.1")
-	for _, test := range []struct {
-		name string
-		run  func(*testing.T, *site)
-	}{
+	s.runAll(t, []siteTest{
 		{"a link from sign-in to sign-out", testJourney},
+		{"the only admin key", testOnlyAdminKey}, // before any test makes another
 		{"options, refusals and edits", testOptions},
 		{"a lost answer", testLostAnswer},
 		{"the list", testList},
@@ -51,8 +49,26 @@ func TestConsole(t *testing.T) {
 		{"a campaign, its tag and a webhook", testCampaign},
 		{"the cookie", testCookie},
 		{"every page fits and is labelled", testLooks},
+		{"the overview", testOverview},
+		{"many links at once", testManyLinks},
+		{"campaign parameters and the bookmarklet", testTools},
+		{"settings, feeds and backups", testOperator},
+		{"a second click", testSecondClicks},
+		{"what is no longer true", testTruth},
+		{"the user's place and work", testPlace},
+		{"finding things", testFinding},
+		{"words and warnings", testWords},
 		{"an outage", testOutage}, // last, since it kills nodes
-	} {
+	})
+}
+
+type siteTest struct {
+	name string
+	run  func(*testing.T, *site)
+}
+
+func (s *site) runAll(t *testing.T, tests []siteTest) {
+	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) { test.run(t, s) })
 	}
 }
@@ -160,6 +176,37 @@ func (s *site) key(t *testing.T, account, request string) (made link.Key) {
 	t.Helper()
 	check(t, json.Unmarshal([]byte(s.call(t, "POST", "/v1/accounts/"+account+"/keys", request).Body), &made))
 	return made
+}
+
+// team makes an account, and returns a manager's key of it.
+func (s *site) team(t *testing.T, name string) string {
+	t.Helper()
+	s.call(t, "POST", "/v1/accounts", `{"name": `+toJSON(name)+`}`)
+	return s.key(t, name, `{"role": "manager"}`).Secret
+}
+
+// give makes links in an account, which lead to their codes on the destination.
+func (s *site) give(t *testing.T, account string, records ...link.Record) {
+	t.Helper()
+	for i := range records {
+		records[i].Account = account
+		records[i].LongURL = cmp.Or(records[i].LongURL, s.destination+"/"+records[i].Code)
+	}
+	s.call(t, "POST", "/v1/import", `{"records": `+toJSON(records)+`}`)
+}
+
+func (s *site) link(t *testing.T, code string) link.Link {
+	t.Helper()
+	return s.call(t, "GET", "/v1/links/"+code, "").Link()
+}
+
+// numbered returns so many texts, each with its number in the place of the format's verb.
+func numbered(format string, count int) []string {
+	texts := make([]string, count)
+	for i := range texts {
+		texts[i] = fmt.Sprintf(format, i)
+	}
+	return texts
 }
 
 // visit requests a code as a person would, and returns the status.

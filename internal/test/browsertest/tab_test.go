@@ -34,12 +34,25 @@ type tab struct {
 	origin string
 	// refusals are the statuses that the test provokes, which the browser logs as errors.
 	refusals []int
+	// losesItsNode says that the test stops the node which serves the tab.
+	losesItsNode bool
 }
 
 // open returns a tab whose test fails if the browser logs any other error.
 func (s *site) open(t *testing.T, refusals ...int) *tab {
-	ctx, closeTab := chromedp.NewContext(s.browser, chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true))
-	b := &tab{t: t, ctx: ctx, origin: s.follower.URL(), refusals: refusals}
+	return (&tab{t: t, origin: s.follower.URL(), refusals: refusals}).start(s.browser, chromedp.WithNewBrowserContext())
+}
+
+// another returns a second tab with the same cookies.
+func (b *tab) another() *tab {
+	cookies := chromedp.WithExistingBrowserContext(chromedp.FromContext(b.ctx).BrowserContextID)
+	return (&tab{t: b.t, origin: b.origin, refusals: b.refusals}).start(b.ctx, cookies)
+}
+
+func (b *tab) start(parent context.Context, cookies chromedp.ContextOption) *tab {
+	ctx, closeTab := chromedp.NewContext(parent, cookies, chromedp.WithNewWindow(true))
+	t := b.t
+	b.ctx = ctx
 	messages := chromedp.Console(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -68,6 +81,9 @@ func (s *site) open(t *testing.T, refusals ...int) *tab {
 func (b *tab) provoked(message chromedp.ConsoleMessage) bool {
 	// The identity provider's own pages ask for a font, whose host does not resolve here.
 	if strings.HasPrefix(message.URL, "https://fonts.googleapis.com/") {
+		return true
+	}
+	if b.losesItsNode && strings.Contains(message.Text, "net::ERR_") {
 		return true
 	}
 	return message.Source == "network" && slices.ContainsFunc(b.refusals, func(status int) bool {
@@ -115,7 +131,12 @@ func (b *tab) navigate(url string) {
 
 func (b *tab) signIn(key string) *tab {
 	b.t.Helper()
-	b.navigate(b.origin + console.Path)
+	return b.signInAt("#/links", key)
+}
+
+func (b *tab) signInAt(address, key string) *tab {
+	b.t.Helper()
+	b.navigate(b.origin + console.Path + address)
 	b.fill("API key", key)
 	b.enter()
 	b.await("probe.settled()")
@@ -136,6 +157,16 @@ func (b *tab) see(texts ...string) {
 	}
 }
 
+func (b *tab) seeNo(text string) {
+	b.t.Helper()
+	b.await("!document.body.innerText.includes(%s)", text)
+}
+
+func (b *tab) back() {
+	b.t.Helper()
+	b.await("new Promise(done => (addEventListener('hashchange', () => done(true)), history.back()))")
+}
+
 func (b *tab) seeToast(text string) {
 	b.t.Helper()
 	b.await("probe.toasts.includes(%s)", text)
@@ -154,6 +185,7 @@ func (b *tab) count(selector string, want int) {
 
 func (b *tab) enter() {
 	b.t.Helper()
+	b.await("probe.otherKey()")
 	b.do(chromedp.KeyEvent("\r"))
 }
 
@@ -227,4 +259,37 @@ func (b *tab) seeCopied(text string) {
 	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Commands: []string{"paste"}})
 	check(b.t, err)
 	b.await("probe.field('Long link').value === %s", text)
+}
+
+// undo takes back what the newest message tells of.
+func (b *tab) undo() {
+	b.t.Helper()
+	b.await("probe.focus([...document.querySelectorAll('.toast button')].findLast(button => button.textContent === 'Undo'))")
+	b.await("(probe.toasts.length = 0, true)")
+	b.enter()
+	b.seeToast("Undone")
+}
+
+type tabTest struct {
+	name string
+	run  func(*testing.T)
+}
+
+// runAll runs tests that share the tab, since a new one is slow to sign in.
+func (b *tab) runAll(tests []tabTest) {
+	parent := b.t
+	defer func() { b.t = parent }()
+	for _, test := range tests {
+		parent.Run(test.name, func(t *testing.T) {
+			b.t = t
+			b.await("(document.querySelector('.toasts').replaceChildren(), probe.toasts.length = 0, true)")
+			test.run(t)
+		})
+	}
+}
+
+// refresh has the page load all that it shows, as it does when its tab comes back into view.
+func (b *tab) refresh() {
+	b.t.Helper()
+	b.await("document.dispatchEvent(new Event('visibilitychange'))")
 }

@@ -96,6 +96,10 @@ func (i *Import) warnOfSurvey() {
 		i.warnings.addf("Links that expired over a year ago keep only their codes, which answer 410, and lose their destinations and clicks. "+
 			"The file has %d, the first on line %d. To keep one whole, clear its expiry and mark it as disabled.", found.longExpired, found.firstLongExpired)
 	}
+	if found.doubles > 0 {
+		i.warnings.addf("Rows without a code that repeat an earlier row's destination and title each get a link of their own. The file has %d.",
+			found.doubles)
+	}
 	if found.isOutOfOrder && found.product != skiff && !i.sorts() {
 		i.warnings.addf("Lists will show these links in the order of the file. To have them by date, sort the file with the oldest first.")
 	}

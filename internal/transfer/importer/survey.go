@@ -18,7 +18,7 @@ import (
 const maxAccounts = 10_000
 
 // survey is what must be known of a whole file before its first row is imported.
-// Its memory is eight bytes a row, and as much again for a row that names its host.
+// Its memory is eight bytes a row, and as much again for a row that names its host or has no code.
 type survey struct {
 	rows int
 	// product wrote the first row that any did.
@@ -30,6 +30,8 @@ type survey struct {
 	hasShortURLs bool
 	// repeated holds the keys that more than one link has.
 	repeated hashes
+	// doubles counts the rows without a code that say what an earlier one does.
+	doubles int
 	// visited holds the codes on hosts that can be owned.
 	visited hashes
 
@@ -56,7 +58,7 @@ func (h hashes) has(hash uint64) bool {
 
 func takeSurvey(ctx context.Context, file source, dates *calendar) (*survey, error) {
 	s := &survey{origins: map[origin]bool{}, accounts: map[string]bool{}, seed: maphash.MakeSeed()}
-	var keys hashes
+	var keys, withoutCode hashes
 	err := file.each(func(e *entry) error {
 		next := understand(e, dates)
 		if s.rows++; s.product == nil {
@@ -71,7 +73,11 @@ func takeSurvey(ctx context.Context, file source, dates *calendar) (*survey, err
 			}
 			s.noteDates(l)
 			s.forwardsPaths = s.forwardsPaths || l.record.ForwardPath
-			keys = append(keys, s.key(next, &l.record))
+			key := s.key(next, &l.record)
+			keys = append(keys, key)
+			if l.record.Code == "" && l.record.ImportID == "" {
+				withoutCode = append(withoutCode, key)
+			}
 			s.origins[l.origin] = s.origins[l.origin] || l.record.Code != ""
 			if l.origin.host != "" && !isShared(l.origin.host) {
 				s.visited = append(s.visited, maphash.String(s.seed, l.record.Code))
@@ -85,6 +91,8 @@ func takeSurvey(ctx context.Context, file source, dates *calendar) (*survey, err
 		}
 		return ctx.Err()
 	})
+	slices.Sort(withoutCode)
+	s.doubles = len(withoutCode) - len(slices.Compact(withoutCode))
 	slices.Sort(keys)
 	slices.Sort(s.visited)
 	for i := 1; i < len(keys); i++ {

@@ -126,7 +126,11 @@ type Node struct {
 	Version        string                 `protobuf:"bytes,9,opt,name=version,proto3" json:"version,omitempty"`
 	MaxFormatLevel uint32                 `protobuf:"varint,10,opt,name=max_format_level,json=maxFormatLevel,proto3" json:"max_format_level,omitempty"`
 	// What is wrong with a node that is not healthy, and what to do.
-	Problem       string `protobuf:"bytes,11,opt,name=problem,proto3" json:"problem,omitempty"`
+	Problem string `protobuf:"bytes,11,opt,name=problem,proto3" json:"problem,omitempty"`
+	// Where the node serves the API and the console. Empty if it does not answer.
+	Url string `protobuf:"bytes,12,opt,name=url,proto3" json:"url,omitempty"`
+	// Unset if the node has no schedule of backups, or does not answer.
+	Backups       *BackupSchedule `protobuf:"bytes,13,opt,name=backups,proto3" json:"backups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -238,6 +242,99 @@ func (x *Node) GetProblem() string {
 	return ""
 }
 
+func (x *Node) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Node) GetBackups() *BackupSchedule {
+	if x != nil {
+		return x.Backups
+	}
+	return nil
+}
+
+// BackupSchedule is a node's plan for backups, and what it knows of them.
+type BackupSchedule struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	To              string                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"`
+	IntervalSeconds int64                  `protobuf:"varint,2,opt,name=interval_seconds,json=intervalSeconds,proto3" json:"interval_seconds,omitempty"`
+	Keep            int32                  `protobuf:"varint,3,opt,name=keep,proto3" json:"keep,omitempty"`
+	// When the newest backup that was read back began.
+	LastAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=last_at,json=lastAt,proto3" json:"last_at,omitempty"`
+	// The node's latest work on backups failed.
+	Failing       bool `protobuf:"varint,5,opt,name=failing,proto3" json:"failing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupSchedule) Reset() {
+	*x = BackupSchedule{}
+	mi := &file_skiff_v1_admin_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupSchedule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupSchedule) ProtoMessage() {}
+
+func (x *BackupSchedule) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_admin_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupSchedule.ProtoReflect.Descriptor instead.
+func (*BackupSchedule) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *BackupSchedule) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *BackupSchedule) GetIntervalSeconds() int64 {
+	if x != nil {
+		return x.IntervalSeconds
+	}
+	return 0
+}
+
+func (x *BackupSchedule) GetKeep() int32 {
+	if x != nil {
+		return x.Keep
+	}
+	return 0
+}
+
+func (x *BackupSchedule) GetLastAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastAt
+	}
+	return nil
+}
+
+func (x *BackupSchedule) GetFailing() bool {
+	if x != nil {
+		return x.Failing
+	}
+	return false
+}
+
 // NodeHash is one node's part of a verification.
 type NodeHash struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -253,7 +350,7 @@ type NodeHash struct {
 
 func (x *NodeHash) Reset() {
 	*x = NodeHash{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[2]
+	mi := &file_skiff_v1_admin_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -265,7 +362,7 @@ func (x *NodeHash) String() string {
 func (*NodeHash) ProtoMessage() {}
 
 func (x *NodeHash) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[2]
+	mi := &file_skiff_v1_admin_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -278,7 +375,7 @@ func (x *NodeHash) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeHash.ProtoReflect.Descriptor instead.
 func (*NodeHash) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{2}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *NodeHash) GetName() string {
@@ -324,7 +421,7 @@ type GetClusterRequest struct {
 
 func (x *GetClusterRequest) Reset() {
 	*x = GetClusterRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[3]
+	mi := &file_skiff_v1_admin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -336,7 +433,7 @@ func (x *GetClusterRequest) String() string {
 func (*GetClusterRequest) ProtoMessage() {}
 
 func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[3]
+	mi := &file_skiff_v1_admin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -349,7 +446,7 @@ func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterRequest.ProtoReflect.Descriptor instead.
 func (*GetClusterRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{3}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{4}
 }
 
 type GetClusterResponse struct {
@@ -361,7 +458,7 @@ type GetClusterResponse struct {
 
 func (x *GetClusterResponse) Reset() {
 	*x = GetClusterResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[4]
+	mi := &file_skiff_v1_admin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +470,7 @@ func (x *GetClusterResponse) String() string {
 func (*GetClusterResponse) ProtoMessage() {}
 
 func (x *GetClusterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[4]
+	mi := &file_skiff_v1_admin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,7 +483,7 @@ func (x *GetClusterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterResponse.ProtoReflect.Descriptor instead.
 func (*GetClusterResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{4}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetClusterResponse) GetCluster() *Cluster {
@@ -404,7 +501,7 @@ type VerifyClusterRequest struct {
 
 func (x *VerifyClusterRequest) Reset() {
 	*x = VerifyClusterRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[5]
+	mi := &file_skiff_v1_admin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -416,7 +513,7 @@ func (x *VerifyClusterRequest) String() string {
 func (*VerifyClusterRequest) ProtoMessage() {}
 
 func (x *VerifyClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[5]
+	mi := &file_skiff_v1_admin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -429,7 +526,7 @@ func (x *VerifyClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyClusterRequest.ProtoReflect.Descriptor instead.
 func (*VerifyClusterRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{5}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{6}
 }
 
 type VerifyClusterResponse struct {
@@ -444,7 +541,7 @@ type VerifyClusterResponse struct {
 
 func (x *VerifyClusterResponse) Reset() {
 	*x = VerifyClusterResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[6]
+	mi := &file_skiff_v1_admin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -456,7 +553,7 @@ func (x *VerifyClusterResponse) String() string {
 func (*VerifyClusterResponse) ProtoMessage() {}
 
 func (x *VerifyClusterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[6]
+	mi := &file_skiff_v1_admin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -469,7 +566,7 @@ func (x *VerifyClusterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyClusterResponse.ProtoReflect.Descriptor instead.
 func (*VerifyClusterResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{6}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *VerifyClusterResponse) GetIndex() uint64 {
@@ -503,7 +600,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[7]
+	mi := &file_skiff_v1_admin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -515,7 +612,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[7]
+	mi := &file_skiff_v1_admin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -528,7 +625,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{7}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RemoveNodeRequest) GetNode() string {
@@ -547,7 +644,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[8]
+	mi := &file_skiff_v1_admin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +656,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[8]
+	mi := &file_skiff_v1_admin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +669,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{8}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RemoveNodeResponse) GetCluster() *Cluster {
@@ -592,7 +689,7 @@ type TransferLeaderRequest struct {
 
 func (x *TransferLeaderRequest) Reset() {
 	*x = TransferLeaderRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[9]
+	mi := &file_skiff_v1_admin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -604,7 +701,7 @@ func (x *TransferLeaderRequest) String() string {
 func (*TransferLeaderRequest) ProtoMessage() {}
 
 func (x *TransferLeaderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[9]
+	mi := &file_skiff_v1_admin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -617,7 +714,7 @@ func (x *TransferLeaderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferLeaderRequest.ProtoReflect.Descriptor instead.
 func (*TransferLeaderRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *TransferLeaderRequest) GetNode() string {
@@ -636,7 +733,7 @@ type TransferLeaderResponse struct {
 
 func (x *TransferLeaderResponse) Reset() {
 	*x = TransferLeaderResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[10]
+	mi := &file_skiff_v1_admin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +745,7 @@ func (x *TransferLeaderResponse) String() string {
 func (*TransferLeaderResponse) ProtoMessage() {}
 
 func (x *TransferLeaderResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[10]
+	mi := &file_skiff_v1_admin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +758,7 @@ func (x *TransferLeaderResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferLeaderResponse.ProtoReflect.Descriptor instead.
 func (*TransferLeaderResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *TransferLeaderResponse) GetCluster() *Cluster {
@@ -679,7 +776,7 @@ type FinalizeUpgradeRequest struct {
 
 func (x *FinalizeUpgradeRequest) Reset() {
 	*x = FinalizeUpgradeRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[11]
+	mi := &file_skiff_v1_admin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -691,7 +788,7 @@ func (x *FinalizeUpgradeRequest) String() string {
 func (*FinalizeUpgradeRequest) ProtoMessage() {}
 
 func (x *FinalizeUpgradeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[11]
+	mi := &file_skiff_v1_admin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -704,7 +801,7 @@ func (x *FinalizeUpgradeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinalizeUpgradeRequest.ProtoReflect.Descriptor instead.
 func (*FinalizeUpgradeRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{12}
 }
 
 type FinalizeUpgradeResponse struct {
@@ -716,7 +813,7 @@ type FinalizeUpgradeResponse struct {
 
 func (x *FinalizeUpgradeResponse) Reset() {
 	*x = FinalizeUpgradeResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[12]
+	mi := &file_skiff_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -728,7 +825,7 @@ func (x *FinalizeUpgradeResponse) String() string {
 func (*FinalizeUpgradeResponse) ProtoMessage() {}
 
 func (x *FinalizeUpgradeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[12]
+	mi := &file_skiff_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -741,7 +838,7 @@ func (x *FinalizeUpgradeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinalizeUpgradeResponse.ProtoReflect.Descriptor instead.
 func (*FinalizeUpgradeResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *FinalizeUpgradeResponse) GetCluster() *Cluster {
@@ -759,7 +856,7 @@ type UnfreezeAliasesRequest struct {
 
 func (x *UnfreezeAliasesRequest) Reset() {
 	*x = UnfreezeAliasesRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[13]
+	mi := &file_skiff_v1_admin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -771,7 +868,7 @@ func (x *UnfreezeAliasesRequest) String() string {
 func (*UnfreezeAliasesRequest) ProtoMessage() {}
 
 func (x *UnfreezeAliasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[13]
+	mi := &file_skiff_v1_admin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -784,7 +881,7 @@ func (x *UnfreezeAliasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliasesRequest.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliasesRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{14}
 }
 
 type UnfreezeAliasesResponse struct {
@@ -796,7 +893,7 @@ type UnfreezeAliasesResponse struct {
 
 func (x *UnfreezeAliasesResponse) Reset() {
 	*x = UnfreezeAliasesResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[14]
+	mi := &file_skiff_v1_admin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -808,7 +905,7 @@ func (x *UnfreezeAliasesResponse) String() string {
 func (*UnfreezeAliasesResponse) ProtoMessage() {}
 
 func (x *UnfreezeAliasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[14]
+	mi := &file_skiff_v1_admin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -821,7 +918,7 @@ func (x *UnfreezeAliasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnfreezeAliasesResponse.ProtoReflect.Descriptor instead.
 func (*UnfreezeAliasesResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *UnfreezeAliasesResponse) GetCluster() *Cluster {
@@ -839,7 +936,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[15]
+	mi := &file_skiff_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +948,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[15]
+	mi := &file_skiff_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +961,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 type BackupResponse struct {
@@ -877,7 +974,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[16]
+	mi := &file_skiff_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -889,7 +986,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[16]
+	mi := &file_skiff_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -902,7 +999,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -932,7 +1029,7 @@ type Account struct {
 
 func (x *Account) Reset() {
 	*x = Account{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[17]
+	mi := &file_skiff_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1041,7 @@ func (x *Account) String() string {
 func (*Account) ProtoMessage() {}
 
 func (x *Account) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[17]
+	mi := &file_skiff_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1054,7 @@ func (x *Account) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Account.ProtoReflect.Descriptor instead.
 func (*Account) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Account) GetName() string {
@@ -1046,7 +1143,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[18]
+	mi := &file_skiff_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1058,7 +1155,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[18]
+	mi := &file_skiff_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1071,7 +1168,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Key) GetId() string {
@@ -1168,7 +1265,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[19]
+	mi := &file_skiff_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1180,7 +1277,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[19]
+	mi := &file_skiff_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1193,7 +1290,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Settings) GetBaseUrl() string {
@@ -1295,7 +1392,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[20]
+	mi := &file_skiff_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +1404,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[20]
+	mi := &file_skiff_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +1417,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Event) GetTime() *timestamppb.Timestamp {
@@ -1380,7 +1477,7 @@ type CreateAccountRequest struct {
 
 func (x *CreateAccountRequest) Reset() {
 	*x = CreateAccountRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[21]
+	mi := &file_skiff_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1489,7 @@ func (x *CreateAccountRequest) String() string {
 func (*CreateAccountRequest) ProtoMessage() {}
 
 func (x *CreateAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[21]
+	mi := &file_skiff_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1502,7 @@ func (x *CreateAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateAccountRequest.ProtoReflect.Descriptor instead.
 func (*CreateAccountRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CreateAccountRequest) GetName() string {
@@ -1461,7 +1558,7 @@ type CreateAccountResponse struct {
 
 func (x *CreateAccountResponse) Reset() {
 	*x = CreateAccountResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[22]
+	mi := &file_skiff_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1570,7 @@ func (x *CreateAccountResponse) String() string {
 func (*CreateAccountResponse) ProtoMessage() {}
 
 func (x *CreateAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[22]
+	mi := &file_skiff_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1583,7 @@ func (x *CreateAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateAccountResponse.ProtoReflect.Descriptor instead.
 func (*CreateAccountResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *CreateAccountResponse) GetAccount() *Account {
@@ -1512,7 +1609,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[23]
+	mi := &file_skiff_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1524,7 +1621,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[23]
+	mi := &file_skiff_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1537,7 +1634,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetAccountRequest) GetName() string {
@@ -1556,7 +1653,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[24]
+	mi := &file_skiff_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1568,7 +1665,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[24]
+	mi := &file_skiff_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1581,7 +1678,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -1599,7 +1696,7 @@ type ListAccountsRequest struct {
 
 func (x *ListAccountsRequest) Reset() {
 	*x = ListAccountsRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[25]
+	mi := &file_skiff_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1708,7 @@ func (x *ListAccountsRequest) String() string {
 func (*ListAccountsRequest) ProtoMessage() {}
 
 func (x *ListAccountsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[25]
+	mi := &file_skiff_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,7 +1721,7 @@ func (x *ListAccountsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAccountsRequest.ProtoReflect.Descriptor instead.
 func (*ListAccountsRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{25}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 type ListAccountsResponse struct {
@@ -1636,7 +1733,7 @@ type ListAccountsResponse struct {
 
 func (x *ListAccountsResponse) Reset() {
 	*x = ListAccountsResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[26]
+	mi := &file_skiff_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +1745,7 @@ func (x *ListAccountsResponse) String() string {
 func (*ListAccountsResponse) ProtoMessage() {}
 
 func (x *ListAccountsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[26]
+	mi := &file_skiff_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +1758,7 @@ func (x *ListAccountsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAccountsResponse.ProtoReflect.Descriptor instead.
 func (*ListAccountsResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{26}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListAccountsResponse) GetAccounts() []*Account {
@@ -1689,7 +1786,7 @@ type UpdateAccountRequest struct {
 
 func (x *UpdateAccountRequest) Reset() {
 	*x = UpdateAccountRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[27]
+	mi := &file_skiff_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +1798,7 @@ func (x *UpdateAccountRequest) String() string {
 func (*UpdateAccountRequest) ProtoMessage() {}
 
 func (x *UpdateAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[27]
+	mi := &file_skiff_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +1811,7 @@ func (x *UpdateAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateAccountRequest.ProtoReflect.Descriptor instead.
 func (*UpdateAccountRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{27}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *UpdateAccountRequest) GetName() string {
@@ -1784,7 +1881,7 @@ type UpdateAccountResponse struct {
 
 func (x *UpdateAccountResponse) Reset() {
 	*x = UpdateAccountResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[28]
+	mi := &file_skiff_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1796,7 +1893,7 @@ func (x *UpdateAccountResponse) String() string {
 func (*UpdateAccountResponse) ProtoMessage() {}
 
 func (x *UpdateAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[28]
+	mi := &file_skiff_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1809,7 +1906,7 @@ func (x *UpdateAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateAccountResponse.ProtoReflect.Descriptor instead.
 func (*UpdateAccountResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{28}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UpdateAccountResponse) GetAccount() *Account {
@@ -1841,7 +1938,7 @@ type CreateKeyRequest struct {
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[29]
+	mi := &file_skiff_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1853,7 +1950,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[29]
+	mi := &file_skiff_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1866,7 +1963,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{29}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *CreateKeyRequest) GetAccount() string {
@@ -1915,7 +2012,7 @@ type CreateKeyResponse struct {
 
 func (x *CreateKeyResponse) Reset() {
 	*x = CreateKeyResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[30]
+	mi := &file_skiff_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1927,7 +2024,7 @@ func (x *CreateKeyResponse) String() string {
 func (*CreateKeyResponse) ProtoMessage() {}
 
 func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[30]
+	mi := &file_skiff_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1940,7 +2037,7 @@ func (x *CreateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyResponse.ProtoReflect.Descriptor instead.
 func (*CreateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{30}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *CreateKeyResponse) GetKey() *Key {
@@ -1966,7 +2063,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[31]
+	mi := &file_skiff_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1978,7 +2075,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[31]
+	mi := &file_skiff_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1991,7 +2088,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{31}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListKeysRequest) GetAccount() string {
@@ -2010,7 +2107,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[32]
+	mi := &file_skiff_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2022,7 +2119,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[32]
+	mi := &file_skiff_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2035,7 +2132,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{32}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListKeysResponse) GetKeys() []*Key {
@@ -2055,7 +2152,7 @@ type RevokeKeyRequest struct {
 
 func (x *RevokeKeyRequest) Reset() {
 	*x = RevokeKeyRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[33]
+	mi := &file_skiff_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2067,7 +2164,7 @@ func (x *RevokeKeyRequest) String() string {
 func (*RevokeKeyRequest) ProtoMessage() {}
 
 func (x *RevokeKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[33]
+	mi := &file_skiff_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2080,7 +2177,7 @@ func (x *RevokeKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKeyRequest.ProtoReflect.Descriptor instead.
 func (*RevokeKeyRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{33}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *RevokeKeyRequest) GetAccount() string {
@@ -2107,7 +2204,7 @@ type RevokeKeyResponse struct {
 
 func (x *RevokeKeyResponse) Reset() {
 	*x = RevokeKeyResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[34]
+	mi := &file_skiff_v1_admin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2119,7 +2216,7 @@ func (x *RevokeKeyResponse) String() string {
 func (*RevokeKeyResponse) ProtoMessage() {}
 
 func (x *RevokeKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[34]
+	mi := &file_skiff_v1_admin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2229,7 @@ func (x *RevokeKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKeyResponse.ProtoReflect.Descriptor instead.
 func (*RevokeKeyResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{34}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *RevokeKeyResponse) GetUnconfirmedNodes() []string {
@@ -2151,7 +2248,7 @@ type AddToBlocklistRequest struct {
 
 func (x *AddToBlocklistRequest) Reset() {
 	*x = AddToBlocklistRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[35]
+	mi := &file_skiff_v1_admin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2163,7 +2260,7 @@ func (x *AddToBlocklistRequest) String() string {
 func (*AddToBlocklistRequest) ProtoMessage() {}
 
 func (x *AddToBlocklistRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[35]
+	mi := &file_skiff_v1_admin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2176,7 +2273,7 @@ func (x *AddToBlocklistRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddToBlocklistRequest.ProtoReflect.Descriptor instead.
 func (*AddToBlocklistRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{35}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AddToBlocklistRequest) GetEntries() []string {
@@ -2197,7 +2294,7 @@ type AddToBlocklistResponse struct {
 
 func (x *AddToBlocklistResponse) Reset() {
 	*x = AddToBlocklistResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[36]
+	mi := &file_skiff_v1_admin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2209,7 +2306,7 @@ func (x *AddToBlocklistResponse) String() string {
 func (*AddToBlocklistResponse) ProtoMessage() {}
 
 func (x *AddToBlocklistResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[36]
+	mi := &file_skiff_v1_admin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2222,7 +2319,7 @@ func (x *AddToBlocklistResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddToBlocklistResponse.ProtoReflect.Descriptor instead.
 func (*AddToBlocklistResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{36}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *AddToBlocklistResponse) GetChanged() int32 {
@@ -2248,7 +2345,7 @@ type RemoveFromBlocklistRequest struct {
 
 func (x *RemoveFromBlocklistRequest) Reset() {
 	*x = RemoveFromBlocklistRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[37]
+	mi := &file_skiff_v1_admin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2260,7 +2357,7 @@ func (x *RemoveFromBlocklistRequest) String() string {
 func (*RemoveFromBlocklistRequest) ProtoMessage() {}
 
 func (x *RemoveFromBlocklistRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[37]
+	mi := &file_skiff_v1_admin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2273,7 +2370,7 @@ func (x *RemoveFromBlocklistRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveFromBlocklistRequest.ProtoReflect.Descriptor instead.
 func (*RemoveFromBlocklistRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{37}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RemoveFromBlocklistRequest) GetEntries() []string {
@@ -2294,7 +2391,7 @@ type RemoveFromBlocklistResponse struct {
 
 func (x *RemoveFromBlocklistResponse) Reset() {
 	*x = RemoveFromBlocklistResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[38]
+	mi := &file_skiff_v1_admin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2306,7 +2403,7 @@ func (x *RemoveFromBlocklistResponse) String() string {
 func (*RemoveFromBlocklistResponse) ProtoMessage() {}
 
 func (x *RemoveFromBlocklistResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[38]
+	mi := &file_skiff_v1_admin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2319,7 +2416,7 @@ func (x *RemoveFromBlocklistResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveFromBlocklistResponse.ProtoReflect.Descriptor instead.
 func (*RemoveFromBlocklistResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{38}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RemoveFromBlocklistResponse) GetChanged() int32 {
@@ -2350,7 +2447,7 @@ type ListBlocklistRequest struct {
 
 func (x *ListBlocklistRequest) Reset() {
 	*x = ListBlocklistRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[39]
+	mi := &file_skiff_v1_admin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2362,7 +2459,7 @@ func (x *ListBlocklistRequest) String() string {
 func (*ListBlocklistRequest) ProtoMessage() {}
 
 func (x *ListBlocklistRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[39]
+	mi := &file_skiff_v1_admin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2375,7 +2472,7 @@ func (x *ListBlocklistRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBlocklistRequest.ProtoReflect.Descriptor instead.
 func (*ListBlocklistRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{39}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ListBlocklistRequest) GetCursor() string {
@@ -2410,7 +2507,7 @@ type ListBlocklistResponse struct {
 
 func (x *ListBlocklistResponse) Reset() {
 	*x = ListBlocklistResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[40]
+	mi := &file_skiff_v1_admin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2422,7 +2519,7 @@ func (x *ListBlocklistResponse) String() string {
 func (*ListBlocklistResponse) ProtoMessage() {}
 
 func (x *ListBlocklistResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[40]
+	mi := &file_skiff_v1_admin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2435,7 +2532,7 @@ func (x *ListBlocklistResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBlocklistResponse.ProtoReflect.Descriptor instead.
 func (*ListBlocklistResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{40}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ListBlocklistResponse) GetEntries() []string {
@@ -2460,7 +2557,7 @@ type GetSettingsRequest struct {
 
 func (x *GetSettingsRequest) Reset() {
 	*x = GetSettingsRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[41]
+	mi := &file_skiff_v1_admin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2472,7 +2569,7 @@ func (x *GetSettingsRequest) String() string {
 func (*GetSettingsRequest) ProtoMessage() {}
 
 func (x *GetSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[41]
+	mi := &file_skiff_v1_admin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2485,7 +2582,7 @@ func (x *GetSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSettingsRequest.ProtoReflect.Descriptor instead.
 func (*GetSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{41}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{42}
 }
 
 type GetSettingsResponse struct {
@@ -2497,7 +2594,7 @@ type GetSettingsResponse struct {
 
 func (x *GetSettingsResponse) Reset() {
 	*x = GetSettingsResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[42]
+	mi := &file_skiff_v1_admin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2509,7 +2606,7 @@ func (x *GetSettingsResponse) String() string {
 func (*GetSettingsResponse) ProtoMessage() {}
 
 func (x *GetSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[42]
+	mi := &file_skiff_v1_admin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2522,7 +2619,7 @@ func (x *GetSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSettingsResponse.ProtoReflect.Descriptor instead.
 func (*GetSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{42}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetSettingsResponse) GetSettings() *Settings {
@@ -2556,7 +2653,7 @@ type UpdateSettingsRequest struct {
 
 func (x *UpdateSettingsRequest) Reset() {
 	*x = UpdateSettingsRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[43]
+	mi := &file_skiff_v1_admin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2568,7 +2665,7 @@ func (x *UpdateSettingsRequest) String() string {
 func (*UpdateSettingsRequest) ProtoMessage() {}
 
 func (x *UpdateSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[43]
+	mi := &file_skiff_v1_admin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2581,7 +2678,7 @@ func (x *UpdateSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSettingsRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{43}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *UpdateSettingsRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
@@ -2679,7 +2776,7 @@ type UpdateSettingsResponse struct {
 
 func (x *UpdateSettingsResponse) Reset() {
 	*x = UpdateSettingsResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[44]
+	mi := &file_skiff_v1_admin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2691,7 +2788,7 @@ func (x *UpdateSettingsResponse) String() string {
 func (*UpdateSettingsResponse) ProtoMessage() {}
 
 func (x *UpdateSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[44]
+	mi := &file_skiff_v1_admin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2704,7 +2801,7 @@ func (x *UpdateSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSettingsResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{44}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *UpdateSettingsResponse) GetSettings() *Settings {
@@ -2728,14 +2825,16 @@ type ListAuditRequest struct {
 	// 50 if unset, and at most 1,000.
 	Limit int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
 	// Only the events that concern this account, of which a page may be empty. A manager gets its own account's.
-	Account       string `protobuf:"bytes,3,opt,name=account,proto3" json:"account,omitempty"`
+	Account string `protobuf:"bytes,3,opt,name=account,proto3" json:"account,omitempty"`
+	// Only the events that have each of these words, in any letter case. A page of a search may be empty.
+	Q             string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[45]
+	mi := &file_skiff_v1_admin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2747,7 +2846,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[45]
+	mi := &file_skiff_v1_admin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2760,7 +2859,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{45}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ListAuditRequest) GetCursor() string {
@@ -2784,6 +2883,13 @@ func (x *ListAuditRequest) GetAccount() string {
 	return ""
 }
 
+func (x *ListAuditRequest) GetQ() string {
+	if x != nil {
+		return x.Q
+	}
+	return ""
+}
+
 type ListAuditResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Events []*Event               `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
@@ -2795,7 +2901,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_skiff_v1_admin_proto_msgTypes[46]
+	mi := &file_skiff_v1_admin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2807,7 +2913,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_skiff_v1_admin_proto_msgTypes[46]
+	mi := &file_skiff_v1_admin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2820,7 +2926,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{46}
+	return file_skiff_v1_admin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ListAuditResponse) GetEvents() []*Event {
@@ -2848,7 +2954,7 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x11failure_tolerance\x18\x03 \x01(\x05R\x10failureTolerance\x12!\n" +
 	"\fformat_level\x18\x04 \x01(\rR\vformatLevel\x12%\n" +
 	"\x0ealiases_frozen\x18\x05 \x01(\bR\raliasesFrozen\x12$\n" +
-	"\x05nodes\x18\x06 \x03(\v2\x0e.skiff.v1.NodeR\x05nodes\"\xca\x02\n" +
+	"\x05nodes\x18\x06 \x03(\v2\x0e.skiff.v1.NodeR\x05nodes\"\x90\x03\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x18\n" +
@@ -2861,7 +2967,15 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\aversion\x18\t \x01(\tR\aversion\x12(\n" +
 	"\x10max_format_level\x18\n" +
 	" \x01(\rR\x0emaxFormatLevel\x12\x18\n" +
-	"\aproblem\x18\v \x01(\tR\aproblem\"v\n" +
+	"\aproblem\x18\v \x01(\tR\aproblem\x12\x10\n" +
+	"\x03url\x18\f \x01(\tR\x03url\x122\n" +
+	"\abackups\x18\r \x01(\v2\x18.skiff.v1.BackupScheduleR\abackups\"\xae\x01\n" +
+	"\x0eBackupSchedule\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\tR\x02to\x12)\n" +
+	"\x10interval_seconds\x18\x02 \x01(\x03R\x0fintervalSeconds\x12\x12\n" +
+	"\x04keep\x18\x03 \x01(\x05R\x04keep\x123\n" +
+	"\alast_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x06lastAt\x12\x18\n" +
+	"\afailing\x18\x05 \x01(\bR\afailing\"v\n" +
 	"\bNodeHash\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -3037,11 +3151,12 @@ const file_skiff_v1_admin_proto_rawDesc = "" +
 	"\x10compatible_paths\x18\f \x01(\bR\x0fcompatiblePaths\"u\n" +
 	"\x16UpdateSettingsResponse\x12.\n" +
 	"\bsettings\x18\x01 \x01(\v2\x12.skiff.v1.SettingsR\bsettings\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"Z\n" +
+	"\x11unconfirmed_nodes\x18\x02 \x03(\tR\x10unconfirmedNodes\"h\n" +
 	"\x10ListAuditRequest\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x18\n" +
-	"\aaccount\x18\x03 \x01(\tR\aaccount\"]\n" +
+	"\aaccount\x18\x03 \x01(\tR\aaccount\x12\f\n" +
+	"\x01q\x18\x04 \x01(\tR\x01q\"]\n" +
 	"\x11ListAuditResponse\x12'\n" +
 	"\x06events\x18\x01 \x03(\v2\x0f.skiff.v1.EventR\x06events\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
@@ -3085,137 +3200,140 @@ func file_skiff_v1_admin_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_admin_proto_rawDescData
 }
 
-var file_skiff_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_skiff_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_skiff_v1_admin_proto_goTypes = []any{
 	(*Cluster)(nil),                     // 0: skiff.v1.Cluster
 	(*Node)(nil),                        // 1: skiff.v1.Node
-	(*NodeHash)(nil),                    // 2: skiff.v1.NodeHash
-	(*GetClusterRequest)(nil),           // 3: skiff.v1.GetClusterRequest
-	(*GetClusterResponse)(nil),          // 4: skiff.v1.GetClusterResponse
-	(*VerifyClusterRequest)(nil),        // 5: skiff.v1.VerifyClusterRequest
-	(*VerifyClusterResponse)(nil),       // 6: skiff.v1.VerifyClusterResponse
-	(*RemoveNodeRequest)(nil),           // 7: skiff.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),          // 8: skiff.v1.RemoveNodeResponse
-	(*TransferLeaderRequest)(nil),       // 9: skiff.v1.TransferLeaderRequest
-	(*TransferLeaderResponse)(nil),      // 10: skiff.v1.TransferLeaderResponse
-	(*FinalizeUpgradeRequest)(nil),      // 11: skiff.v1.FinalizeUpgradeRequest
-	(*FinalizeUpgradeResponse)(nil),     // 12: skiff.v1.FinalizeUpgradeResponse
-	(*UnfreezeAliasesRequest)(nil),      // 13: skiff.v1.UnfreezeAliasesRequest
-	(*UnfreezeAliasesResponse)(nil),     // 14: skiff.v1.UnfreezeAliasesResponse
-	(*BackupRequest)(nil),               // 15: skiff.v1.BackupRequest
-	(*BackupResponse)(nil),              // 16: skiff.v1.BackupResponse
-	(*Account)(nil),                     // 17: skiff.v1.Account
-	(*Key)(nil),                         // 18: skiff.v1.Key
-	(*Settings)(nil),                    // 19: skiff.v1.Settings
-	(*Event)(nil),                       // 20: skiff.v1.Event
-	(*CreateAccountRequest)(nil),        // 21: skiff.v1.CreateAccountRequest
-	(*CreateAccountResponse)(nil),       // 22: skiff.v1.CreateAccountResponse
-	(*GetAccountRequest)(nil),           // 23: skiff.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),          // 24: skiff.v1.GetAccountResponse
-	(*ListAccountsRequest)(nil),         // 25: skiff.v1.ListAccountsRequest
-	(*ListAccountsResponse)(nil),        // 26: skiff.v1.ListAccountsResponse
-	(*UpdateAccountRequest)(nil),        // 27: skiff.v1.UpdateAccountRequest
-	(*UpdateAccountResponse)(nil),       // 28: skiff.v1.UpdateAccountResponse
-	(*CreateKeyRequest)(nil),            // 29: skiff.v1.CreateKeyRequest
-	(*CreateKeyResponse)(nil),           // 30: skiff.v1.CreateKeyResponse
-	(*ListKeysRequest)(nil),             // 31: skiff.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),            // 32: skiff.v1.ListKeysResponse
-	(*RevokeKeyRequest)(nil),            // 33: skiff.v1.RevokeKeyRequest
-	(*RevokeKeyResponse)(nil),           // 34: skiff.v1.RevokeKeyResponse
-	(*AddToBlocklistRequest)(nil),       // 35: skiff.v1.AddToBlocklistRequest
-	(*AddToBlocklistResponse)(nil),      // 36: skiff.v1.AddToBlocklistResponse
-	(*RemoveFromBlocklistRequest)(nil),  // 37: skiff.v1.RemoveFromBlocklistRequest
-	(*RemoveFromBlocklistResponse)(nil), // 38: skiff.v1.RemoveFromBlocklistResponse
-	(*ListBlocklistRequest)(nil),        // 39: skiff.v1.ListBlocklistRequest
-	(*ListBlocklistResponse)(nil),       // 40: skiff.v1.ListBlocklistResponse
-	(*GetSettingsRequest)(nil),          // 41: skiff.v1.GetSettingsRequest
-	(*GetSettingsResponse)(nil),         // 42: skiff.v1.GetSettingsResponse
-	(*UpdateSettingsRequest)(nil),       // 43: skiff.v1.UpdateSettingsRequest
-	(*UpdateSettingsResponse)(nil),      // 44: skiff.v1.UpdateSettingsResponse
-	(*ListAuditRequest)(nil),            // 45: skiff.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),           // 46: skiff.v1.ListAuditResponse
-	(*timestamppb.Timestamp)(nil),       // 47: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),       // 48: google.protobuf.FieldMask
-	(*CreateDomainRequest)(nil),         // 49: skiff.v1.CreateDomainRequest
-	(*UpdateDomainRequest)(nil),         // 50: skiff.v1.UpdateDomainRequest
-	(*CreateDomainResponse)(nil),        // 51: skiff.v1.CreateDomainResponse
-	(*UpdateDomainResponse)(nil),        // 52: skiff.v1.UpdateDomainResponse
+	(*BackupSchedule)(nil),              // 2: skiff.v1.BackupSchedule
+	(*NodeHash)(nil),                    // 3: skiff.v1.NodeHash
+	(*GetClusterRequest)(nil),           // 4: skiff.v1.GetClusterRequest
+	(*GetClusterResponse)(nil),          // 5: skiff.v1.GetClusterResponse
+	(*VerifyClusterRequest)(nil),        // 6: skiff.v1.VerifyClusterRequest
+	(*VerifyClusterResponse)(nil),       // 7: skiff.v1.VerifyClusterResponse
+	(*RemoveNodeRequest)(nil),           // 8: skiff.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),          // 9: skiff.v1.RemoveNodeResponse
+	(*TransferLeaderRequest)(nil),       // 10: skiff.v1.TransferLeaderRequest
+	(*TransferLeaderResponse)(nil),      // 11: skiff.v1.TransferLeaderResponse
+	(*FinalizeUpgradeRequest)(nil),      // 12: skiff.v1.FinalizeUpgradeRequest
+	(*FinalizeUpgradeResponse)(nil),     // 13: skiff.v1.FinalizeUpgradeResponse
+	(*UnfreezeAliasesRequest)(nil),      // 14: skiff.v1.UnfreezeAliasesRequest
+	(*UnfreezeAliasesResponse)(nil),     // 15: skiff.v1.UnfreezeAliasesResponse
+	(*BackupRequest)(nil),               // 16: skiff.v1.BackupRequest
+	(*BackupResponse)(nil),              // 17: skiff.v1.BackupResponse
+	(*Account)(nil),                     // 18: skiff.v1.Account
+	(*Key)(nil),                         // 19: skiff.v1.Key
+	(*Settings)(nil),                    // 20: skiff.v1.Settings
+	(*Event)(nil),                       // 21: skiff.v1.Event
+	(*CreateAccountRequest)(nil),        // 22: skiff.v1.CreateAccountRequest
+	(*CreateAccountResponse)(nil),       // 23: skiff.v1.CreateAccountResponse
+	(*GetAccountRequest)(nil),           // 24: skiff.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),          // 25: skiff.v1.GetAccountResponse
+	(*ListAccountsRequest)(nil),         // 26: skiff.v1.ListAccountsRequest
+	(*ListAccountsResponse)(nil),        // 27: skiff.v1.ListAccountsResponse
+	(*UpdateAccountRequest)(nil),        // 28: skiff.v1.UpdateAccountRequest
+	(*UpdateAccountResponse)(nil),       // 29: skiff.v1.UpdateAccountResponse
+	(*CreateKeyRequest)(nil),            // 30: skiff.v1.CreateKeyRequest
+	(*CreateKeyResponse)(nil),           // 31: skiff.v1.CreateKeyResponse
+	(*ListKeysRequest)(nil),             // 32: skiff.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),            // 33: skiff.v1.ListKeysResponse
+	(*RevokeKeyRequest)(nil),            // 34: skiff.v1.RevokeKeyRequest
+	(*RevokeKeyResponse)(nil),           // 35: skiff.v1.RevokeKeyResponse
+	(*AddToBlocklistRequest)(nil),       // 36: skiff.v1.AddToBlocklistRequest
+	(*AddToBlocklistResponse)(nil),      // 37: skiff.v1.AddToBlocklistResponse
+	(*RemoveFromBlocklistRequest)(nil),  // 38: skiff.v1.RemoveFromBlocklistRequest
+	(*RemoveFromBlocklistResponse)(nil), // 39: skiff.v1.RemoveFromBlocklistResponse
+	(*ListBlocklistRequest)(nil),        // 40: skiff.v1.ListBlocklistRequest
+	(*ListBlocklistResponse)(nil),       // 41: skiff.v1.ListBlocklistResponse
+	(*GetSettingsRequest)(nil),          // 42: skiff.v1.GetSettingsRequest
+	(*GetSettingsResponse)(nil),         // 43: skiff.v1.GetSettingsResponse
+	(*UpdateSettingsRequest)(nil),       // 44: skiff.v1.UpdateSettingsRequest
+	(*UpdateSettingsResponse)(nil),      // 45: skiff.v1.UpdateSettingsResponse
+	(*ListAuditRequest)(nil),            // 46: skiff.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),           // 47: skiff.v1.ListAuditResponse
+	(*timestamppb.Timestamp)(nil),       // 48: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),       // 49: google.protobuf.FieldMask
+	(*CreateDomainRequest)(nil),         // 50: skiff.v1.CreateDomainRequest
+	(*UpdateDomainRequest)(nil),         // 51: skiff.v1.UpdateDomainRequest
+	(*CreateDomainResponse)(nil),        // 52: skiff.v1.CreateDomainResponse
+	(*UpdateDomainResponse)(nil),        // 53: skiff.v1.UpdateDomainResponse
 }
 var file_skiff_v1_admin_proto_depIdxs = []int32{
 	1,  // 0: skiff.v1.Cluster.nodes:type_name -> skiff.v1.Node
-	47, // 1: skiff.v1.Node.last_contact:type_name -> google.protobuf.Timestamp
-	0,  // 2: skiff.v1.GetClusterResponse.cluster:type_name -> skiff.v1.Cluster
-	2,  // 3: skiff.v1.VerifyClusterResponse.nodes:type_name -> skiff.v1.NodeHash
-	0,  // 4: skiff.v1.RemoveNodeResponse.cluster:type_name -> skiff.v1.Cluster
-	0,  // 5: skiff.v1.TransferLeaderResponse.cluster:type_name -> skiff.v1.Cluster
-	0,  // 6: skiff.v1.FinalizeUpgradeResponse.cluster:type_name -> skiff.v1.Cluster
-	0,  // 7: skiff.v1.UnfreezeAliasesResponse.cluster:type_name -> skiff.v1.Cluster
-	47, // 8: skiff.v1.Account.created_at:type_name -> google.protobuf.Timestamp
-	47, // 9: skiff.v1.Key.created_at:type_name -> google.protobuf.Timestamp
-	47, // 10: skiff.v1.Key.expires_at:type_name -> google.protobuf.Timestamp
-	47, // 11: skiff.v1.Key.last_used_at:type_name -> google.protobuf.Timestamp
-	47, // 12: skiff.v1.Event.time:type_name -> google.protobuf.Timestamp
-	17, // 13: skiff.v1.CreateAccountResponse.account:type_name -> skiff.v1.Account
-	17, // 14: skiff.v1.GetAccountResponse.account:type_name -> skiff.v1.Account
-	17, // 15: skiff.v1.ListAccountsResponse.accounts:type_name -> skiff.v1.Account
-	48, // 16: skiff.v1.UpdateAccountRequest.update_mask:type_name -> google.protobuf.FieldMask
-	17, // 17: skiff.v1.UpdateAccountResponse.account:type_name -> skiff.v1.Account
-	47, // 18: skiff.v1.CreateKeyRequest.expires_at:type_name -> google.protobuf.Timestamp
-	18, // 19: skiff.v1.CreateKeyResponse.key:type_name -> skiff.v1.Key
-	18, // 20: skiff.v1.ListKeysResponse.keys:type_name -> skiff.v1.Key
-	19, // 21: skiff.v1.GetSettingsResponse.settings:type_name -> skiff.v1.Settings
-	48, // 22: skiff.v1.UpdateSettingsRequest.update_mask:type_name -> google.protobuf.FieldMask
-	19, // 23: skiff.v1.UpdateSettingsResponse.settings:type_name -> skiff.v1.Settings
-	20, // 24: skiff.v1.ListAuditResponse.events:type_name -> skiff.v1.Event
-	21, // 25: skiff.v1.AdminService.CreateAccount:input_type -> skiff.v1.CreateAccountRequest
-	23, // 26: skiff.v1.AdminService.GetAccount:input_type -> skiff.v1.GetAccountRequest
-	25, // 27: skiff.v1.AdminService.ListAccounts:input_type -> skiff.v1.ListAccountsRequest
-	27, // 28: skiff.v1.AdminService.UpdateAccount:input_type -> skiff.v1.UpdateAccountRequest
-	29, // 29: skiff.v1.AdminService.CreateKey:input_type -> skiff.v1.CreateKeyRequest
-	31, // 30: skiff.v1.AdminService.ListKeys:input_type -> skiff.v1.ListKeysRequest
-	33, // 31: skiff.v1.AdminService.RevokeKey:input_type -> skiff.v1.RevokeKeyRequest
-	35, // 32: skiff.v1.AdminService.AddToBlocklist:input_type -> skiff.v1.AddToBlocklistRequest
-	37, // 33: skiff.v1.AdminService.RemoveFromBlocklist:input_type -> skiff.v1.RemoveFromBlocklistRequest
-	39, // 34: skiff.v1.AdminService.ListBlocklist:input_type -> skiff.v1.ListBlocklistRequest
-	49, // 35: skiff.v1.AdminService.CreateDomain:input_type -> skiff.v1.CreateDomainRequest
-	50, // 36: skiff.v1.AdminService.UpdateDomain:input_type -> skiff.v1.UpdateDomainRequest
-	41, // 37: skiff.v1.AdminService.GetSettings:input_type -> skiff.v1.GetSettingsRequest
-	43, // 38: skiff.v1.AdminService.UpdateSettings:input_type -> skiff.v1.UpdateSettingsRequest
-	45, // 39: skiff.v1.AdminService.ListAudit:input_type -> skiff.v1.ListAuditRequest
-	3,  // 40: skiff.v1.AdminService.GetCluster:input_type -> skiff.v1.GetClusterRequest
-	5,  // 41: skiff.v1.AdminService.VerifyCluster:input_type -> skiff.v1.VerifyClusterRequest
-	7,  // 42: skiff.v1.AdminService.RemoveNode:input_type -> skiff.v1.RemoveNodeRequest
-	9,  // 43: skiff.v1.AdminService.TransferLeader:input_type -> skiff.v1.TransferLeaderRequest
-	11, // 44: skiff.v1.AdminService.FinalizeUpgrade:input_type -> skiff.v1.FinalizeUpgradeRequest
-	13, // 45: skiff.v1.AdminService.UnfreezeAliases:input_type -> skiff.v1.UnfreezeAliasesRequest
-	15, // 46: skiff.v1.AdminService.Backup:input_type -> skiff.v1.BackupRequest
-	22, // 47: skiff.v1.AdminService.CreateAccount:output_type -> skiff.v1.CreateAccountResponse
-	24, // 48: skiff.v1.AdminService.GetAccount:output_type -> skiff.v1.GetAccountResponse
-	26, // 49: skiff.v1.AdminService.ListAccounts:output_type -> skiff.v1.ListAccountsResponse
-	28, // 50: skiff.v1.AdminService.UpdateAccount:output_type -> skiff.v1.UpdateAccountResponse
-	30, // 51: skiff.v1.AdminService.CreateKey:output_type -> skiff.v1.CreateKeyResponse
-	32, // 52: skiff.v1.AdminService.ListKeys:output_type -> skiff.v1.ListKeysResponse
-	34, // 53: skiff.v1.AdminService.RevokeKey:output_type -> skiff.v1.RevokeKeyResponse
-	36, // 54: skiff.v1.AdminService.AddToBlocklist:output_type -> skiff.v1.AddToBlocklistResponse
-	38, // 55: skiff.v1.AdminService.RemoveFromBlocklist:output_type -> skiff.v1.RemoveFromBlocklistResponse
-	40, // 56: skiff.v1.AdminService.ListBlocklist:output_type -> skiff.v1.ListBlocklistResponse
-	51, // 57: skiff.v1.AdminService.CreateDomain:output_type -> skiff.v1.CreateDomainResponse
-	52, // 58: skiff.v1.AdminService.UpdateDomain:output_type -> skiff.v1.UpdateDomainResponse
-	42, // 59: skiff.v1.AdminService.GetSettings:output_type -> skiff.v1.GetSettingsResponse
-	44, // 60: skiff.v1.AdminService.UpdateSettings:output_type -> skiff.v1.UpdateSettingsResponse
-	46, // 61: skiff.v1.AdminService.ListAudit:output_type -> skiff.v1.ListAuditResponse
-	4,  // 62: skiff.v1.AdminService.GetCluster:output_type -> skiff.v1.GetClusterResponse
-	6,  // 63: skiff.v1.AdminService.VerifyCluster:output_type -> skiff.v1.VerifyClusterResponse
-	8,  // 64: skiff.v1.AdminService.RemoveNode:output_type -> skiff.v1.RemoveNodeResponse
-	10, // 65: skiff.v1.AdminService.TransferLeader:output_type -> skiff.v1.TransferLeaderResponse
-	12, // 66: skiff.v1.AdminService.FinalizeUpgrade:output_type -> skiff.v1.FinalizeUpgradeResponse
-	14, // 67: skiff.v1.AdminService.UnfreezeAliases:output_type -> skiff.v1.UnfreezeAliasesResponse
-	16, // 68: skiff.v1.AdminService.Backup:output_type -> skiff.v1.BackupResponse
-	47, // [47:69] is the sub-list for method output_type
-	25, // [25:47] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	48, // 1: skiff.v1.Node.last_contact:type_name -> google.protobuf.Timestamp
+	2,  // 2: skiff.v1.Node.backups:type_name -> skiff.v1.BackupSchedule
+	48, // 3: skiff.v1.BackupSchedule.last_at:type_name -> google.protobuf.Timestamp
+	0,  // 4: skiff.v1.GetClusterResponse.cluster:type_name -> skiff.v1.Cluster
+	3,  // 5: skiff.v1.VerifyClusterResponse.nodes:type_name -> skiff.v1.NodeHash
+	0,  // 6: skiff.v1.RemoveNodeResponse.cluster:type_name -> skiff.v1.Cluster
+	0,  // 7: skiff.v1.TransferLeaderResponse.cluster:type_name -> skiff.v1.Cluster
+	0,  // 8: skiff.v1.FinalizeUpgradeResponse.cluster:type_name -> skiff.v1.Cluster
+	0,  // 9: skiff.v1.UnfreezeAliasesResponse.cluster:type_name -> skiff.v1.Cluster
+	48, // 10: skiff.v1.Account.created_at:type_name -> google.protobuf.Timestamp
+	48, // 11: skiff.v1.Key.created_at:type_name -> google.protobuf.Timestamp
+	48, // 12: skiff.v1.Key.expires_at:type_name -> google.protobuf.Timestamp
+	48, // 13: skiff.v1.Key.last_used_at:type_name -> google.protobuf.Timestamp
+	48, // 14: skiff.v1.Event.time:type_name -> google.protobuf.Timestamp
+	18, // 15: skiff.v1.CreateAccountResponse.account:type_name -> skiff.v1.Account
+	18, // 16: skiff.v1.GetAccountResponse.account:type_name -> skiff.v1.Account
+	18, // 17: skiff.v1.ListAccountsResponse.accounts:type_name -> skiff.v1.Account
+	49, // 18: skiff.v1.UpdateAccountRequest.update_mask:type_name -> google.protobuf.FieldMask
+	18, // 19: skiff.v1.UpdateAccountResponse.account:type_name -> skiff.v1.Account
+	48, // 20: skiff.v1.CreateKeyRequest.expires_at:type_name -> google.protobuf.Timestamp
+	19, // 21: skiff.v1.CreateKeyResponse.key:type_name -> skiff.v1.Key
+	19, // 22: skiff.v1.ListKeysResponse.keys:type_name -> skiff.v1.Key
+	20, // 23: skiff.v1.GetSettingsResponse.settings:type_name -> skiff.v1.Settings
+	49, // 24: skiff.v1.UpdateSettingsRequest.update_mask:type_name -> google.protobuf.FieldMask
+	20, // 25: skiff.v1.UpdateSettingsResponse.settings:type_name -> skiff.v1.Settings
+	21, // 26: skiff.v1.ListAuditResponse.events:type_name -> skiff.v1.Event
+	22, // 27: skiff.v1.AdminService.CreateAccount:input_type -> skiff.v1.CreateAccountRequest
+	24, // 28: skiff.v1.AdminService.GetAccount:input_type -> skiff.v1.GetAccountRequest
+	26, // 29: skiff.v1.AdminService.ListAccounts:input_type -> skiff.v1.ListAccountsRequest
+	28, // 30: skiff.v1.AdminService.UpdateAccount:input_type -> skiff.v1.UpdateAccountRequest
+	30, // 31: skiff.v1.AdminService.CreateKey:input_type -> skiff.v1.CreateKeyRequest
+	32, // 32: skiff.v1.AdminService.ListKeys:input_type -> skiff.v1.ListKeysRequest
+	34, // 33: skiff.v1.AdminService.RevokeKey:input_type -> skiff.v1.RevokeKeyRequest
+	36, // 34: skiff.v1.AdminService.AddToBlocklist:input_type -> skiff.v1.AddToBlocklistRequest
+	38, // 35: skiff.v1.AdminService.RemoveFromBlocklist:input_type -> skiff.v1.RemoveFromBlocklistRequest
+	40, // 36: skiff.v1.AdminService.ListBlocklist:input_type -> skiff.v1.ListBlocklistRequest
+	50, // 37: skiff.v1.AdminService.CreateDomain:input_type -> skiff.v1.CreateDomainRequest
+	51, // 38: skiff.v1.AdminService.UpdateDomain:input_type -> skiff.v1.UpdateDomainRequest
+	42, // 39: skiff.v1.AdminService.GetSettings:input_type -> skiff.v1.GetSettingsRequest
+	44, // 40: skiff.v1.AdminService.UpdateSettings:input_type -> skiff.v1.UpdateSettingsRequest
+	46, // 41: skiff.v1.AdminService.ListAudit:input_type -> skiff.v1.ListAuditRequest
+	4,  // 42: skiff.v1.AdminService.GetCluster:input_type -> skiff.v1.GetClusterRequest
+	6,  // 43: skiff.v1.AdminService.VerifyCluster:input_type -> skiff.v1.VerifyClusterRequest
+	8,  // 44: skiff.v1.AdminService.RemoveNode:input_type -> skiff.v1.RemoveNodeRequest
+	10, // 45: skiff.v1.AdminService.TransferLeader:input_type -> skiff.v1.TransferLeaderRequest
+	12, // 46: skiff.v1.AdminService.FinalizeUpgrade:input_type -> skiff.v1.FinalizeUpgradeRequest
+	14, // 47: skiff.v1.AdminService.UnfreezeAliases:input_type -> skiff.v1.UnfreezeAliasesRequest
+	16, // 48: skiff.v1.AdminService.Backup:input_type -> skiff.v1.BackupRequest
+	23, // 49: skiff.v1.AdminService.CreateAccount:output_type -> skiff.v1.CreateAccountResponse
+	25, // 50: skiff.v1.AdminService.GetAccount:output_type -> skiff.v1.GetAccountResponse
+	27, // 51: skiff.v1.AdminService.ListAccounts:output_type -> skiff.v1.ListAccountsResponse
+	29, // 52: skiff.v1.AdminService.UpdateAccount:output_type -> skiff.v1.UpdateAccountResponse
+	31, // 53: skiff.v1.AdminService.CreateKey:output_type -> skiff.v1.CreateKeyResponse
+	33, // 54: skiff.v1.AdminService.ListKeys:output_type -> skiff.v1.ListKeysResponse
+	35, // 55: skiff.v1.AdminService.RevokeKey:output_type -> skiff.v1.RevokeKeyResponse
+	37, // 56: skiff.v1.AdminService.AddToBlocklist:output_type -> skiff.v1.AddToBlocklistResponse
+	39, // 57: skiff.v1.AdminService.RemoveFromBlocklist:output_type -> skiff.v1.RemoveFromBlocklistResponse
+	41, // 58: skiff.v1.AdminService.ListBlocklist:output_type -> skiff.v1.ListBlocklistResponse
+	52, // 59: skiff.v1.AdminService.CreateDomain:output_type -> skiff.v1.CreateDomainResponse
+	53, // 60: skiff.v1.AdminService.UpdateDomain:output_type -> skiff.v1.UpdateDomainResponse
+	43, // 61: skiff.v1.AdminService.GetSettings:output_type -> skiff.v1.GetSettingsResponse
+	45, // 62: skiff.v1.AdminService.UpdateSettings:output_type -> skiff.v1.UpdateSettingsResponse
+	47, // 63: skiff.v1.AdminService.ListAudit:output_type -> skiff.v1.ListAuditResponse
+	5,  // 64: skiff.v1.AdminService.GetCluster:output_type -> skiff.v1.GetClusterResponse
+	7,  // 65: skiff.v1.AdminService.VerifyCluster:output_type -> skiff.v1.VerifyClusterResponse
+	9,  // 66: skiff.v1.AdminService.RemoveNode:output_type -> skiff.v1.RemoveNodeResponse
+	11, // 67: skiff.v1.AdminService.TransferLeader:output_type -> skiff.v1.TransferLeaderResponse
+	13, // 68: skiff.v1.AdminService.FinalizeUpgrade:output_type -> skiff.v1.FinalizeUpgradeResponse
+	15, // 69: skiff.v1.AdminService.UnfreezeAliases:output_type -> skiff.v1.UnfreezeAliasesResponse
+	17, // 70: skiff.v1.AdminService.Backup:output_type -> skiff.v1.BackupResponse
+	49, // [49:71] is the sub-list for method output_type
+	27, // [27:49] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_admin_proto_init() }
@@ -3224,16 +3342,16 @@ func file_skiff_v1_admin_proto_init() {
 		return
 	}
 	file_skiff_v1_domains_proto_init()
-	file_skiff_v1_admin_proto_msgTypes[17].OneofWrappers = []any{}
-	file_skiff_v1_admin_proto_msgTypes[21].OneofWrappers = []any{}
-	file_skiff_v1_admin_proto_msgTypes[27].OneofWrappers = []any{}
+	file_skiff_v1_admin_proto_msgTypes[18].OneofWrappers = []any{}
+	file_skiff_v1_admin_proto_msgTypes[22].OneofWrappers = []any{}
+	file_skiff_v1_admin_proto_msgTypes[28].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_admin_proto_rawDesc), len(file_skiff_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   47,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -229,7 +229,9 @@ type ListTagsRequest struct {
 	// The next_cursor of the page before.
 	Cursor string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// 50 if unset, and at most 1,000.
-	Limit         int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Only the tags that have each of these words, in any letter case.
+	Q             string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -283,6 +285,13 @@ func (x *ListTagsRequest) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *ListTagsRequest) GetQ() string {
+	if x != nil {
+		return x.Q
+	}
+	return ""
 }
 
 type ListTagsResponse struct {
@@ -496,11 +505,12 @@ const file_skiff_v1_campaigns_proto_rawDesc = "" +
 	"\x03Tag\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05links\x18\x02 \x01(\x03R\x05links\x12\x16\n" +
-	"\x06clicks\x18\x03 \x01(\x03R\x06clicks\"Y\n" +
+	"\x06clicks\x18\x03 \x01(\x03R\x06clicks\"g\n" +
 	"\x0fListTagsRequest\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x14\n" +
-	"\x05limit\x18\x03 \x01(\x05R\x05limit\"V\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\f\n" +
+	"\x01q\x18\x04 \x01(\tR\x01q\"V\n" +
 	"\x10ListTagsResponse\x12!\n" +
 	"\x04tags\x18\x01 \x03(\v2\r.skiff.v1.TagR\x04tags\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +

@@ -353,7 +353,9 @@ type ListBinRequest struct {
 	// The next_cursor of the page before.
 	Cursor string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// 50 if unset, and at most 1,000.
-	Limit         int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Words in code, title, tags or destination. A page of a search may be empty.
+	Q             string `protobuf:"bytes,4,opt,name=q,proto3" json:"q,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -407,6 +409,13 @@ func (x *ListBinRequest) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *ListBinRequest) GetQ() string {
+	if x != nil {
+		return x.Q
+	}
+	return ""
 }
 
 type ListBinResponse struct {
@@ -595,11 +604,12 @@ const file_skiff_v1_history_proto_rawDesc = "" +
 	"\x04link\x18\x01 \x01(\v2\x0e.skiff.v1.LinkR\x04link\x129\n" +
 	"\n" +
 	"deleted_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tdeletedAt\x12E\n" +
-	"\x10restorable_until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x0frestorableUntil\"X\n" +
+	"\x10restorable_until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x0frestorableUntil\"f\n" +
 	"\x0eListBinRequest\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x14\n" +
-	"\x05limit\x18\x03 \x01(\x05R\x05limit\"c\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\f\n" +
+	"\x01q\x18\x04 \x01(\tR\x01q\"c\n" +
 	"\x0fListBinResponse\x12/\n" +
 	"\adeleted\x18\x01 \x03(\v2\x15.skiff.v1.DeletedLinkR\adeleted\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +

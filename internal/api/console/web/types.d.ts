@@ -23,8 +23,10 @@ type Delivery = Schemas["Delivery"];
 type Domain = Schemas["Domain"];
 type Draft = Schemas["Draft"];
 type EventType = Schemas["EventType"];
+type Feed = Schemas["Feed"];
 type Group = Schemas["Group"];
 type Identity = Schemas["Identity"];
+type ImportProblem = Schemas["ImportProblem"];
 type ImportReport = Schemas["ImportSummary"];
 type Key = Schemas["Key"];
 type Link = Schemas["Link"];
@@ -38,6 +40,7 @@ type Progress = Schemas["Progress"];
 type Revision = Schemas["Revision"];
 type Role = Schemas["Role"];
 type Rule = Schemas["Rule"];
+type Settings = Schemas["Settings"];
 type Share = Schemas["Share"];
 type Stats = Schemas["Stats"];
 type Status = Schemas["Status"];
@@ -47,6 +50,7 @@ type Webhook = Schemas["Webhook"];
 // The console's own types.
 
 type Child = Node | string | false | null | undefined;
+type Refusal = import("./lib/http.js").Refusal;
 type Tone = "good" | "warning" | "danger" | "neutral" | "accent";
 type Query = Record<string, string | string[]>;
 
@@ -61,9 +65,10 @@ interface Provider {
 /** One visit to a page. */
 interface View {
   me: Identity;
-  /** The second segment of the address: a code, or an account's name. */
+  /** The second segment of the address: a code, or the name of a tag, an account or a domain. */
   subject: string;
-  query: URLSearchParams;
   /** Aborted when the page is left. */
   signal: AbortSignal;
+  /** Aborted when whoever is signed in no longer is. */
+  session: AbortSignal;
 }

@@ -17,11 +17,62 @@ const probe = (() => {
   const toasts = [];
   new MutationObserver((changes) => {
     const added = changes.flatMap((change) => [...change.addedNodes]);
-    toasts.push(...added.flatMap((node) => (node instanceof Element && node.matches(".toast") ? [node.textContent] : [])));
+    toasts.push(...added.flatMap((node) => (node instanceof Element && node.matches(".toast") ? [node.querySelector("span")?.textContent ?? ""] : [])));
   }).observe(document, { childList: true, subtree: true });
+
+  /** @type {string[]} */
+  const writes = [];
+  /** @type {((answer: Response) => Promise<Response>) | undefined} */
+  let spoilNext;
+  let release = () => {};
+  const realFetch = fetch.bind(window);
+  window.fetch = (path, request) => {
+    const answer = realFetch(path, request);
+    if (!request?.method || request.method === "GET") return answer;
+    writes.push(`${request.method} ${path}`);
+    const spoil = spoilNext;
+    spoilNext = undefined;
+    return spoil ? answer.then(spoil) : answer;
+  };
 
   return {
     toasts,
+    writes,
+
+    /** The next write is made, and its answer does not arrive. */
+    loseAnswer: () => (spoilNext = () => Promise.reject(new TypeError("the connection was lost"))),
+    /** The answer to the next write waits for releaseAnswer. */
+    holdAnswer() {
+      const released = new Promise((resolve) => (release = () => resolve(true)));
+      return (spoilNext = (answer) => released.then(() => answer));
+    },
+    releaseAnswer: () => (release(), true),
+
+    /** A tab that is out of view does not load by itself what has aged. */
+    stopPolling: () => Object.defineProperty(document, "hidden", { value: true }),
+
+    /** A person presses other keys between two Enters, to move the focus. */
+    otherKey: () => dispatchEvent(new KeyboardEvent("keydown", { key: "Shift" })),
+
+    /** @param {HTMLElement} [element] */
+    centreOf(element) {
+      element?.scrollIntoView({ block: "center" });
+      const box = element?.getBoundingClientRect();
+      return box && `${box.x + box.width / 2} ${box.y + box.height / 2}`;
+    },
+
+    /** @param {Element | null} element */
+    isInView(element) {
+      const box = element?.getBoundingClientRect();
+      return box && element?.contains(document.elementFromPoint(box.x + 5, box.y + box.height / 2));
+    },
+
+    /** @param {string} text */
+    paste(text) {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", text);
+      return !document.activeElement?.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    },
 
     /** @param {string} wanted */
     button: (wanted) => shown(buttons).find((element) => name(element) === wanted && !element.ariaBusy),
@@ -56,7 +107,10 @@ const probe = (() => {
         location.hash = address;
       }),
 
-    settled: () => document.querySelector(".shell h1") !== null && !document.querySelector(".loading") && [...document.images].every((image) => image.naturalWidth > 0),
+    settled: () =>
+      document.querySelector(".shell h1") !== null &&
+      !document.querySelector(".loading, .region[aria-busy]") &&
+      [...document.images].every((image) => image.naturalWidth > 0),
 
     /** Lists what a phone or a screen reader would have trouble with. */
     flaws: () => [

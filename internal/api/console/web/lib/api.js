@@ -1,5 +1,5 @@
 // The calls that the console makes, each with its types.
-import { address, call, inAccount } from "./http.js";
+import { address, call, inAccount, upload } from "./http.js";
 
 const v1 = "api/v1/";
 
@@ -22,6 +22,9 @@ export const signOnAddress = (page) => address("sign-on", { return: page });
 
 /** @type {(draft: Draft, idempotencyKey: string) => Reply<"CreateLink">} */
 export const createLink = (draft, idempotencyKey) => call("POST", `${v1}links`, draft, { headers: { "Idempotency-Key": idempotencyKey } });
+/** @type {(links: Draft[], idempotencyKey: string) => Promise<Schemas["BatchResults"]>} */
+export const createLinks = (links, idempotencyKey) =>
+  call("POST", `${v1}links/batch`, { links }, { headers: { "Idempotency-Key": idempotencyKey } });
 /** @type {(query: Query) => Reply<"ListLinks">} */
 export const listLinks = (query) => call("GET", address(`${v1}links`, query));
 /** @type {(query: Query) => Reply<"ListTopLinks">} */
@@ -34,10 +37,10 @@ export const updateLink = (link, patch) => call("PATCH", linkPath(link), patch);
 export const deleteLink = (link, permanent) => call("DELETE", linkPath(link, "", { permanent: String(permanent) }));
 /** @type {(link: LinkName) => Reply<"RestoreLink">} */
 export const restoreLink = (link) => call("POST", linkPath(link, "/restore"));
-/** @type {(account: string, cursor: string) => Reply<"ListBin">} */
-export const listBin = (account, cursor) => call("GET", address(`${v1}bin`, { account, cursor }));
-/** @type {(link: LinkName, cursor: string) => Reply<"GetLinkHistory">} */
-export const linkHistory = (link, cursor) => call("GET", linkPath(link, "/history", { cursor, limit: "10" }));
+/** @type {(query: Query) => Reply<"ListBin">} */
+export const listBin = (query) => call("GET", address(`${v1}bin`, query));
+/** @type {(link: LinkName, query: Query) => Reply<"GetLinkHistory">} */
+export const linkHistory = (link, query) => call("GET", linkPath(link, "/history", query));
 /** @type {(link: LinkName, query: Query) => Reply<"GetLinkStats">} */
 export const getStats = (link, query) => call("GET", linkPath(link, "/stats", query));
 /** @type {(link: LinkName, query: Query) => string} */
@@ -53,14 +56,14 @@ export const resolve = (url, visitor) => call("GET", address(`${v1}resolve`, { u
 /** @type {(link: LinkName, style: Query) => string} */
 export const qrAddress = (link, style) => inAccount(linkPath(link, "/qr", style));
 /** @type {(link: LinkName, style: Query) => Promise<unknown>} */
-export const checkQRCode = (link, style) => call("GET", linkPath(link, "/qr", style));
+export const checkQRCode = (link, style) => call("GET", linkPath(link, "/qr", style), undefined, { isFile: true });
 
 /** About a second of a change to a tag. */
 const linksPerCall = "5000";
 /** @type {(account: string, tag: string, cursor: string) => string} */
 const tagStep = (account, tag, cursor) => address(`${v1}tags/${encodeURIComponent(tag)}`, { account, cursor, limit: linksPerCall });
-/** @type {(account: string, cursor: string) => Reply<"ListTags">} */
-export const listTags = (account, cursor) => call("GET", address(`${v1}tags`, { account, cursor }));
+/** @type {(query: Query) => Reply<"ListTags">} */
+export const listTags = (query) => call("GET", address(`${v1}tags`, query));
 /** @type {(account: string, tag: string, patch: Sent<"UpdateTag">, cursor: string) => Reply<"UpdateTag">} */
 export const updateTag = (account, tag, patch, cursor) => call("PATCH", tagStep(account, tag, cursor), patch, { isLong: true });
 /** @type {(account: string, tag: string, cursor: string) => Reply<"RemoveTag">} */
@@ -75,8 +78,8 @@ export const testWebhook = ({ id, account }) => call("POST", address(`${v1}webho
 /** @type {(webhook: Webhook) => Reply<"DeleteWebhook">} */
 export const deleteWebhook = ({ id, account }) => call("DELETE", address(`${v1}webhooks/${id}`, { account }));
 
-/** @type {(file: ArrayBuffer, query: Query) => Reply<"ImportFile">} */
-export const importFile = (file, query) => call("POST", address(`${v1}import/file`, query), file);
+/** @type {(file: Blob, query: Query, listener: Parameters<typeof upload<Schemas["ImportLine"]>>[2]) => Promise<void>} */
+export const importFile = (file, query, listener) => upload(address(`${v1}import/stream`, query), file, listener);
 /** @type {(query: Query) => string} */
 export const exportAddress = (query) => inAccount(address(`${v1}export/file`, query));
 
@@ -104,7 +107,7 @@ export const revokePersonalKey = (id) => call("DELETE", `${v1}me/keys/${encodeUR
 export const invite = (invitation) => call("POST", `${v1}sign-in-links`, invitation);
 
 /** @type {(account: string, cursor: string) => Reply<"ListMembers">} */
-export const listMembers = (account, cursor) => call("GET", address(`${accountPath(account)}/members`, { cursor }));
+export const listMembers = (account, cursor) => call("GET", address(`${accountPath(account)}/members`, { cursor, limit: "1000" }));
 /** @type {(account: string, member: Sent<"AddMember">) => Reply<"AddMember">} */
 export const addMember = (account, member) => call("POST", `${accountPath(account)}/members`, member);
 /** @type {(member: Member, role: Role) => Reply<"UpdateMember">} */
@@ -117,8 +120,8 @@ export const listGroups = (account) => call("GET", `${accountPath(account)}/grou
 export const mapGroup = (account, group) => call("POST", `${accountPath(account)}/groups`, group);
 /** @type {(group: Group) => Reply<"UnmapGroup">} */
 export const unmapGroup = (group) => call("DELETE", `${accountPath(group.account)}/groups/${encodeURIComponent(group.group)}`);
-/** @type {(from: string, tag: string, account: string) => Reply<"MoveLinks">} */
-export const moveLinks = (from, tag, account) => call("PATCH", address(`${accountPath(from)}/links`, { tag }), { account }, { isLong: true });
+/** @type {(from: string, account: string) => Reply<"MoveLinks">} */
+export const moveLinks = (from, account) => call("PATCH", `${accountPath(from)}/links`, { account }, { isLong: true });
 
 /** @type {() => Reply<"ListDomains">} */
 export const listDomains = () => call("GET", `${v1}domains`);
@@ -130,21 +133,43 @@ export const updateDomain = (name, patch) => call("PATCH", `${v1}domains/${encod
 export const deleteDomain = (name) => call("DELETE", `${v1}domains/${encodeURIComponent(name)}`);
 /** @type {(name: string, file: string) => string} */
 const filePath = (name, file) => `${v1}domains/${encodeURIComponent(name)}/files/${encodeURIComponent(file)}`;
-/** @type {(name: string, file: string, content: ArrayBuffer) => Reply<"PutDomainFile">} */
+/** @type {(name: string, file: string, content: Blob) => Reply<"PutDomainFile">} */
 export const putDomainFile = (name, file, content) => call("PUT", filePath(name, file), content);
+/** @type {(name: string, file: string) => Promise<Blob>} */
+export const getDomainFile = (name, file) => call("GET", filePath(name, file), undefined, { isFile: true });
 /** @type {(name: string, file: string) => Reply<"DeleteDomainFile">} */
 export const deleteDomainFile = (name, file) => call("DELETE", filePath(name, file));
 /** @type {(name: string, file: string) => string} */
 export const domainFileAddress = (name, file) => inAccount(filePath(name, file));
+/** @type {(query: Query) => string} */
+export const sampleAddress = (query) => inAccount(address("sample", query));
 
-/** @type {(cursor: string) => Reply<"ListBlocklist">} */
-export const listBlocklist = (cursor) => call("GET", address(`${v1}blocklist`, { cursor }));
+/** @type {(query: Query) => Reply<"ListBlocklist">} */
+export const listBlocklist = (query) => call("GET", address(`${v1}blocklist`, query));
+/** @type {(entries: string[], query: Query) => Reply<"TryBlocklist">} */
+export const tryBlocklist = (entries, query) => call("POST", address(`${v1}blocklist/try`, query), { entries }, { isRead: true });
 /** @type {(entries: string[]) => Reply<"AddToBlocklist">} */
 export const block = (entries) => call("POST", `${v1}blocklist`, { entries });
 /** @type {(entries: string[]) => Reply<"RemoveFromBlocklist">} */
 export const unblock = (entries) => call("DELETE", `${v1}blocklist`, { entries });
+/** @type {(name: string) => string} */
+const feedPath = (name) => `${v1}blocklist/feeds/${encodeURIComponent(name)}`;
+/** @type {() => Reply<"ListFeeds">} */
+export const listFeeds = () => call("GET", `${v1}blocklist/feeds`);
+/** @type {(feed: Sent<"CreateFeed">) => Reply<"CreateFeed">} */
+export const createFeed = (feed) => call("POST", `${v1}blocklist/feeds`, feed);
+/** @type {(name: string, patch: Sent<"UpdateFeed">) => Reply<"UpdateFeed">} */
+export const updateFeed = (name, patch) => call("PATCH", feedPath(name), patch);
+/** @type {(name: string) => Reply<"DeleteFeed">} */
+export const deleteFeed = (name) => call("DELETE", feedPath(name), undefined, { isLong: true });
 
-/** @type {(cursor: string) => Reply<"ListAudit">} */
-export const listAudit = (cursor) => call("GET", address(`${v1}audit`, { cursor }));
+/** @type {(query: Query) => Reply<"ListAudit">} */
+export const listAudit = (query) => call("GET", address(`${v1}audit`, query));
+/** @type {() => Reply<"GetSettings">} */
+export const getSettings = () => call("GET", `${v1}settings`);
+/** @type {(patch: Sent<"UpdateSettings">) => Reply<"UpdateSettings">} */
+export const updateSettings = (patch) => call("PATCH", `${v1}settings`, patch);
+/** @type {() => string} */
+export const backupAddress = () => inAccount(`${v1}backup`);
 /** @type {() => Reply<"GetCluster">} */
 export const getCluster = () => call("GET", `${v1}cluster`);

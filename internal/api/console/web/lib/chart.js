@@ -1,5 +1,7 @@
-import { fill, h } from "./dom.js";
-import { count } from "./format.js";
+import { h, withVariable } from "./dom.js";
+import { count, number } from "./format.js";
+import { svg } from "./icons.js";
+import { paint } from "./paint.js";
 
 /** @type {Record<BucketSize, Record<"tick" | "full", Intl.DateTimeFormatOptions>>} */
 const timeFormats = {
@@ -10,6 +12,7 @@ const timeFormats = {
 
 const gridLines = 4;
 const maxTicks = 5;
+const compact = new Intl.NumberFormat([], { notation: "compact", maximumFractionDigits: 1 });
 
 /**
  * Returns a round top for the scale, whose grid lines fall on whole numbers.
@@ -23,74 +26,78 @@ function scaleTop(highest) {
 }
 
 /**
- * Returns a chart of clicks over time. To the keyboard and to screen readers it is a
- * slider, whose arrow keys read out one bar after another.
+ * Returns a function that draws clicks over time, with the period before as a line. To the keyboard
+ * and to screen readers the chart is a slider, whose arrow keys read out one bar after another.
+ * @returns {(stats: Stats, before: Stats | undefined) => HTMLElement}
  */
-export function barChart() {
-  const scale = h("div", { className: "scale", ariaHidden: "true" });
-  const ticks = h("div", { className: "ticks", ariaHidden: "true" });
-  const bars = h("div", "bars");
-  const tip = h("div", "tip");
-  const blank = h("p", { className: "blank", hidden: true }, "No clicks in this span.");
-  const plot = h("div", { className: "plot", tabIndex: 0, role: "slider", ariaLabel: "Clicks over time", ariaValueMin: "0" }, bars, blank, tip);
-  /** @type {Bucket[]} */
-  let series = [];
-  let format = timeFormats.day;
+export function chartDrawer() {
   let chosen = Infinity;
-
-  /** @param {number} index */
-  const centre = (index) => String((index + 0.5) / series.length);
-
-  /** @param {number} index */
-  function choose(index) {
-    chosen = Math.max(0, Math.min(index, series.length - 1));
-    const bucket = series[chosen];
-    if (!bucket) return;
-    const [clicks, time] = [count(bucket.clicks, "click"), new Date(bucket.t).toLocaleString([], format.full)];
-    [...bars.children].forEach((bar, i) => bar.classList.toggle("chosen", i === chosen));
-    fill(tip, h("strong", "", clicks), time);
-    tip.style.setProperty("--at", centre(chosen));
-    Object.assign(plot, { ariaValueMax: String(series.length - 1), ariaValueNow: String(chosen), ariaValueText: `${time}: ${clicks}` });
-  }
-  plot.onpointermove = plot.onpointerdown = ({ clientX }) => {
-    const { left, width } = plot.getBoundingClientRect();
-    choose(Math.floor(((clientX - left) / width) * series.length));
-  };
-  plot.onkeydown = (event) => {
-    const target = { ArrowLeft: chosen - 1, ArrowDown: chosen - 1, ArrowRight: chosen + 1, ArrowUp: chosen + 1, Home: 0, End: Infinity }[event.key];
-    if (target === undefined) return;
-    event.preventDefault();
-    choose(target);
-  };
+  let bars = 0;
 
   /**
-   * @param {Bucket[]} buckets
-   * @param {BucketSize} size
+   * @param {Stats} stats
+   * @param {Stats | undefined} before
+   * @returns {Child[]}
    */
-  function show(buckets, size) {
-    // The bars stay while their number does, so that they grow instead of flickering.
-    if (buckets.length !== series.length) {
-      fill(bars, ...buckets.map(() => h("div")));
-      chosen = Infinity;
-    }
-    series = buckets;
-    format = timeFormats[size];
-    const highest = Math.max(0, ...series.map((bucket) => bucket.clicks));
+  function parts(stats, before) {
+    const { series } = stats;
+    const earlier = before?.series.slice(0, series.length) ?? [];
+    const format = timeFormats[stats.bucket];
+    const highest = Math.max(0, ...[...series, ...earlier].map((bucket) => bucket.clicks));
     const top = scaleTop(highest);
-    blank.hidden = highest > 0;
-    bars.querySelectorAll("div").forEach((bar, i) => {
-      const clicks = series[i]?.clicks ?? 0;
-      bar.style.setProperty("--part", String(clicks && Math.max(clicks / top, 0.01)));
-    });
-    fill(scale, ...Array.from({ length: gridLines + 1 }, (_, i) => h("span", "", (top - (top * i) / gridLines).toLocaleString([], { notation: "compact", maximumFractionDigits: 1 }))));
-    const stride = Math.ceil(series.length / maxTicks);
-    fill(ticks, ...series.map((bucket, i) => {
-      if (i % stride !== Math.floor((stride - 1) / 2)) return null;
-      const tick = h("span", "", new Date(bucket.t).toLocaleString([], format.tick));
-      tick.style.setProperty("--at", centre(i));
-      return tick;
-    }));
-    choose(chosen);
+    chosen = bars === series.length ? Math.max(0, Math.min(chosen, bars - 1)) : series.length - 1;
+    bars = series.length;
+
+    /** @type {(event: Event, index: number) => void} */
+    const choose = ({ currentTarget }, index) => {
+      const chart = currentTarget instanceof Element && currentTarget.parentElement;
+      if (!chart || index === chosen) return;
+      chosen = index;
+      paint(chart, ...parts(stats, before));
+    };
+    /** @param {PointerEvent} event */
+    function point(event) {
+      const { left, width } = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
+      choose(event, Math.floor(((event.clientX - left) / width) * bars));
+    }
+    /** @param {KeyboardEvent} event */
+    function onkeydown(event) {
+      const steps = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, Home: -bars, End: bars }[event.key];
+      if (steps === undefined) return;
+      event.preventDefault();
+      choose(event, chosen + steps);
+    }
+
+    /** @type {(element: HTMLElement, index: number) => HTMLElement} */
+    const above = (element, index) => withVariable(element, "--at", (index + 0.5) / bars);
+    const clicks = count(series[chosen]?.clicks ?? 0, "click");
+    const time = new Date(series[chosen]?.t ?? stats.from).toLocaleString([], format.full);
+    const then = earlier[chosen] ? `, against ${number(earlier[chosen]?.clicks ?? 0)}` : "";
+    const slider = { role: "slider", ariaLabel: "Clicks over time", ariaValueMin: "0", ariaValueMax: String(bars - 1) };
+    const value = { ariaValueNow: String(chosen), ariaValueText: `${time}: ${clicks}${then}` };
+    const plot = h("div", { className: "plot", tabIndex: 0, ...slider, ...value, onpointermove: point, onpointerdown: point, onkeydown },
+      h("div", "bars", ...series.map((bucket, i) =>
+        withVariable(h("div", i === chosen ? "bar chosen" : "bar"), "--part", bucket.clicks && Math.max(bucket.clicks / top, 0.01)))),
+      earlier.some((bucket) => bucket.clicks > 0) && line(earlier.map((bucket) => bucket.clicks / top), bars),
+      highest === 0 && h("p", "blank", "No clicks in this span."),
+      above(h("div", "tip", h("strong", "", clicks + then), time), chosen));
+
+    const marks = Array.from({ length: gridLines + 1 }, (_, i) => h("span", "", compact.format(top - (top * i) / gridLines)));
+    const stride = Math.ceil(bars / maxTicks);
+    const ticks = series.map((bucket, i) =>
+      i % stride === Math.floor((stride - 1) / 2) && above(h("span", "", new Date(bucket.t).toLocaleString([], format.tick)), i));
+    return [h("div", { className: "scale", ariaHidden: "true" }, ...marks), plot, h("div", { className: "ticks", ariaHidden: "true" }, ...ticks)];
   }
-  return { element: h("div", "chart", scale, plot, ticks), show };
+  return (stats, before) => h("div", "chart", ...parts(stats, before));
+}
+
+/**
+ * @param {number[]} heights each from 0 to 1
+ * @param {number} bars
+ */
+function line(heights, bars) {
+  const points = heights.map((height, i) => `${i + 0.5} ${1 - height}`);
+  const drawing = svg(`0 0 ${bars} 1`, "earlier", `M${points.join("L")}`);
+  drawing.setAttribute("preserveAspectRatio", "none");
+  return drawing;
 }

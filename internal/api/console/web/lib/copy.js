@@ -1,7 +1,6 @@
 import { dialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { exactInput, field } from "./forms.js";
-import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 import { button } from "./widgets.js";
 
@@ -41,13 +40,10 @@ function copyWithoutHTTPS(text) {
  * @param {{className?: string, about?: string}} options
  */
 export function copyButton(text, options = {}) {
-  const control = button("Copy", async () => {
+  return button("Copy", async () => {
     if (!(await copy(text))) return showToCopy("Copy it by hand", "This browser does not let the console use the clipboard.", "Text", text);
     toast("Copied");
-    control.firstChild?.replaceWith(icon("check"));
-    setTimeout(() => control.firstChild?.replaceWith(icon("copy")), 1500);
   }, { icon: "copy", ...options });
-  return control;
 }
 
 /**

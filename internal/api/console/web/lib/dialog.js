@@ -1,9 +1,9 @@
 import { h, randomID } from "./dom.js";
-import { form, submitButton } from "./forms.js";
+import { form, revealError, submitButton } from "./forms.js";
+import { refusal } from "./http.js";
 import { button } from "./widgets.js";
 
 /** @import {Control} from "./forms.js" */
-/** @import {Refusal} from "./http.js" */
 
 /**
  * Opens a modal dialog, which leaves the page when it is closed.
@@ -34,22 +34,38 @@ export function dialog(title, content) {
  * @returns {Promise<Result | undefined>} undefined if it was cancelled
  */
 export async function ask({ title, content, verb, submit, blame = () => undefined, dangerous = false }) {
-  /** @type {Promise<Result> | undefined} */
+  /** @type {Promise<Result> | undefined} the call that is under way, or has succeeded */
   let result;
-  await dialog(title, (close) => [
-    form(() => (result = submit()).then(close), blame,
-      ...content,
-      h("div", "actions", button("Cancel", close), submitButton(verb, dangerous ? "destructive" : "primary"))),
-  ]);
-  // Closing the dialog does not recall a call that is under way, so its result still counts.
-  return result?.catch(() => undefined);
+  let close = () => {};
+  async function send() {
+    try {
+      await (result = submit());
+    } catch (error) {
+      result = undefined;
+      throw error;
+    }
+    close();
+  }
+  const actions = h("div", "actions", button("Cancel", () => close()), submitButton(verb, dangerous ? "destructive" : "primary"));
+  const element = form(send, blame, ...content, actions);
+  for (;;) {
+    const closed = dialog(title, (closeIt) => ((close = closeIt), [element]));
+    // The form gets its refusal a moment after this function does.
+    setTimeout(() => revealError(element));
+    await closed;
+    // Closing the dialog does not recall a call. Its result still counts, and its refusal opens the dialog again.
+    try {
+      return await result;
+    } catch (error) {
+      if (refusal(error).reason === "unauthenticated") return undefined;
+    }
+  }
 }
 
 /**
- * Returns a way to make actions that ask for a change, and refresh unless it was cancelled.
- * @param {() => Promise<void>} refresh
- * @returns {(change: () => Promise<unknown>) => () => Promise<void>} a change resolves to undefined if it was cancelled
+ * Asks whether to go on.
+ * @param {string} title
+ * @param {string} verb
+ * @param {...Child} content
  */
-export const refreshing = (refresh) => (change) => async () => {
-  if ((await change()) !== undefined) await refresh();
-};
+export const agree = async (title, verb, ...content) => (await ask({ title, verb, content, submit: async () => true })) ?? false;

@@ -1,14 +1,22 @@
 // Builds elements. Strings only ever become text nodes, so nothing that a user wrote can become markup.
 
 /**
+ * What each element was built with, which paint carries over to the one on the page.
+ * @type {WeakMap<Node, object & {key?: string}>}
+ */
+export const builtWith = new WeakMap();
+
+/**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {string | Partial<Omit<HTMLElementTagNameMap[Tag], "innerHTML" | "outerHTML">>} properties a string is the class
+ * @param {string | Partial<Omit<HTMLElementTagNameMap[Tag], "innerHTML" | "outerHTML">> & {key?: string}} properties
+ *   a string is the class, and a key tells paint which of its siblings an element is
  * @param {...Child} children
  */
 export function h(tag, properties = "", ...children) {
   const element = document.createElement(tag);
-  if (properties) Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
+  if (typeof properties !== "string") builtWith.set(Object.assign(element, properties), properties);
+  else if (properties) element.className = properties;
   fill(element, ...children);
   return element;
 }
@@ -23,25 +31,15 @@ export function fill(element, ...children) {
 }
 
 /**
- * Returns a function that fills an element, but only when its data has changed. What is polled
- * then keeps its focus and selection, and a screen reader does not hear it again.
- * @template T
- * @param {Element} element
- * @param {(data: T) => Child[]} render
- * @returns {(data: T) => void}
+ * Sets a variable of the style sheets on an element, and returns that.
+ * @template {HTMLElement} Styled
+ * @param {Styled} element
+ * @param {string} name
+ * @param {number} value
  */
-export function painter(element, render) {
-  let painted = "";
-  return (data) => {
-    const next = JSON.stringify(data);
-    if (next === painted) return;
-    painted = next;
-    const controls = () => [...element.querySelectorAll("button, a")];
-    const focused = controls().findIndex((control) => control === document.activeElement);
-    fill(element, ...render(data));
-    const successor = controls()[focused];
-    if (successor instanceof HTMLElement) successor.focus();
-  };
+export function withVariable(element, name, value) {
+  element.style.setProperty(name, String(value));
+  return element;
 }
 
 /** Returns random hex digits. Unlike crypto.randomUUID, it also works on plain HTTP. */

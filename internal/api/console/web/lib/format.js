@@ -15,6 +15,28 @@ export const dateTime = (time) => new Date(time).toLocaleString([], { dateStyle:
 /** @param {string} time */
 export const date = (time) => new Date(time).toLocaleDateString([], { dateStyle: "medium" });
 
+/** @param {number} time */
+export const clockTime = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "medium" });
+
+export const secondsPerHour = 60 * 60;
+export const secondsPerDay = 24 * secondsPerHour;
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds % secondsPerDay === 0) return count(seconds / secondsPerDay, "day");
+  if (seconds % secondsPerHour === 0) return count(seconds / secondsPerHour, "hour");
+  return seconds % 60 === 0 ? count(seconds / 60, "minute") : count(seconds, "second");
+}
+
+/**
+ * Splits a list of words that have no spaces, however they were separated.
+ * @param {string} text
+ */
+export const splitWords = (text) => text.split(/[\s,;]+/).filter(Boolean);
+
+/** @param {string} text */
+export const splitLines = (text) => text.split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
+
 export const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /**

@@ -22,17 +22,23 @@ export function select(name, choices, value = "") {
 }
 
 /**
+ * Returns the choice of a select that is shown as it is.
+ * @type {(value: string) => [string, string]}
+ */
+export const plainChoice = (value) => [value, value];
+
+/**
  * Labels a control, and gives it a place for its errors.
  * @param {string} label
  * @param {Control} control
- * @param {{hint?: string, beside?: Child, className?: string}} options
+ * @param {{hint?: string, beside?: Child, within?: HTMLElement, className?: string}} options within is an element that has the control
  */
-export function field(label, control, { hint, beside, className = "" } = {}) {
+export function field(label, control, { hint, beside, within, className = "" } = {}) {
   const id = (control.id = randomID());
   control.setAttribute("aria-describedby", `${id}-error${hint ? ` ${id}-hint` : ""}`);
   return h("div", `field ${className}`,
     h("label", { htmlFor: id }, label),
-    beside ? h("div", "joined", control, beside) : control,
+    beside ? h("div", "joined", control, beside) : (within ?? control),
     h("div", { id: `${id}-error`, className: "error", role: "alert" }),
     hint && h("p", { id: `${id}-hint`, className: "hint" }, hint));
 }
@@ -51,7 +57,7 @@ export const submitButton = (label, className = "primary") => h("button", { type
 /**
  * Returns a form that checks its controls, submits once at a time, and keeps what was typed when it is refused.
  * @param {() => Promise<void>} submit
- * @param {(refused: Refusal) => Control | undefined} blame finds the control that a refusal is about
+ * @param {(refused: Refusal) => Control | undefined} blame finds the control that a refusal is about, if its message names none
  * @param {...Child} children
  */
 export function form(submit, blame, ...children) {
@@ -71,9 +77,12 @@ export function form(submit, blame, ...children) {
       if (invalid) return showError(invalid, new Refusal("invalid_request", invalid.validationMessage));
       await submit().catch((error) => {
         const refused = refusal(error);
-        const control = refused.passing ? undefined : blame(refused);
-        if (control) showError(control, refused);
-        else fill(problem, refused.message);
+        const named = refused.fields.flatMap((name) => controls().filter((control) => control.name === name && errorOf(control)));
+        const isOfInput = !refused.passing && !["rate_limited", "replaced", "proxy"].includes(refused.reason);
+        const control = isOfInput && (named[0] ?? blame(refused));
+        if (control) return showError(control, refused);
+        fill(problem, refused.message);
+        revealError(element);
       });
     });
   };
@@ -81,9 +90,22 @@ export function form(submit, blame, ...children) {
 }
 
 /** @param {Control} control */
+const errorOf = (control) => control.closest(".field")?.querySelector(".error");
+
+/** @param {Control} control */
 function clearError(control) {
   control.ariaInvalid = null;
-  document.getElementById(`${control.id}-error`)?.replaceChildren();
+  errorOf(control)?.replaceChildren();
+}
+
+/**
+ * Brings a form's error into view, if it has one, and gives its field the focus.
+ * @param {HTMLElement} form
+ */
+export function revealError(form) {
+  /** @type {HTMLElement | null} */ (form.querySelector("[aria-invalid]"))?.focus({ preventScroll: true });
+  const error = form.querySelector(".error:not(:empty)");
+  (error?.closest(".field") ?? error)?.scrollIntoView({ block: "nearest" });
 }
 
 /**
@@ -103,10 +125,11 @@ function showError(control, refused) {
       },
     }, suggestion);
   const suggestions = refused.suggestions.length > 0 && h("div", "suggestions", "Free:", ...refused.suggestions.map(offer));
-  document.getElementById(`${control.id}-error`)?.append(refused.message, suggestions || "");
+  const place = errorOf(control) ?? control.form?.querySelector(":scope > .error");
+  place?.append(refused.message, suggestions || "");
   control.closest("details")?.setAttribute("open", "");
   control.ariaInvalid = "true";
-  control.focus();
+  if (control.form) revealError(control.form);
 }
 
 /**
@@ -119,3 +142,16 @@ export function changes(before, after) {
   const differs = (/** @type {string} */ name) => JSON.stringify(before[/** @type {keyof T} */ (name)]) !== JSON.stringify(after[/** @type {keyof T} */ (name)]);
   return /** @type {Partial<T>} */ (Object.fromEntries(Object.entries(after).filter(([name]) => differs(name))));
 }
+
+/**
+ * Returns what a control holds.
+ * @param {Element} control
+ */
+export const stateOf = (control) => (control instanceof HTMLInputElement && control.type === "checkbox" ? control.checked : Reflect.get(control, "value"));
+
+/**
+ * Undoes stateOf.
+ * @param {Element} control
+ * @param {string | boolean} state
+ */
+export const setState = (control, state) => Reflect.set(control, typeof state === "boolean" ? "checked" : "value", state);

@@ -22,3 +22,6 @@ export const managesTeam = (me, account) => runsCluster(me) || (me.role === "man
 /** @type {(me: Identity, link: Link) => boolean} */
 export const mayChange = (me, link) =>
   hasRole(me, "editor") || (me.role === "contributor" && link.account === me.account && link.created_by_id === me.id);
+
+/** @param {Identity} me */
+export const nameOf = (me) => me.key_name || me.account;

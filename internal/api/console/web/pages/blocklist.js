@@ -1,46 +1,86 @@
 import * as api from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { agree } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { count, number, splitLines } from "../lib/format.js";
 import { field, form, submitButton } from "../lib/forms.js";
+import { listCard } from "../lib/lists.js";
 import { runsCluster } from "../lib/rights.js";
 import { toast } from "../lib/toast.js";
-import { button, emptyState, heading, paged } from "../lib/widgets.js";
+import { button, emptyState, heading, table } from "../lib/widgets.js";
+import { feedsCard } from "./feeds.js";
+import { shortName, summaryLine } from "./link-parts.js";
+
+/** So many stopped links are looked at before a block is confirmed. */
+const maxCounted = 1000;
+const shownStopped = 5;
 
 /** @param {View} view */
 export function blocklistPage({ me, signal }) {
-  const list = h("section", { className: "card flush", ariaLabel: "Blocked destinations" });
-  const entries = h("textarea", { name: "entries", rows: 3, required: true, spellcheck: false, autocapitalize: "none", placeholder: "bad.example\nfiles.example/phishing/" });
-
-  function reload() {
-    const element = h("ul", "entries");
-    /** @param {string} entry */
-    function add(entry) {
-      async function unblock() {
-        await api.unblock([entry]);
-        toast(`Unblocked ${entry}`);
-        (row.nextElementSibling ?? row.previousElementSibling)?.querySelector("button")?.focus();
-        row.remove();
-        if (!element.hasChildNodes()) reload();
-      }
-      const row = h("li", "", h("code", "", entry), runsCluster(me) && button("Unblock", unblock, { className: "small", about: entry }));
-      return element.appendChild(row);
-    }
-    const empty = emptyState("ban", "Nothing is blocked", "For a long list or a hosts file, run skiff blocklist add --file.");
-    fill(list, paged({ load: (cursor) => api.listBlocklist(cursor).then((page) => [page.entries, page.next_cursor]), element, add, empty, signal }));
+  const placeholder = "bad.example\nfiles.example/phishing/";
+  const entries = h("textarea", { name: "entries", rows: 3, required: true, spellcheck: false, autocapitalize: "none", placeholder });
+  async function submit() {
+    const sent = entries.value;
+    if ((await blockEntries(splitLines(sent))) && entries.value === sent) entries.value = "";
   }
-  async function block() {
-    const { changed } = await api.block(entries.value.split("\n").map((line) => line.trim()).filter(Boolean));
-    toast(changed > 0 ? `Added ${count(changed, "entry", "entries")}` : "That was blocked already");
-    entries.value = "";
-    reload();
-  }
-  reload();
+  /** @param {string} entry */
+  const row = (entry) =>
+    h("li", { key: entry }, h("code", "", entry), runsCluster(me) && button("Unblock", () => unblock(entry), { className: "small", about: entry }));
   return [
     heading("Blocklist", "Links to these destinations stop working, and no new ones can be made."),
     runsCluster(me) && h("section", "card",
-      form(block, () => entries,
+      form(submit, () => entries,
         field("Domains or URL prefixes, one a line", entries, { hint: "A domain includes its subdomains. End a folder with a slash." }),
         h("div", "actions", submitButton("Block")))),
-    list,
+    feedsCard(runsCluster(me), signal),
+    listCard({
+      things: "entries",
+      load: (query) => api.listBlocklist(query).then((page) => [page.entries, page.next_cursor]),
+      render: (/** @type {string[]} */ blocked) => h("ul", "entries", ...blocked.map(row)),
+      empty: () => emptyState("ban", "Nothing is blocked", "For a long list or a hosts file, follow it as a feed, or run skiff blocklist add --file."),
+      signal,
+    }),
   ];
+}
+
+/** @param {string} entry */
+async function unblock(entry) {
+  await api.unblock([entry]);
+  toast(`Unblocked ${entry}`, "good", () => api.block([entry]));
+}
+
+/**
+ * Blocks entries, after asking if that stops working links. It reports whether it did.
+ * @param {string[]} entries
+ * @param {Link} [reported] a link that is meant to stop
+ */
+export async function blockEntries(entries, reported) {
+  const stopped = (await linksStoppedBy(entries)).filter((link) => link.short_url !== reported?.short_url);
+  if (stopped.length > 0 && !(await agreeToStop(stopped))) return false;
+  const { changed } = await api.block(entries);
+  // An undo must not lift what was blocked before.
+  const undo = changed === entries.length ? () => api.unblock(entries) : undefined;
+  toast(changed === 0 ? "That was blocked already" : `Blocked ${entries.length === 1 ? entries[0] : count(changed, "entry", "entries")}`, "good", undo);
+  return true;
+}
+
+/** @param {string[]} entries */
+async function linksStoppedBy(entries) {
+  /** @type {Link[]} */
+  const links = [];
+  /** @type {string | undefined} */
+  let cursor = "";
+  while (cursor !== undefined && links.length < maxCounted) {
+    const page = await api.tryBlocklist(entries, { cursor, limit: String(maxCounted) });
+    links.push(...page.links);
+    cursor = page.next_cursor;
+  }
+  return links;
+}
+
+/** @param {Link[]} links */
+function agreeToStop(links) {
+  const howMany = `${links.length >= maxCounted - 1 ? "at least " : ""}${count(links.length, "working link")}`;
+  const mostClicked = links.toSorted((a, b) => b.clicks_total - a.clicks_total).slice(0, shownStopped);
+  return agree(`Stop ${howMany}?`, "Block it",
+    table(["Link", "Clicks"], mostClicked, (link) => [h("div", "lines", shortName(link), summaryLine(link)), number(link.clicks_total)]));
 }

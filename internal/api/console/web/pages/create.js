@@ -1,36 +1,58 @@
+// The form that shortens a link. One serves the whole sign-in, so that what was typed into it outlasts a visit to another page.
 import * as api from "../lib/api.js";
 import { copy, copyButton } from "../lib/copy.js";
-import { fill, h, randomID } from "../lib/dom.js";
-import { checkField, exactInput, field, form, input, select, submitButton } from "../lib/forms.js";
+import { h, randomID } from "../lib/dom.js";
+import { splitLines } from "../lib/format.js";
+import { checkField, exactInput, field, form, input, select, setState, stateOf, submitButton } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
-import { domainSelect, linkOptions } from "./link-options.js";
-import { linkAddress, outsideLink, shortName } from "./link-parts.js";
+import { paint } from "../lib/paint.js";
+import { choose, chosen, parseAddress } from "../lib/place.js";
+import { watch } from "../lib/store.js";
+import { button, linkButton } from "../lib/widgets.js";
+import { domainSelect } from "./choices.js";
+import { shortenMany } from "./create-many.js";
+import { linkOptions } from "./link-options.js";
+import { linkAddress, outsideLink, shortName, statusBadge } from "./link-parts.js";
 import { qrCode } from "./qr.js";
 import { rulesEditor } from "./rules.js";
+import { utmBuilder } from "./utm.js";
+
+/** @type {WeakMap<AbortSignal, ReturnType<typeof buildCard>>} */
+const cards = new WeakMap();
+
+/** @param {View} view */
+export function createCard({ me, signal, session }) {
+  const card = cards.get(session) ?? buildCard(me, session);
+  cards.set(session, card);
+  card.visit(signal);
+  return card.element;
+}
 
 /**
- * Returns the form that shortens a link, and below it the last link that it made.
- * @param {View} view
- * @param {() => void} created
+ * @param {Identity} me
+ * @param {AbortSignal} session
  */
-export function createCard({ me, signal, query }, created) {
-  // Whoever came to look at a filtered list does not want a phone's keyboard over it.
-  const url = exactInput({ name: "long_url", inputMode: "url", enterKeyHint: "go", required: true, autofocus: query.size === 0, placeholder: "Paste a long link" });
+function buildCard(me, session) {
+  const url = exactInput({ name: "long_url", inputMode: "url", enterKeyHint: "go", required: true, placeholder: "Paste a long link" });
   const alias = exactInput({ name: "alias", placeholder: "spring-sale" });
   const editable = input({ name: "editable" });
   const kind = checkField("Editable", editable, "You can change where it leads later. Its preview page tells visitors so");
   kind.hidden = true;
-  /** @param {Domain | undefined} chosen */
-  function offerKinds(chosen) {
-    kind.hidden = !chosen || chosen.editable === "never";
-    editable.checked = editable.defaultChecked = chosen?.editable === "default";
+  let offered = "";
+  /** @param {Domain | undefined} domain */
+  function offerKinds(domain) {
+    if (offered === `${domain?.name} ${domain?.editable}`) return;
+    offered = `${domain?.name} ${domain?.editable}`;
+    kind.hidden = !domain || domain.editable === "never";
+    editable.checked = editable.defaultChecked = domain?.editable === "default";
   }
   const forwardPath = input({ name: "forward_path" });
   const rules = rulesEditor([]);
-  const domain = domainSelect({ creator: me, chosen: offerKinds });
-  const redirect = select("redirect_status", [["302", "302 Found"], ["307", "307 Temporary"], ["301", "301 Moved for good"], ["308", "308 Permanent"]], "302");
+  const domain = domainSelect(session, { creator: me, changed: offerKinds });
+  const redirect = select("redirect_status", [["302", "302 Found"], ["307", "307 Temporary"], ["301", "301 Moved for good"], ["308", "308 Permanent"]]);
   const options = linkOptions();
-  const result = h("div", { role: "status" });
+  const utm = utmBuilder(url);
+  const result = resultPanel();
   const more = h("details", "", h("summary", "", "Alias, expiry and more"),
     h("div", "fields",
       field("Alias", alias, { hint: "Leave it empty for a random code" }),
@@ -40,14 +62,14 @@ export function createCard({ me, signal, query }, created) {
       ...options.fields.slice(-1),
       checkField("Pass the rest of the path on", forwardPath, "/bug/123 then leads to the destination with /123"),
       kind,
+      utm.element,
       rules.element),
-    h("div", "actions", submitButton("Shorten with these options", "")));
+    h("div", "actions", submitButton("Shorten with these options", ""), button("Shorten many at once", () => shortenMany(me, ""), { icon: "list" })));
 
-  // Sending the same draft again after a failure reuses its key, so that it cannot make two links.
-  let attempt = { draft: "", key: "" };
+  const keyFor = idempotencyKeys();
   async function create() {
     const draft = {
-      long_url: url.value.trim(),
+      long_url: utm.read(),
       alias: alias.value.trim(),
       domain: domain.value,
       redirect_status: Number(redirect.value),
@@ -56,23 +78,26 @@ export function createCard({ me, signal, query }, created) {
       editable: kind.hidden ? null : editable.checked,
       ...options.read(),
     };
-    if (attempt.draft !== JSON.stringify(draft)) attempt = { draft: JSON.stringify(draft), key: randomID() };
-    const link = await api.createLink(draft, attempt.key);
-    attempt = { draft: "", key: "" };
-    element.reset();
-    rules.clear();
-    if (draft.domain) domain.value = draft.domain;
-    redirect.value = "302";
-    more.open = false;
-    url.focus();
-    const headline = h("p", "made", icon("check"), "Your link is ready");
-    fill(result, resultPanel(link, headline));
-    created();
-    // Not awaited: a browser may ask its user first.
-    copy(link.short_url).then((copied) => copied && headline.append(", and copied"));
+    const sent = new Map([...element.querySelectorAll("input, select")].map((control) => [control, stateOf(control)]));
+    const link = await api.createLink(draft, keyFor.draft(draft));
+    keyFor.forget();
+    clearExcept([...sent].filter(([control, state]) => control === domain || stateOf(control) !== state).map(([control]) => control));
+    result.show(link);
   }
 
-  /** @param {import("../lib/http.js").Refusal} refused */
+  /** @param {Element[]} kept the domain, and what was typed for the next link while this one was made */
+  function clearExcept(kept) {
+    const states = kept.map(stateOf);
+    element.reset();
+    kept.forEach((control, i) => setState(control, states[i]));
+    utm.reset();
+    if (kept.some((control) => control !== domain)) return;
+    rules.clear();
+    more.open = false;
+    url.focus();
+  }
+
+  /** @param {Refusal} refused */
   function blame(refused) {
     const inRule = rules.blame(refused);
     if (inRule) return inRule;
@@ -80,31 +105,108 @@ export function createCard({ me, signal, query }, created) {
     if (["alias_taken", "invalid_alias", "reserved_alias", "alias_quota"].includes(refused.reason)) return alias;
     return options.blame(refused);
   }
-
   const element = form(create, blame, field("Long link", url, { className: "hero", beside: submitButton("Shorten") }), more);
-  document.addEventListener("paste", (event) => {
-    if (event.target instanceof Element && event.target.closest("input, textarea, dialog")) return;
-    event.preventDefault();
-    url.value = event.clipboardData?.getData("text/plain").trim() ?? "";
+
+  /** @param {string} text */
+  function enter(text) {
+    url.value = text;
+    url.dispatchEvent(new Event("input", { bubbles: true }));
     url.focus();
-  }, { signal });
-  return h("section", { className: "card create", ariaLabel: "Shorten a link" }, element, result);
+  }
+
+  /** @param {ClipboardEvent} event */
+  function paste(event) {
+    const lines = splitLines(event.clipboardData?.getData("text/plain") ?? "");
+    const isInField = event.target instanceof Element && event.target.closest("input, textarea, dialog") !== null;
+    if (isInField && (event.target !== url || lines.length < 2)) return;
+    event.preventDefault();
+    if (lines.length > 1) shortenMany(me, lines.join("\n"));
+    else enter(lines[0] ?? "");
+  }
+
+  /** @param {AbortSignal} signal ends when the page that shows the card is left */
+  function visit(signal) {
+    // The bookmarklet fills the form in. Only its user sends it, since any site can open such an address.
+    if (chosen("url")) {
+      enter(chosen("url"));
+      options.title.value = chosen("title");
+      choose({ url: "", title: "" }, { replaces: true });
+    }
+    // Whoever came to look at a filtered list does not want a phone's keyboard over it.
+    url.autofocus = parseAddress().query.size === 0;
+    document.addEventListener("paste", paste, { signal });
+    result.visit(signal);
+  }
+  return { visit, element: h("section", { className: "card create", ariaLabel: "Shorten a link" }, element, result.element) };
 }
 
-/**
- * @param {Link} link
- * @param {HTMLElement} headline
- */
-function resultPanel(link, headline) {
-  const qr = qrCode(link);
-  return h("div", "result",
-    h("div", "",
-      headline,
-      h("p", "fresh", outsideLink(link.short_url, shortName(link))),
-      h("p", "destination", link.long_url),
-      h("div", "actions",
-        copyButton(link.short_url, { className: "primary small" }),
-        h("a", { className: "button small", href: linkAddress(link) }, icon("chart"), "Clicks"),
-        ...qr.downloads)),
-    qr.image);
+/** Sending the same draft again after a failure reuses its key, so that it cannot make its links twice. */
+export function idempotencyKeys() {
+  let attempt = { draft: "", key: "" };
+  return {
+    /** @param {Draft | Draft[]} draft */
+    draft(draft) {
+      if (attempt.draft !== JSON.stringify(draft)) attempt = { draft: JSON.stringify(draft), key: randomID() };
+      return attempt.key;
+    },
+    forget: () => (attempt = { draft: "", key: "" }),
+  };
+}
+
+/** Shows the link that was made last, for as long as it exists. */
+function resultPanel() {
+  const element = h("div", { role: "status" });
+  /** @type {Link | undefined} */
+  let made;
+  let isCopied = false;
+  let page = AbortSignal.abort();
+  let watching = new AbortController();
+
+  function draw() {
+    if (!made) return paint(element);
+    const qr = qrCode(made);
+    const headline = made.status === "active" ? `Your link is ready${isCopied ? ", and copied" : ""}` : "Your newest link";
+    paint(element, h("div", { className: "result", key: made.short_url },
+      h("div", "",
+        h("p", "made", icon("check"), headline, made.status !== "active" && statusBadge(made)),
+        h("p", "fresh", outsideLink(made.short_url, shortName(made))),
+        h("p", "destination", made.long_url),
+        h("div", "actions",
+          copyButton(made.short_url, { className: "primary small" }),
+          linkButton("Clicks", linkAddress(made), "chart", "small"),
+          ...qr.downloads)),
+      qr.image));
+  }
+
+  function follow() {
+    const link = made;
+    watching.abort();
+    watching = new AbortController();
+    if (!link) return;
+    watch(() => api.getLink(link), AbortSignal.any([page, watching.signal]), ({ data, error }) => {
+      made = error?.reason === "not_found" ? undefined : (data ?? made);
+      if (!made) watching.abort();
+      draw();
+    });
+  }
+
+  return {
+    element,
+    /** @param {Link} link */
+    show(link) {
+      [made, isCopied] = [link, false];
+      draw();
+      follow();
+      // Not awaited: a browser may ask its user first.
+      copy(link.short_url).then((copied) => {
+        isCopied = copied;
+        draw();
+      });
+    },
+    /** @param {AbortSignal} signal */
+    visit(signal) {
+      [page, made] = [signal, undefined];
+      draw();
+    },
+  };
 }

@@ -1,34 +1,34 @@
 import * as api from "../lib/api.js";
-import { ask, refreshing } from "../lib/dialog.js";
-import { h, painter } from "../lib/dom.js";
+import { ask } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
 import { exactInput, field } from "../lib/forms.js";
+import { listCard, wholeList } from "../lib/lists.js";
+import { toast } from "../lib/toast.js";
 import { button, emptyState, table } from "../lib/widgets.js";
 import { roleBadge, roleSelect } from "./roles.js";
 
 /**
  * @param {string} account
  * @param {boolean} writes
- * @param {() => Promise<void>} changed called after a change, which may have changed members and ended keys
+ * @param {AbortSignal} signal
  */
-export async function groupsCard(account, writes, changed) {
-  const list = h("div");
-  const thenRefresh = refreshing(changed);
-  const paint = painter(list, (/** @type {Group[]} */ groups) => [
-    groups.length === 0
-      ? emptyState("people", "No group has a role here", "An admin can let in everyone who is in a group at the identity provider.")
-      : table(["Group", ""], groups.map((group) => [
-        h("span", "name", h("bdi", "strong", group.group), roleBadge(group.role)),
-        writes && h("div", "actions",
-          button("Change role", thenRefresh(() => map(account, group)), { className: "small", about: `of ${group.group}` }),
-          button("Remove", thenRefresh(() => unmap(group)), { className: "small risky", about: group.group })),
-      ])).element,
-  ]);
-  const refresh = async () => paint((await api.listGroups(account)).groups);
-  await refresh();
-  const element = h("section", "card flush",
-    h("div", "card-head", h("h2", "", "Groups"), writes && button("Add a group", thenRefresh(() => map(account)), { icon: "plus" })),
-    list);
-  return { element, refresh };
+export function groupsCard(account, writes, signal) {
+  /** @param {Group} group */
+  const cells = (group) => [
+    h("span", "name", h("bdi", "strong", group.group), roleBadge(group.role)),
+    writes && h("div", "actions",
+      button("Change role", () => map(account, group), { className: "small", about: `of ${group.group}` }),
+      button("Remove", () => unmap(group), { className: "small risky", about: group.group })),
+  ];
+  return listCard({
+    things: "groups",
+    title: "Groups",
+    action: writes && button("Add a group", () => map(account), { icon: "plus" }),
+    load: wholeList(async () => (await api.listGroups(account)).groups, ({ group, role }) => [group, role]),
+    render: (/** @type {Group[]} */ groups) => table(["Group", ""], groups, cells, ({ group }) => group),
+    empty: () => emptyState("people", "No group has a role here", "An admin can let in everyone who is in a group at the identity provider."),
+    signal,
+  });
 }
 
 /**
@@ -48,11 +48,13 @@ function map(account, group) {
 }
 
 /** @param {Group} group */
-const unmap = (group) =>
-  ask({
+async function unmap(group) {
+  const removed = await ask({
     title: `Remove ${group.group}?`,
-    content: [h("p", "", "Everyone who is here only through this group loses the account at once, and their own keys in it end.")],
+    content: [h("p", "", "Everyone who is here only through this group loses the account at once, and their own keys in it end for good.")],
     verb: "Remove",
     dangerous: true,
     submit: () => api.unmapGroup(group),
   });
+  if (removed !== undefined) toast(`Removed ${group.group}`, "good", () => api.mapGroup(group.account, { group: group.group, role: group.role }));
+}

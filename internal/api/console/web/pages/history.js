@@ -1,7 +1,8 @@
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dateTime } from "../lib/format.js";
-import { paged, table } from "../lib/widgets.js";
+import { pagedList } from "../lib/lists.js";
+import { table } from "../lib/widgets.js";
 import { whenText } from "./rules.js";
 
 /** @type {Record<Revision["action"], string>} */
@@ -11,7 +12,7 @@ const actions = { create: "Created", change: "Changed", delete: "Moved to the bi
 const yesOrNo = (text) => (text === "true" ? "yes" : "no");
 
 /** @type {Record<string, {label: string, show?: (text: string) => string}>} */
-const fields = {
+const changeable = {
   long_url: { label: "Destination" },
   rules: { label: "Rules", show: (text) => JSON.parse(text).map((/** @type {Rule} */ rule) => `${whenText(rule)}: ${rule.long_url}`).join("; ") },
   title: { label: "Title" },
@@ -28,7 +29,7 @@ const fields = {
 
 /** @param {Revision["changes"][number]} change */
 function changeLine({ field, from, to }) {
-  const { label, show = String } = fields[field] ?? { label: field };
+  const { label, show = String } = changeable[field] ?? { label: field };
   /** @param {string} text */
   const value = (text) => h("bdi", "", text ? show(text) : "none");
   return h("span", "", h("span", "strong", `${label} `), h("span", "muted", value(from), " → "), value(to));
@@ -39,16 +40,20 @@ function changeLine({ field, from, to }) {
  * @param {LinkName} link
  * @param {AbortSignal} signal
  */
-export function historyList(link, signal) {
-  const revisions = table(["What", "Who", "When"]);
+export function historyCard(link, signal) {
   /** @param {Revision} revision */
-  const add = (revision) =>
-    revisions.add([
-      revision.changes.length > 0 ? h("div", "lines", ...revision.changes.map(changeLine)) : actions[revision.action],
-      h("div", "lines", h("bdi", "", revision.by || "Unnamed"), h("span", "hint", revision.account)),
-      h("time", { dateTime: revision.time, title: revision.time }, dateTime(revision.time)),
-    ]);
-  /** @type {(cursor: string) => Promise<[Revision[], string | undefined]>} */
-  const load = (cursor) => api.linkHistory(link, cursor).then((page) => [page.revisions, page.next_cursor]);
-  return paged({ load, element: revisions.element, add, empty: h("div"), signal });
+  const cells = (revision) => [
+    revision.changes.length > 0 ? h("div", "lines", ...revision.changes.map(changeLine)) : actions[revision.action],
+    h("div", "lines", h("bdi", "", revision.by || "Unnamed"), h("span", "hint", revision.account)),
+    h("time", { dateTime: revision.time, title: revision.time }, dateTime(revision.time)),
+  ];
+  const list = pagedList({
+    name: "history",
+    load: (paging) => api.linkHistory(link, paging).then((page) => [page.revisions, page.next_cursor]),
+    render: (/** @type {Revision[]} */ revisions) => table(["What", "Who", "When"], revisions, cells),
+    empty: () => h("p", "hint aside", "Nothing is known of it."),
+    signal,
+    pageItems: 10,
+  });
+  return h("section", "card flush", h("div", "card-head", h("h2", "", "History")), list.element);
 }

@@ -1,69 +1,112 @@
+// Imports a file. One form serves the whole sign-in, so that an import goes on while its user looks at other pages.
 import * as api from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, number, sentence } from "../lib/format.js";
-import { checkField, exactInput, field, input, select } from "../lib/forms.js";
-import { address, refusal } from "../lib/http.js";
+import { count, number } from "../lib/format.js";
+import { input } from "../lib/forms.js";
+import { Refusal, address, refusal } from "../lib/http.js";
 import { icon } from "../lib/icons.js";
-import { runsCluster } from "../lib/rights.js";
-import { button, heading, loading, notice, table, tile } from "../lib/widgets.js";
-import { domainSelect } from "./link-options.js";
+import { paint } from "../lib/paint.js";
+import { toast } from "../lib/toast.js";
+import { button, heading, linkButton, notice, progressBar } from "../lib/widgets.js";
+import { inScreenWords } from "../lib/words.js";
+import { columnMapper, importOptions } from "./import-options.js";
+import { reportCard, samplesCard } from "./import-report.js";
 
 /** The API's limit, known here so that a larger file is refused before it is sent. */
-const maxFileBytes = 4 * 1024 * 1024;
-const shownProblems = 200;
+const maxFileBytes = 256 * 1024 * 1024;
+
+/** @type {WeakMap<AbortSignal, Child[]>} */
+const pages = new WeakMap();
 
 /** @param {View} view */
-export function importPage({ me }) {
+export function importPage({ me, session }) {
+  const page = pages.get(session) ?? buildPage(me, session);
+  pages.set(session, page);
+  return page;
+}
+
+/**
+ * @param {Identity} me
+ * @param {AbortSignal} session
+ */
+function buildPage(me, session) {
   const picker = input({ name: "file", type: "file", className: "unseen" });
-  const chosen = h("strong", "", "Choose a file, or drop it here");
-  const drop = h("label", "drop", picker, icon("upload"), chosen, h("span", "hint", "CSV or JSON, up to 4 MiB. Nothing is imported until you have seen what would happen."));
-  const options = importOptions(me);
+  const fileName = h("strong", "", "Choose a file, or drop it here");
+  const limits = "CSV, Excel or JSON, up to 256 MiB. Nothing is imported until you have seen what would happen.";
+  const drop = h("label", "drop", picker, icon("upload"), fileName, h("span", "hint", limits));
+  const options = importOptions(me, session);
+  const columns = columnMapper(() => run(true));
+  const controls = h("fieldset", "card", drop, options.element);
+  const status = h("div", { className: "stack", role: "status" });
   const outcome = h("div", { className: "stack", ariaLive: "polite" });
-  /** @type {ArrayBuffer | undefined} */
-  let content;
-  let latest = 0;
+  /** @type {File | undefined} */
+  let file;
+  let running = new AbortController();
 
   /**
-   * Only the latest run is shown. The button imports exactly what its dry run saw.
-   * @param {ArrayBuffer} file
-   * @param {Query} query
-   * @param {boolean} dryRun
+   * A dry run gives way to the next run, and leaves the last report in place, so that no button moves from under the pointer.
+   * A real one locks the form.
+   * @param {boolean} isDry
    */
-  async function run(file, query, dryRun) {
-    const turn = ++latest;
-    fill(outcome, Object.assign(loading(), { textContent: dryRun ? "Checking the file…" : "Importing…" }));
-    let shown;
-    try {
-      const report = await api.importFile(file, { ...query, dry_run: String(dryRun) });
-      const next = dryRun
-        ? written(report) > 0 && button(`Import ${count(written(report), "link")}`, () => run(file, query, false), { className: "primary" })
-        : h("a", { className: "button primary", href: address("#/links", { account: query.account ?? "", tag: query.tag ?? "" }) }, "See the links");
-      shown = reportCard(report, next);
-    } catch (error) {
-      const refused = refusal(error);
-      const again = button("Try again", () => run(file, query, dryRun), { className: "small" });
-      // The file may need one of the options, such as the order of its dates.
-      options.element.open ||= refused.reason === "invalid_request";
-      shown = notice("danger", refused.message, refused.passing && h("div", "actions", again, !dryRun && "Running an import again makes no link twice."));
-    }
-    if (turn !== latest) return;
-    fill(outcome, shown);
-    if (!dryRun) outcome.querySelector("a")?.focus();
+  async function run(isDry) {
+    if (!file || controls.disabled) return;
+    running.abort();
+    running = new AbortController();
+    const { signal } = running;
+    const query = { ...options.read(), column: columns.read(), dry_run: String(isDry) };
+    controls.disabled = !isDry;
+    outcome.ariaBusy = "true";
+    if (!isDry) paint(outcome);
+    const result = await sendImport(file, query, AbortSignal.any([session, signal]), (done, all, text) =>
+      paint(status, h("div", "card running", progressBar(done, all, text), !isDry && button("Stop", () => running.abort(), { className: "small" }))));
+    if (signal !== running.signal || session.aborted) return;
+    controls.disabled = false;
+    outcome.ariaBusy = null;
+    paint(status);
+    if (result instanceof Refusal) return showRefusal(result, isDry);
+
+    const { report } = result;
+    const written = count(report.created + report.updated, "link");
+    const next = isDry
+      ? report.created + report.updated > 0 && button(`Import ${written}`, () => run(false), { className: "primary" })
+      : linkButton("See the links", address("#/links", { account: query.account, tag: query.tag[0] ?? "" }), undefined, "primary");
+    paint(outcome, reportCard(result, next), isDry && columns.card(report.columns ?? []), isDry && samplesCard(report.samples ?? []));
+    if (isDry) return;
+    // The options of the next import must not rehearse this file over its report.
+    file = undefined;
+    fill(fileName, "Choose another file, or drop it here");
+    if (outcome.isConnected) outcome.querySelector("a")?.focus();
+    else toast(`Imported ${written}. The report is under Import.`, "neutral");
   }
 
-  /** @param {File | undefined} file */
-  async function take(file) {
-    if (!file) return;
-    const turn = ++latest;
-    chosen.textContent = file.name;
-    const tooLarge = file.size > maxFileBytes;
-    const read = tooLarge ? undefined : await file.arrayBuffer().catch(() => undefined);
-    if (turn !== latest) return;
+  /**
+   * @param {Refusal} refused
+   * @param {boolean} wasDry
+   */
+  function showRefusal(refused, wasDry) {
+    // The file may need one of the options, such as the order of its dates.
+    options.element.open ||= refused.reason === "invalid_request" && refused.columns.length === 0;
+    const mayPass = refused.passing || refused.reason === "rate_limited";
+    const again = mayPass && h("div", "actions", button(wasDry ? "Try again" : "Go on", () => run(wasDry), { className: "small" }));
+    const unmapped = refused.columns.map((name) => ({ name, field: "", example: "" }));
+    paint(outcome, notice("danger", refused.message, again), columns.card(unmapped));
+    outcome.firstElementChild?.scrollIntoView({ block: "nearest" });
+    if (!wasDry && !outcome.isConnected) toast(refused.message, "danger");
+  }
+
+  /** @param {File | undefined} given */
+  function take(given) {
+    if (!given || controls.disabled) return;
+    running.abort();
+    running = new AbortController();
+    file = given.size > maxFileBytes ? undefined : given;
+    fill(fileName, given.name);
+    columns.reset();
+    paint(status);
+    paint(outcome, !file && notice("danger", "This file is larger than 256 MiB. Split it, or give it to the command skiff import."));
     // Otherwise choosing the same file after mending it would do nothing.
     picker.value = "";
-    content = read;
-    if (content) run(content, options.read(), true);
-    else fill(outcome, notice("danger", tooLarge ? "This file is larger than 4 MiB. Split it, or give it to the command skiff import." : "This file could not be read. Choose it again."));
+    run(true);
   }
   picker.onchange = () => take(picker.files?.[0]);
   drop.ondragover = drop.ondragleave = (event) => {
@@ -75,70 +118,61 @@ export function importPage({ me }) {
     drop.classList.remove("over");
     take(event.dataTransfer?.files[0]);
   };
-  options.element.onchange = () => content && run(content, options.read(), true);
-
+  options.element.onchange = () => run(true);
+  addEventListener("beforeunload", (event) => controls.disabled && event.preventDefault(), { signal: session });
   return [
     heading("Import", "Bring a spreadsheet, or the export of another shortener. Codes stay as they are, so printed links keep working."),
-    h("section", "card", drop, options.element),
+    controls,
     outcome,
+    status,
   ];
 }
 
-/** @param {Identity} me */
-function importOptions(me) {
-  const tag = input({ name: "tag", autocapitalize: "none" });
-  const account = exactInput({ name: "account", placeholder: me.account });
-  const domain = domainSelect({ none: "The cluster’s default" });
-  const dates = select("date_order", [["", "Work it out"], ["dmy", "Day first (31/12)"], ["mdy", "Month first (12/31)"]]);
-  const renames = exactInput({ name: "map_domain", placeholder: "old.example=new.example" });
-  const [editable, forwardPath, update] = [input({ name: "editable" }), input({ name: "forward_path" }), input({ name: "update" })];
-  return {
-    element: h("details", "", h("summary", "", "Options"),
-      h("div", "fields",
-        field("Tag every link", tag, { hint: "Makes them easy to find afterwards" }),
-        runsCluster(me) && field("Account", account, { hint: "Who will own the links" }),
-        field("Domain", domain),
-        field("Dates", dates),
-        field("Rename domains", renames, { hint: "OLD=NEW, with commas between pairs" }),
-        checkField("Make the new links editable", editable, "Only where the domain allows it"),
-        checkField("Pass the rest of the path on", forwardPath, "As go-links do"),
-        checkField("Update editable links that exist", update, "They get their row’s destination and rules"))),
-    read: () => ({
-      tag: tag.value.trim(),
-      account: account.value.trim(),
-      domain: domain.value,
-      date_order: dates.value,
-      map_domain: renames.value.split(",").map((pair) => pair.replaceAll(" ", "")),
-      editable: String(editable.checked),
-      forward_path: String(forwardPath.checked),
-      update: String(update.checked),
-    }),
-  };
+/**
+ * @param {File} file
+ * @param {Query} query
+ * @param {AbortSignal} signal
+ * @param {(done: number, all: number, text: string) => void} tell
+ * @returns {Promise<import("./import-report.js").Imported | Refusal>}
+ */
+async function sendImport(file, query, signal, tell) {
+  const isRead = query.dry_run === "true";
+  /** @type {ImportProblem[]} */
+  const problems = [];
+  /** @type {Schemas["ImportLine"]} */
+  let last = {};
+  let done = 0;
+
+  /** @param {Schemas["ImportLine"]} line */
+  function received(line) {
+    last = line;
+    if (line.problem) problems.push(line.problem);
+    if (!line.progress) return;
+    const { rows, waiting } = line.progress;
+    done = line.progress.done;
+    const text = rows > 0 ? `${isRead ? "Checked" : "Imported"} ${number(done)} of ${count(rows, "row")}.` : "Reading the file…";
+    tell(done, rows, waiting ? `${text} It goes on by itself as the limit allows. ${inScreenWords(waiting)}` : text);
+  }
+  const sent = (/** @type {number} */ bytes) => tell(bytes, file.size, "Sending the file…");
+  sent(0);
+  const refused = await api.importFile(file, query, { isRead, signal, sent, received }).then(() => undefined, refusal);
+
+  if (last.report) return { report: last.report, problems, doubles: isRead ? await linkedAlready(last.report, query) : [] };
+  const sofar = isRead || done === 0 ? "" : ` At least ${count(done, "row is", "rows are")} imported. Going on makes no link twice.`;
+  if (last.error) return new Refusal(last.error.error, `${last.error.message}.${sofar}`, last.error);
+  if (signal.aborted) return new Refusal("offline", `the import was stopped.${sofar || " Going on makes no link twice."}`);
+  if (refused && refused.reason !== "offline") return refused;
+  return new Refusal("offline", `the connection broke, or the file has changed since it was chosen.${sofar}`);
 }
 
-/** @param {ImportReport} report */
-const written = (report) => report.created + report.updated;
-
 /**
+ * Returns the links that lead where the first rows without a code do. A file that is imported again with other tags would double them.
  * @param {ImportReport} report
- * @param {Child} next
+ * @param {Query} query
  */
-function reportCard(report, next) {
-  const problems = report.problems ?? [];
-  const rows = problems.slice(0, shownProblems).map(({ line, code, message }) => [String(line), code && h("code", "", code), sentence(message)]);
-  const outlook = written(report) > 0 ? "Ready to import" : "Nothing new to import";
-  const title = report.dry_run ? outlook : `Imported ${count(written(report), "link")}`;
-  return h("section", "card stack report",
-    h("div", "card-head",
-      h("div", "", h("h2", "", title), h("p", "hint", `${count(report.rows, "row")}, read as ${report.format}.`, report.dry_run && " This was a dry run: nothing has changed.")),
-      next),
-    h("dl", "tiles",
-      tile(report.dry_run ? "New" : "Created", number(report.created)),
-      report.disabled > 0 && tile("Of those, disabled", number(report.disabled)),
-      report.updated > 0 && tile(report.dry_run ? "To update" : "Updated", number(report.updated)),
-      tile("Already here", number(report.existing)),
-      tile("Left out", number(report.failed))),
-    ...(report.warnings ?? []).map((warning) => notice("warning", sentence(warning))),
-    rows.length > 0 && table(["Line", "Code", "Problem"], rows).element,
-    rows.length < problems.length && h("p", "hint", `These are the first ${number(rows.length)}. The command skiff import lists them all.`));
+async function linkedAlready({ samples = [], created, existing }, { account = "" }) {
+  if (created === 0 || existing > 0) return [];
+  const searches = samples.filter(({ code }) => !code).map(({ long_url = "" }) => api.listLinks({ account, long_url, limit: "1" }));
+  const pages = await Promise.all(searches.map((search) => search.catch((error) => void refusal(error))));
+  return pages.flatMap((page) => page?.links ?? []);
 }

@@ -1,8 +1,6 @@
-import * as api from "../lib/api.js";
-import { h } from "../lib/dom.js";
 import { joinTags, localInput, splitTags, timeZone } from "../lib/format.js";
-import { checkField, field, input, select } from "../lib/forms.js";
-import { refusal } from "../lib/http.js";
+import { checkField, field, input } from "../lib/forms.js";
+import { tagsField } from "./tag-picker.js";
 
 /**
  * Returns the fields that a new link and an edit share.
@@ -15,7 +13,7 @@ export function linkOptions(link) {
   const instant = (control) => control.value && new Date(control.value).toISOString();
 
   const title = input({ name: "title", value: link?.title ?? "", dir: "auto" });
-  const tags = input({ name: "tags", value: joinTags(link?.tags ?? []), autocapitalize: "none" });
+  const tags = input({ name: "tags", value: joinTags(link?.tags ?? []) });
   const starts = timeInput("starts_at", link?.starts_at);
   const expires = timeInput("expires_at", link?.expires_at);
   const password = input({ name: "password", type: "password", autocomplete: "new-password", placeholder: link?.has_password ? "Unchanged" : "" });
@@ -23,9 +21,10 @@ export function linkOptions(link) {
   const forwardQuery = input({ name: "forward_query", checked: link?.forward_query ?? false });
   const zone = `Your time (${timeZone.replaceAll("_", " ")})`;
   return {
+    title,
     fields: [
       field("Title", title, { hint: "Only your team sees it" }),
-      field("Tags", tags, { hint: "With commas between them" }),
+      tagsField("Tags", tags, link?.account),
       field("Starts", starts, { hint: zone }),
       field("Expires", expires, { hint: zone }),
       field("Password", password, { hint: "Asked of each visitor" }),
@@ -42,32 +41,7 @@ export function linkOptions(link) {
       max_clicks: Number(maxClicks.value),
       forward_query: forwardQuery.checked,
     }),
-    /** @param {import("../lib/http.js").Refusal} refused */
+    /** @param {Refusal} refused */
     blame: (refused) => (refused.reason !== "invalid_expiry" ? undefined : expires.value || !starts.value ? expires : starts),
   };
-}
-
-/**
- * Returns a choice of domains, which stays hidden unless there is more than one.
- * The page does not wait for it, so it still opens while the cluster has no leader.
- * @param {object} choice
- * @param {string} [choice.none] names the choice ""
- * @param {string} [choice.value]
- * @param {Identity} [choice.creator] has it offer only where they may create, and start at their default
- * @param {(domain: Domain | undefined) => void} [choice.chosen] is told once the domains are known, and of each choice
- */
-export function domainSelect({ none, value = "", creator, chosen }) {
-  const control = select("domain", value ? [[value, value]] : []);
-  control.hidden = !value;
-  api.listDomains().then(({ domains }) => {
-    const offered = domains.filter(({ accounts }) => !creator || accounts.length === 0 || accounts.includes(creator.account));
-    const usual = creator && (offered.find(({ name }) => name === creator.default_domain) ?? offered[0]);
-    const options = offered.map(({ name }) => h("option", { value: name, defaultSelected: name === (value || usual?.name) }, name));
-    control.replaceChildren(...(none ? [h("option", { value: "" }, none)] : []), ...options);
-    control.hidden = offered.length < 2 && !value;
-    const tell = () => chosen?.(offered.find(({ name }) => name === control.value));
-    control.addEventListener("change", tell);
-    tell();
-  }, refusal);
-  return control;
 }

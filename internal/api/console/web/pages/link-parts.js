@@ -1,14 +1,12 @@
 // What the pages that show a link have in common.
-import * as api from "../lib/api.js";
-import { ask } from "../lib/dialog.js";
+import { copyButton } from "../lib/copy.js";
 import { h } from "../lib/dom.js";
-import { withoutScheme } from "../lib/format.js";
-import { changes, checkField, exactInput, field, input } from "../lib/forms.js";
+import { count, withoutScheme } from "../lib/format.js";
 import { address } from "../lib/http.js";
-import { toast } from "../lib/toast.js";
-import { badge, button } from "../lib/widgets.js";
-import { linkOptions } from "./link-options.js";
-import { rulesEditor } from "./rules.js";
+import { icon } from "../lib/icons.js";
+import { mayChange } from "../lib/rights.js";
+import { badge, notice, timeAgo } from "../lib/widgets.js";
+import { linkActions } from "./link-actions.js";
 
 /** @type {Record<Status, {label: string, tone: Tone, meaning: string}>} */
 export const statuses = {
@@ -63,63 +61,43 @@ export const tagLinks = (link, filters) =>
   (link.tags ?? []).map((tag) => h("a", { className: "chip", href: address("#/links", { ...filters, tag }) }, h("bdi", "", tag)));
 
 /**
- * Returns the buttons that edit, switch and delete a link.
+ * Warns of the visitors whom stopping a link does not reach, or returns "".
  * @param {Link} link
- * @param {(changed: Link | null) => void} report gets null once it is deleted
  */
-export function linkActions(link, report, className = "") {
-  const about = withoutScheme(link.short_url);
-  /** @type {(change: (link: Link) => Promise<Link | null | undefined>, outcome: string) => () => Promise<void>} */
-  const action = (change, outcome) => async () => {
-    const changed = await change(link);
-    if (changed === undefined) return;
-    toast(`${outcome} ${about}`);
-    report(changed);
-  };
-  const toggle = () => api.updateLink(link, { disabled: !link.disabled });
-  return [
-    button("Edit", action(edit, "Saved"), { icon: "edit", className, about }),
-    link.disabled
-      ? button("Enable", action(toggle, "Enabled"), { icon: "play", className, about })
-      : button("Disable", action(toggle, "Disabled"), { icon: "pause", className, about }),
-    button("Delete", action(remove, "Deleted"), { icon: "trash", className: `${className} risky`, about }),
-  ];
+export const rememberedRedirect = (link) =>
+  link.redirect_status === 301 || link.redirect_status === 308
+    ? `Browsers that have followed its ${link.redirect_status} may keep going to its destination for a day.`
+    : "";
+
+/**
+ * Says what a link's status means, unless it is active.
+ * @param {Link} link
+ */
+export function statusNotice(link) {
+  const { tone, meaning } = statuses[link.status];
+  return link.status !== "active" && notice(tone, meaning, link.status !== "scheduled" && ` ${rememberedRedirect(link)}`);
 }
 
-/** @param {Link} link */
-function edit(link) {
-  const options = linkOptions(link);
-  const url = exactInput({ name: "long_url", inputMode: "url", required: true, value: link.long_url });
-  const rules = rulesEditor(link.rules);
-  const read = () => ({ ...options.read(), long_url: url.value.trim(), rules: rules.read() });
-  const before = read();
-  const dropPassword = input({ name: "drop_password" });
-  return ask({
-    title: `Edit ${withoutScheme(link.short_url)}`,
-    content: [
-      link.editable
-        ? field("Destination", url, { hint: "Copies that are in print follow it at once" })
-        : h("p", "", "This link is fixed: where it leads never changes. For another destination, make a new link."),
-      h("div", "fields", ...options.fields, link.has_password && checkField("Remove the password", dropPassword), link.editable && rules.element),
-    ],
-    verb: "Save",
-    submit: () => api.updateLink(link, { ...(dropPassword.checked && { password: "" }), ...changes(before, read()) }),
-    blame: (refused) => rules.blame(refused) ?? (refused.reason === "invalid_url" ? url : options.blame(refused)),
-  });
-}
-
-/** @param {Link} link */
-function remove(link) {
-  const permanent = input({ name: "permanent" });
-  return ask({
-    title: `Delete ${withoutScheme(link.short_url)}?`,
-    content: [
-      h("p", "", "Visitors will be told that the link is gone. You can restore it from the bin for 30 days. ",
-        h("strong", "", "Its code is never given to another link.")),
-      checkField("Skip the bin", permanent, "Then nobody can restore it"),
-    ],
-    verb: "Delete",
-    dangerous: true,
-    submit: () => api.deleteLink(link, permanent.checked),
-  });
+/**
+ * Returns a link as a row of a list.
+ * @param {Identity} me
+ * @param {Link} link
+ * @param {Query} filters those to keep when a tag is chosen
+ * @param {Child} [checkbox]
+ */
+export function linkRow(me, link, filters, checkbox) {
+  return h("li", { key: link.short_url },
+    checkbox,
+    h("div", "about",
+      h("div", "name",
+        h("a", { href: linkAddress(link) }, shortName(link)),
+        link.status !== "active" && statusBadge(link),
+        link.rules.length > 0 && badge(count(link.rules.length, "rule")),
+        link.has_password && h("span", { className: "muted", role: "img", title: "Has a password", ariaLabel: "Has a password" }, icon("lock")),
+        ...tagLinks(link, filters)),
+      summaryLine(link)),
+    h("div", "numbers", h("span", "clicks", count(link.clicks_total, "click")), timeAgo(link.created_at)),
+    h("div", "actions",
+      copyButton(link.short_url, { className: "quiet square", about: withoutScheme(link.short_url) }),
+      ...(mayChange(me, link) ? linkActions(link, "quiet square") : [])));
 }

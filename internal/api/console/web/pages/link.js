@@ -1,77 +1,81 @@
 import * as api from "../lib/api.js";
 import { copyButton } from "../lib/copy.js";
-import { h, painter } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { dateTime, number } from "../lib/format.js";
-import { address, poll } from "../lib/http.js";
+import { address } from "../lib/http.js";
+import { live } from "../lib/live.js";
+import { backLink, backTo, chosen } from "../lib/place.js";
 import { mayChange, runsCluster } from "../lib/rights.js";
-import { backLink, button, facts, heading, notice } from "../lib/widgets.js";
-import { historyList } from "./history.js";
-import { linkActions, outsideLink, shortName, statusBadge, statuses, summaryLine, tagLinks } from "./link-parts.js";
+import { watch } from "../lib/store.js";
+import { button, emptyState, facts, failedState, heading, linkButton } from "../lib/widgets.js";
+import { historyCard } from "./history.js";
+import { linkActions } from "./link-actions.js";
+import { outsideLink, shortName, statusBadge, statusNotice, summaryLine, tagLinks } from "./link-parts.js";
 import { moveLink } from "./move.js";
 import { qrCode, styleQRCode } from "./qr.js";
 import { rulesTable, trialForm } from "./rules.js";
-import { statistics } from "./statistics.js";
+import { linkReport } from "./statistics.js";
 
-const refreshMs = 2000;
+const maxAgeMs = 2000;
 
 /** @param {View} view */
-export async function linkPage({ me, subject, query, signal }) {
-  const first = await api.getLink({ code: subject, domain: query.get("domain") ?? "" });
+export function linkPage({ me, subject, signal }) {
+  const name = { code: subject, domain: chosen("domain") };
+  const load = () => api.getLink(name);
   /** @param {Link} link */
   const ownerOf = (link) => ({ account: link.account === me.account ? "" : link.account });
-  const list = address("#/links", ownerOf(first));
-  const head = h("div", "stack");
-  const details = h("section", "card");
-  const rules = h("section", "card flush");
-  const history = h("section", "card flush");
-  const clicks = statistics(first);
-  let edits = 0;
+  const leave = () => signal.aborted || location.replace(backTo("links"));
+  const body = h("div", "stack");
+  /** @type {AbortController | undefined} ends the parts below the heading, which need the link to exist */
+  let parts;
+  let hasExisted = false;
 
-  /** @param {Link | null} changed */
-  function report(changed) {
-    edits++;
-    if (changed) show(changed);
-    else if (!signal.aborted) location.replace(list);
+  /** @param {Refusal} refused */
+  function missing(refused) {
+    const title = h("h1", "unseen", subject);
+    if (!hasExisted) return h("div", "", title, failedState(refused, () => {}));
+    const text = "Someone did so while this page was open, or moved it to another account.";
+    return h("div", { role: "alert" }, title, emptyState("trash", "This link has been deleted", text, linkButton("Look in the bin", "#/bin")));
   }
-  const paintHead = painter(head, (/** @type {Link} */ link) => [
+  const head = live(load, signal, (link) => [
     heading(h("span", "name", outsideLink(link.short_url, shortName(link)), statusBadge(link)), summaryLine(link),
-      copyButton(link.short_url, { className: "primary" }), ...(mayChange(me, link) ? linkActions(link, report) : []),
-      runsCluster(me) && button("Move", () => moveLink(link).then((moved) => moved && report(moved)), { icon: "leave" })),
-    link.status !== "active" && notice(statuses[link.status].tone, statuses[link.status].meaning),
-  ]);
-  const paintDetails = painter(details, (/** @type {Link} */ link) => [h("h2", "", "Details"), linkFacts(link, ownerOf(link))]);
-  const paintRules = painter(rules, (/** @type {Link} */ link) => [
-    h("div", "card-head", h("h2", "", "Rules")),
-    rulesTable(link, (url) => destination(link, url)),
-    h("div", "trial", trialForm(link)),
-  ]);
-  // Whatever changes the link adds to its history.
-  const paintHistory = painter(history, () => [h("div", "card-head", h("h2", "", "History")), historyList(first, signal)]);
-  /** @param {Link} link */
-  function show(link) {
-    // Without the counts, so that a click does not redraw the buttons.
-    const settled = { ...link, clicks_total: 0, clicks_24h: 0 };
-    for (const paint of [paintHead, paintRules, paintHistory]) paint({ ...settled, clicks_used: 0 });
-    rules.hidden = link.rules.length === 0;
-    paintDetails(settled);
-    clicks.showTotals(link);
-  }
-  show(first);
-  poll(refreshMs, signal, async () => {
-    const before = edits;
-    const [link] = await Promise.all([api.getLink(first), clicks.refresh()]);
-    if (edits === before) show(link);
-  });
+      copyButton(link.short_url, { className: "primary" }),
+      ...(mayChange(me, link) ? linkActions(link, "", leave) : []),
+      runsCluster(me) && button("Move", () => moveLink(link), { icon: "leave" })),
+    statusNotice(link),
+  ], { maxAgeMs, className: "stack", missing });
 
-  const qr = qrCode(first);
-  const styling = button("Style", () => styleQRCode(first), { className: "small", about: "the QR code" });
+  watch(load, signal, ({ data: first }) => {
+    if (!first) {
+      parts?.abort();
+      parts = undefined;
+      return fill(body);
+    }
+    if (parts) return;
+    parts = new AbortController();
+    hasExisted = true;
+    const shown = AbortSignal.any([signal, parts.signal]);
+    const details = live(load, shown, (link) => detailCards(link, ownerOf(link)), { className: "stack" });
+    fill(body, ...linkReport(first, shown), details.element, historyCard(first, shown));
+  });
+  return [backLink("Links", "links"), head.element, body];
+}
+
+/**
+ * @param {Link} link
+ * @param {Query} owner
+ */
+function detailCards(link, owner) {
+  const qr = qrCode(link);
+  const styling = button("Style", () => styleQRCode(link), { className: "small", about: "the QR code" });
   return [
-    backLink("Links", list),
-    head,
-    ...clicks.sections,
-    h("div", "split", details, h("section", "card code-card", h("h2", "", "QR code"), qr.image, h("div", "actions", ...qr.downloads, styling))),
-    rules,
-    history,
+    h("div", "split",
+      h("section", "card", h("h2", "", "Details"), linkFacts(link, owner)),
+      h("section", "card code-card", h("h2", "", "QR code"), qr.image, h("div", "actions", ...qr.downloads, styling))),
+    link.rules.length > 0 && h("section", "card flush",
+      h("div", "card-head", h("h2", "", "Rules")),
+      rulesTable(link, (url) => destination(link, url)),
+      h("div", "trial", trialForm(link))),
   ];
 }
 

@@ -11,15 +11,16 @@ import { toast } from "../lib/toast.js";
  * @param {string} title
  * @param {string} from
  * @param {(account: string) => Promise<Result>} submit
+ * @param {Child} [progress]
  */
-async function askWhereTo(title, from, submit) {
+export async function askWhereTo(title, from, submit, progress) {
   const others = (await api.listAccounts()).accounts.filter((account) => account.name !== from);
   /** @type {[string, string][]} */
   const choices = others.map(({ name, suspended }) => [name, suspended ? `${name} (suspended, so links stop working)` : name]);
   const to = Object.assign(select("account", [["", "Choose one"], ...choices]), { required: true });
   return ask({
     title,
-    content: [h("p", "", "Short links, destinations and statistics stay as they are."), field("To the account", to)],
+    content: [h("p", "", "Short links, destinations and statistics stay as they are."), field("To the account", to), progress],
     verb: "Move",
     submit: () => submit(to.value),
     blame: () => to,
@@ -27,15 +28,13 @@ async function askWhereTo(title, from, submit) {
 }
 
 /** @param {Link} link */
-export const moveLink = (link) => askWhereTo(`Move ${withoutScheme(link.short_url)}`, link.account, (account) => api.updateLink(link, { account }));
+export async function moveLink(link) {
+  const moved = await askWhereTo(`Move ${withoutScheme(link.short_url)}`, link.account, (account) => api.updateLink(link, { account }));
+  if (moved) toast(`Moved to ${moved.account}`, "good", () => api.updateLink(link, { account: link.account }));
+}
 
-/**
- * @param {string} from
- * @param {string} tag "" for all the account's links
- */
-export async function moveLinks(from, tag) {
-  const title = tag ? `Move every link of ${from} with the tag ${tag}` : `Move every link of ${from}`;
-  const moved = await askWhereTo(title, from, (account) => api.moveLinks(from, tag, account));
+/** @param {string} from */
+export async function moveLinks(from) {
+  const moved = await askWhereTo(`Move every link of ${from}`, from, (account) => api.moveLinks(from, account));
   if (moved) toast(`Moved ${count(moved.changed, "link")}`);
-  return moved;
 }

@@ -2,7 +2,7 @@
 import * as api from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { dateTime, joinTags, localInput, splitTags } from "../lib/format.js";
-import { exactInput, field, form, input, select, submitButton } from "../lib/forms.js";
+import { exactInput, field, form, input, plainChoice, select, submitButton } from "../lib/forms.js";
 import { button, notice, table } from "../lib/widgets.js";
 
 /** @typedef {keyof Rule["when"]} Fact */
@@ -51,7 +51,7 @@ export function rulesEditor(rules) {
     element: h("fieldset", "wide", h("legend", "", "Rules"), hint, list, adding),
     read: () => inOrder().map((editor) => editor.read()),
     clear: () => fill(list),
-    /** @param {import("../lib/http.js").Refusal} refused names a rule by its number */
+    /** @param {Refusal} refused names a rule by its number */
     blame: (refused) => inOrder()[Number(/^Rule (\d+):/.exec(refused.message)?.[1]) - 1]?.blame(refused),
   };
 }
@@ -95,7 +95,7 @@ function ruleEditor(rule, removed) {
       for (const [fact, values] of conditions().map((editor) => editor.read())) when[fact] = [...(when[fact] ?? []), ...values];
       return { when, long_url: url.value.trim() };
     },
-    /** @param {import("../lib/http.js").Refusal} refused */
+    /** @param {Refusal} refused */
     blame(refused) {
       const isQuoted = (/** @type {string} */ value) => refused.message.includes(`"${value}"`);
       const quoted = conditions().find((editor) => editor.read()[1].some(isQuoted));
@@ -144,7 +144,7 @@ function conditionEditor([first, values], removed) {
  */
 export function rulesTable(link, show) {
   const rows = link.rules.map((rule, i) => [String(i + 1), h("bdi", "", whenText(rule)), show(rule.long_url)]);
-  return table(["Rule", "When", "Leads to"], [...rows, ["", "Otherwise", show(link.long_url)]]).element;
+  return table(["Rule", "When", "Leads to"], [...rows, ["", "Otherwise", show(link.long_url)]], (cells) => cells);
 }
 
 /**
@@ -153,7 +153,7 @@ export function rulesTable(link, show) {
  */
 export function trialForm(link) {
   /** @type {(fact: Fact) => HTMLSelectElement} */
-  const choiceOf = (fact) => select(fact, [["", "Any other"], ...splitTags(facts[fact].example ?? "").map(sameLabel)]);
+  const choiceOf = (fact) => select(fact, [["", "Any other"], ...splitTags(facts[fact].example ?? "").map(plainChoice)]);
   const [os, device] = [choiceOf("os"), choiceOf("device")];
   const country = exactInput({ name: "country", placeholder: "DE" });
   const language = exactInput({ name: "language", placeholder: "de" });
@@ -173,6 +173,3 @@ export function trialForm(link) {
     field("Language", language), field("Query", query), field("Time", at, { hint: "Empty is now" }));
   return h("details", "", h("summary", "", "Try a visitor"), form(ask, () => undefined, fields, h("div", "actions", submitButton("Try", "")), outcome));
 }
-
-/** @type {(value: string) => [string, string]} */
-const sameLabel = (value) => [value, value];

@@ -1,13 +1,15 @@
 import * as api from "../lib/api.js";
 import { showToCopy } from "../lib/copy.js";
-import { ask, refreshing } from "../lib/dialog.js";
-import { h, painter } from "../lib/dom.js";
+import { ask } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
 import { count, number, sentence } from "../lib/format.js";
 import { checkField, exactInput, field, input } from "../lib/forms.js";
-import { poll } from "../lib/http.js";
+import { live } from "../lib/live.js";
+import { chosen } from "../lib/place.js";
 import { managesTeam } from "../lib/rights.js";
 import { toast } from "../lib/toast.js";
 import { badge, button, emptyState, heading, notice, table, timeAgo } from "../lib/widgets.js";
+import { tagPicker } from "./tag-picker.js";
 
 /** @type {[EventType, string][]} */
 const eventTypes = [
@@ -15,31 +17,26 @@ const eventTypes = [
 ];
 
 /** @param {View} view */
-export async function webhooksPage({ me, query, signal }) {
-  const account = query.get("account") ?? me.account;
+export function webhooksPage({ me, signal }) {
+  const account = chosen("account") || me.account;
   const writes = managesTeam(me, account);
-  const card = h("section", "card flush webhooks");
-  const thenRefresh = refreshing(() => refresh());
-  const paint = painter(card, (/** @type {Webhook[]} */ webhooks) => [
+  /** @param {Webhook} webhook */
+  const cells = (webhook) => [
+    h("div", "lines", h("bdi", "strong", webhook.url), h("bdi", "muted", subscription(webhook))),
+    outcome(webhook.last_delivery),
+    h("span", "name", number(webhook.backlog), webhook.dropped > 0 && badge(`${number(webhook.dropped)} dropped`, "danger")),
+    writes && h("div", "actions",
+      button("Send a test", () => test(webhook), { className: "small", about: webhook.url }),
+      button("Delete", () => remove(webhook), { className: "small risky", about: webhook.url })),
+  ];
+  const list = live(() => api.listWebhooks(account), signal, ({ webhooks }) => [
     webhooks[0]?.silent_nodes && notice("warning", `These figures lack ${webhooks[0].silent_nodes.join(", ")}, which did not answer.`),
     webhooks.length === 0
       ? emptyState("send", "No webhooks yet", "A webhook tells another program of each click, or of each change to a link.")
-      : table(["Receiver", "Last delivery", "Backlog", ""], webhooks.map((webhook) => [
-        h("div", "lines", h("bdi", "strong", webhook.url), h("bdi", "muted", subscription(webhook))),
-        outcome(webhook.last_delivery),
-        h("span", "name", number(webhook.backlog), webhook.dropped > 0 && badge(`${number(webhook.dropped)} dropped`, "danger")),
-        writes && h("div", "actions",
-          button("Send a test", thenRefresh(() => test(webhook)), { className: "small", about: webhook.url }),
-          button("Delete", thenRefresh(() => remove(webhook)), { className: "small risky", about: webhook.url })),
-      ])).element,
-  ]);
-  /** @type {() => Promise<void>} */
-  const refresh = async () => paint((await api.listWebhooks(account)).webhooks);
-  await refresh();
-  // Painting anew would take the focus from a button.
-  poll(5000, signal, async () => (card.contains(document.activeElement) ? undefined : refresh()));
-  const add = writes && button("New webhook", thenRefresh(() => create(account)), { icon: "plus", className: "primary" });
-  return [heading("Webhooks", `Events of the links of ${account}, signed and delivered at least once.`, add), card];
+      : table(["Receiver", "Last delivery", "Backlog", ""], webhooks, cells, ({ id }) => id),
+  ], { maxAgeMs: 5000, className: "card flush webhooks" });
+  const add = writes && button("New webhook", () => create(account), { icon: "plus", className: "primary" });
+  return [heading("Webhooks", `Events of the links of ${account}, signed and delivered at least once.`, add), list.element];
 }
 
 /** @param {Webhook} webhook */
@@ -68,7 +65,7 @@ async function create(account) {
     verb: "Create",
     content: [
       field("URL", url),
-      field("Tag", tag, { hint: "Leave it empty for every link" }),
+      field("Tag", tag, { hint: "Leave it empty for every link", within: tagPicker(tag, { account: () => account }) }),
       h("div", { className: "kinds", role: "group", ariaLabel: "Events", onchange },
         ...boxes.map(({ label, box }) => checkField(label, box))),
     ],
@@ -77,14 +74,12 @@ async function create(account) {
   });
   const advice = "It is shown only this once. The receiver checks each event’s signature with it.";
   if (made) await showToCopy("Copy the secret now", advice, "Secret", made.secret ?? "");
-  return made;
 }
 
 /** @param {Webhook} webhook */
 async function test(webhook) {
   const delivery = await api.testWebhook(webhook);
   toast(delivery.problem ? sentence(delivery.problem) : "The receiver took the test event", delivery.problem ? "danger" : "good");
-  return delivery;
 }
 
 /** @param {Webhook} webhook */
@@ -92,7 +87,7 @@ function remove(webhook) {
   const backlog = webhook.backlog > 0 ? ` Its backlog of ${count(webhook.backlog, "event")} is dropped.` : "";
   return ask({
     title: "Delete this webhook?",
-    content: [h("p", "", h("bdi", "", webhook.url), ` gets no more events.${backlog}`)],
+    content: [h("p", "", h("bdi", "", webhook.url), ` gets no more events, and its secret is lost.${backlog}`)],
     verb: "Delete",
     dangerous: true,
     submit: () => api.deleteWebhook(webhook).then(() => (toast("Deleted"), true)),
