@@ -45,6 +45,7 @@ func TestCarelessRequestsGetAnAnswerTheyCanRead(t *testing.T) {
 		{"a large body to a link", head("PUT", "/query", "", 100_000, "") + strings.Repeat("b", 100_000), 413},
 		{"a file that is sent whole first", head("POST", "/v1/import/file", testbed.AdminKey, 5<<20, "") + strings.Repeat("b", 5<<20), 413},
 		{"leave for too large a file", head("POST", "/v1/import/file", testbed.AdminKey, 5<<20, expect), 413},
+		{"leave for too large a stream", head("POST", "/v1/import/stream", testbed.AdminKey, 257<<20, expect), 413},
 		{"leave without a key", head("POST", "/v1/import/file", "unknown", 1<<20, expect), 401},
 		{"leave for a reader", head("POST", "/v1/links/batch", reader.Secret, 1<<20, expect), 403},
 		{"leave for a writer", head("POST", "/v1/links/batch", testbed.AdminKey, 1<<20, expect), 100},

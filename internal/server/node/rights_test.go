@@ -74,6 +74,7 @@ var rights = map[string][]right{
 	"BatchCreateLinks": {{`{"links": [{"long_url": "a.test"}]}`, creators, ""}},
 	"ImportLinks":      {{`{"records": [{"long_url": "a.test"}], "dry_run": true}`, creators, ""}},
 	"ImportFile":       {{`{"dry_run": true}`, creators, ""}},
+	"ImportStream":     {{`{"dry_run": true}`, creators, ""}},
 	"GetLink":          {{`{"code": "rose"}`, redReaders, ""}},
 	"GetQRCode":        {{`{"code": "rose", "format": "svg"}`, redReaders, ""}},
 	"GetLinkStats":     {{`{"code": "rose"}`, redReaders, ""}},

@@ -199,7 +199,7 @@ func testOperator(t *testing.T, s *site) {
 	s.call(t, "PATCH", "/v1/settings", `{"reserved_words": null, "audit_retention_days": null}`)
 
 	b.press("Backups")
-	b.see("No backups are scheduled")
+	b.see("Backups are up to date", "Writes them", "Stands by")
 	if backup := b.download("Download a backup", "*.backup"); len(backup) < 1000 {
 		t.Errorf("the backup has %d bytes", len(backup))
 	}
@@ -216,6 +216,8 @@ func testOperator(t *testing.T, s *site) {
 	b.press("Review malware")
 	b.seeIn("dialog", "It would stop 1 working link")
 	b.press("Accept")
+	b.see("Current")
+	b.refresh()
 	b.seeIn(".entries", "listed.test")
 	b.inspect("feeds")
 	b.press("Remove malware")

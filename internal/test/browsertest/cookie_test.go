@@ -41,6 +41,7 @@ func testCookie(t *testing.T, s *site) {
 	everywhere("a session", first, http.StatusOK)
 
 	large := "url,title\n" + strings.Repeat(s.destination+"/large,"+strings.Repeat("t", 400)+"\n", link.MaxBodyBytes/400)
+	equal(t, "the status of a sample page without a session", send(s.follower, "GET", "sample?page=password&name=Bank", "").Status, http.StatusUnauthorized)
 	equal(t, "the status of a large import", send(s.follower, "POST", "api/v1/import/file?dry_run=true", large, "Cookie", first).Status, http.StatusOK)
 
 	send(s.follower, "DELETE", "session", "", "Cookie", first)

@@ -30,7 +30,7 @@ const (
 
 // The cluster and the browser are slow to start, so the tests share them. Each has its own cookies and links.
 func TestConsole(t *testing.T) {
-	s := startSite(t, nil, "--webhook-networks", "127.0.0.1")
+	s := startSite(t, nil, "--webhook-networks", "127.0.0.1", "--backup-to", t.TempDir())
 	s.runAll(t, []siteTest{
 		{"a link from sign-in to sign-out", testJourney},
 		{"the only admin key", testOnlyAdminKey}, // before any test makes another
@@ -182,7 +182,7 @@ func (s *site) key(t *testing.T, account, request string) (made link.Key) {
 func (s *site) team(t *testing.T, name string) string {
 	t.Helper()
 	s.call(t, "POST", "/v1/accounts", `{"name": `+toJSON(name)+`}`)
-	return s.key(t, name, `{"role": "manager"}`).Secret
+	return s.key(t, name, `{"name": "lead", "role": "manager"}`).Secret
 }
 
 // give makes links in an account, which lead to their codes on the destination.

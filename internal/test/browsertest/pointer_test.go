@@ -20,7 +20,25 @@ func (b *tab) find(name string) (at point) {
 	return at
 }
 
-func stamp(at time.Time) input.TimeSinceEpoch { return input.TimeSinceEpoch(float64(at.UnixMicro()) / 1e6) }
+// nextPress returns a time for a press that is no second half of the one before, however quickly the test runs.
+func (b *tab) nextPress() time.Time {
+	b.presses++
+	return time.Now().Add(time.Duration(b.presses) * time.Second)
+}
+
+// enterAt sends the key and its character as one event, as a keyboard does. Apart, the character could reach the next page.
+func (b *tab) enterAt(when time.Time) {
+	b.t.Helper()
+	for _, event := range []input.DispatchKeyEventParams{{Type: "keyDown", Text: "\r"}, {Type: "keyUp"}} {
+		event.Key, event.WindowsVirtualKeyCode, event.Timestamp = "Enter", '\r', stamp(when)
+		_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, event)
+		check(b.t, err)
+	}
+}
+
+func stamp(at time.Time) input.TimeSinceEpoch {
+	return input.TimeSinceEpoch(float64(at.UnixMicro()) / 1e6)
+}
 
 func (b *tab) clickAt(at point, when time.Time, count int64) {
 	b.t.Helper()
@@ -34,13 +52,13 @@ func (b *tab) clickAt(at point, when time.Time, count int64) {
 
 func (b *tab) click(name string) {
 	b.t.Helper()
-	b.clickAt(b.find(name), time.Now(), 1)
+	b.clickAt(b.find(name), b.nextPress(), 1)
 }
 
 // doubleClick lets the second click land on what the first has drawn, which drawn waits for.
 func (b *tab) doubleClick(name string, drawn func()) {
 	b.t.Helper()
-	at, first := b.find(name), time.Now().Add(-secondPressAfter)
+	at, first := b.find(name), b.nextPress()
 	b.clickAt(at, first, 1)
 	drawn()
 	b.clickAt(at, first.Add(secondPressAfter), 2)
@@ -49,17 +67,11 @@ func (b *tab) doubleClick(name string, drawn func()) {
 // enterTwice is doubleClick by keyboard.
 func (b *tab) enterTwice(name string, drawn func()) {
 	b.t.Helper()
-	enter := func(when time.Time) {
-		_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{
-			Type: "keyDown", Key: "Enter", Text: "\r", WindowsVirtualKeyCode: '\r', Timestamp: stamp(when),
-		})
-		check(b.t, err)
-	}
-	b.await("probe.focus(probe.button(%s)) && probe.otherKey()", name)
-	first := time.Now().Add(-secondPressAfter)
-	enter(first)
+	b.await("probe.focus(probe.button(%s))", name)
+	first := b.nextPress()
+	b.enterAt(first)
 	drawn()
-	enter(first.Add(secondPressAfter))
+	b.enterAt(first.Add(secondPressAfter))
 }
 
 // writesDuring counts the calls that change something, which a page starts as soon as a control is worked.

@@ -36,6 +36,7 @@ type tab struct {
 	refusals []int
 	// losesItsNode says that the test stops the node which serves the tab.
 	losesItsNode bool
+	presses      int
 }
 
 // open returns a tab whose test fails if the browser logs any other error.
@@ -185,8 +186,7 @@ func (b *tab) count(selector string, want int) {
 
 func (b *tab) enter() {
 	b.t.Helper()
-	b.await("probe.otherKey()")
-	b.do(chromedp.KeyEvent("\r"))
+	b.enterAt(b.nextPress())
 }
 
 func (b *tab) press(name string) {

@@ -99,7 +99,7 @@ func testOtherInvitation(t *testing.T, s *site) {
 
 	second := first.another()
 	second.navigate(second.origin + invitation.Path)
-	second.seeIn("dialog", "This browser is signed in as first-tab")
+	second.seeIn("dialog", "This browser is signed in as lead")
 	second.press("Cancel")
 	second.see("first-tab · manager")
 	second.await("location.href = %s", second.origin+invitation.Path)

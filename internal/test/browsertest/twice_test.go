@@ -9,7 +9,7 @@ import (
 )
 
 func testSecondClicks(t *testing.T, s *site) {
-	b := s.open(t).signIn(testbed.AdminKey)
+	b := s.open(t, http.StatusNotFound).signIn(testbed.AdminKey)
 	b.runAll([]tabTest{
 		{"Disable", func(t *testing.T) {
 			for code, twice := range map[string]func(string, func()){"by-mouse": b.doubleClick, "by-keys": b.enterTwice} {

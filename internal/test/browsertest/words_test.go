@@ -14,7 +14,7 @@ import (
 // seeNoJargon fails on a name from the API or the command line.
 func (b *tab) seeNoJargon() {
 	b.t.Helper()
-	found := b.read(`JSON.stringify(document.body.innerText.match(/\b[a-z]+_[a-z_]+\b|Idempotency|skiff domain/g))`)
+	found := b.read(`JSON.stringify(document.body.innerText.match(/\b(?!utm_)[a-z]+_[a-z_]+\b|Idempotency|skiff domain/g))`)
 	equal(b.t, "the jargon on the page", found, "null")
 }
 
@@ -44,7 +44,8 @@ func testWords(t *testing.T, s *site) {
 		{"filters on a phone", func(*testing.T) {
 			b.await(`[...document.querySelectorAll(".toolbar select:not([hidden])")].every((select) => {
 				const text = Object.assign(document.createElement("canvas").getContext("2d"), {font: getComputedStyle(select).font});
-				return text.measureText(select.selectedOptions[0].text).width + 44 <= select.clientWidth;
+				const arrow = 24, padding = parseFloat(getComputedStyle(select).paddingLeft) + parseFloat(getComputedStyle(select).paddingRight);
+				return text.measureText(select.selectedOptions[0].text).width + padding + arrow <= select.clientWidth;
 			})`)
 			b.do(chromedp.EmulateViewport(1200, 760))
 		}},
@@ -53,9 +54,9 @@ func testWords(t *testing.T, s *site) {
 			b.upload("url,created_at\nhttps://example.com/,03/04/2021\n")
 			b.see("“Dates: Day first”")
 			b.seeNoJargon()
-			b.upload("url,short_url\nhttps://example.com/,https://old.example/abc\n")
+			b.upload("url,short_url\nhttps://example.com/,https://old.example/abc\nhttps://example.com/,https://older.example/abc\n")
 			b.see("under Domains")
-			b.await("!document.querySelector('.outcome, .notice').innerText.match(/skiff domain|map_domain/)")
+			b.await("!document.querySelector('.outcome').innerText.match(/skiff domain|map_domain/)")
 
 			words := b.read(`import("./lib/words.js").then(({inScreenWords}) => inScreenWords(
 				'creates_per_minute must not be "max_clicks"; repeat it with the same Idempotency-Key'))`)

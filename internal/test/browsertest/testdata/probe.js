@@ -51,9 +51,6 @@ const probe = (() => {
     /** A tab that is out of view does not load by itself what has aged. */
     stopPolling: () => Object.defineProperty(document, "hidden", { value: true }),
 
-    /** A person presses other keys between two Enters, to move the focus. */
-    otherKey: () => dispatchEvent(new KeyboardEvent("keydown", { key: "Shift" })),
-
     /** @param {HTMLElement} [element] */
     centreOf(element) {
       element?.scrollIntoView({ block: "center" });

@@ -1,4 +1,5 @@
 import { fill, h, randomID } from "./dom.js";
+import { splitWords } from "./format.js";
 import { Refusal, refusal } from "./http.js";
 import { whileBusy } from "./widgets.js";
 
@@ -77,9 +78,7 @@ export function form(submit, blame, ...children) {
       if (invalid) return showError(invalid, new Refusal("invalid_request", invalid.validationMessage));
       await submit().catch((error) => {
         const refused = refusal(error);
-        const named = refused.fields.flatMap((name) => controls().filter((control) => control.name === name && errorOf(control)));
-        const isOfInput = !refused.passing && !["rate_limited", "replaced", "proxy"].includes(refused.reason);
-        const control = isOfInput && (named[0] ?? blame(refused));
+        const control = culprit(refused, controls().filter(errorOf), blame);
         if (control) return showError(control, refused);
         fill(problem, refused.message);
         revealError(element);
@@ -87,6 +86,19 @@ export function form(submit, blame, ...children) {
     });
   };
   return element;
+}
+
+/**
+ * Returns the control that a refusal is about: the one that it names, the one that the form blames, or the one whose text it repeats.
+ * @param {Refusal} refused
+ * @param {Control[]} controls
+ * @param {(refused: Refusal) => Control | undefined} blame
+ */
+function culprit(refused, controls, blame) {
+  if (refused.passing || ["rate_limited", "replaced", "proxy"].includes(refused.reason)) return undefined;
+  const [named] = refused.fields.flatMap((name) => controls.filter((control) => control.name === name));
+  const isQuoted = (/** @type {Control} */ { value }) => [value.trim(), ...splitWords(value)].some((text) => text && refused.quotes.includes(text));
+  return named ?? blame(refused) ?? controls.find(isQuoted);
 }
 
 /** @param {Control} control */

@@ -1,5 +1,5 @@
 import { splitLines } from "./format.js";
-import { fieldsIn, inScreenWords } from "./words.js";
+import { fieldsIn, inScreenWords, quotesIn } from "./words.js";
 
 /**
  * Tells of what any call may find out: "signed-out", "replaced" when another tab has signed in as someone else,
@@ -18,6 +18,7 @@ export class Refusal extends Error {
     super(inScreenWords(message));
     this.reason = reason;
     this.fields = fieldsIn(message);
+    this.quotes = quotesIn(message);
     this.suggestions = suggestions;
     this.columns = columns;
   }

@@ -12,6 +12,8 @@ import { news, refusal } from "./http.js";
  */
 
 const usualAgeMs = 10_000;
+const liveAgeMs = 3000;
+const longestAgeMs = 30_000;
 const retryMs = 1000;
 /** Skiff answers within five seconds. */
 const overdueMs = 6000;
@@ -68,10 +70,16 @@ class Source {
     for (const listener of this.listeners) queueMicrotask(listener);
   }
 
+  /** What is slow to load, such as a search of all links, is repeated less often, unless its page is a live one. */
+  #restMs() {
+    if (this.#maxAgeMs <= liveAgeMs) return this.#maxAgeMs;
+    return Math.max(this.#maxAgeMs, Math.min(20 * (this.#ended - this.#began), longestAgeMs));
+  }
+
   tick() {
     const { data, error, isStale } = this.snapshot;
     if (!this.#loading) {
-      const pauseMs = error?.passing ? Math.max(retryMs, this.#maxAgeMs / 10) : this.#maxAgeMs;
+      const pauseMs = error?.passing ? Math.max(retryMs, this.#maxAgeMs / 10) : this.#restMs();
       if (Date.now() - this.#ended >= pauseMs) this.reload();
     } else if (data !== undefined && !isStale && Date.now() - this.#began > overdueMs) {
       this.snapshot = { ...this.snapshot, isStale: true };

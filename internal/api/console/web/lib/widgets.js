@@ -25,16 +25,20 @@ export async function whileBusy(control, action) {
  * Returns a button whose refusals appear as toasts. With the class "square" it shows only its icon.
  * @param {string} label
  * @param {(control: HTMLElement) => unknown} action
- * @param {{icon?: IconName, className?: string, about?: string}} options about tells apart the buttons of a list
+ * @param {object} options
+ * @param {IconName} [options.icon]
+ * @param {string} [options.className]
+ * @param {string} [options.about] tells apart the buttons of a list
+ * @param {string} [options.key] is for a button whose label changes, and which stays the same one
  */
-export function button(label, action, { icon: name, className = "", about } = {}) {
+export function button(label, action, { icon: name, className = "", about, key = label } = {}) {
   const bare = className.includes("square");
   /** @param {Event} event */
   function onclick(event) {
     const shown = /** @type {HTMLElement} */ (event.currentTarget);
     whileBusy(shown, () => action(shown)).catch((error) => toast(refusal(error).message, "danger"));
   }
-  const control = h("button", { type: "button", className, onclick }, name && icon(name), !bare && label);
+  const control = h("button", { type: "button", className, key, onclick }, name && icon(name), !bare && label);
   if (bare) control.title = label;
   if (bare || about) control.ariaLabel = about ? `${label} ${about}` : label;
   return control;

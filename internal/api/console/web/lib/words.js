@@ -50,6 +50,7 @@ const phrases = [
   [/; skiff link restore brings it back/, ", from where it can be restored"],
   [/with skiff domain add( https:[^\s,]+)?/, "under Domains"],
   [/with:? skiff domain update \S+ --editable allowed/, "under Domains"],
+  [/\bthe os\b/, "the system"],
   [/with skiff account create/, "under Accounts"],
   [/repeat it with the same Idempotency-Key/, "send it again as it is, which makes no second link"],
   [/\bdate_order=dmy\b/g, "“Dates: Day first”"],
@@ -84,3 +85,9 @@ export function fieldsIn(message) {
   const subject = /^(?:the |an? )?([a-z]+)/.exec(own)?.[1] ?? "";
   return [...(own.match(nameOfField) ?? []), subject, `${subject}s`];
 }
+
+/**
+ * Returns the user's own texts that a message of the API repeats.
+ * @param {string} message
+ */
+export const quotesIn = (message) => message.split(quoted).filter((_, i) => i % 2 === 1).map((quote) => quote.slice(1, -1));

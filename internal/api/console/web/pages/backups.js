@@ -1,6 +1,6 @@
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { dateTime, duration, number } from "../lib/format.js";
+import { dateTime, duration, localInput, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
 import { badge, heading, notice, table } from "../lib/widgets.js";
@@ -16,7 +16,8 @@ export function backupsPage({ signal }) {
       schedulers.length > 0 && h("section", "card flush", table(["Node", "Writes to", "Every", "Keeps", "State"], schedulers, cells)),
     ];
   }, { className: "stack" });
-  const download = h("a", { className: "button primary", href: api.backupAddress(), download: "" }, icon("download"), "Download a backup");
+  const [today] = localInput(new Date()).split("T");
+  const download = h("a", { className: "button primary", href: api.backupAddress(), download: `skiff-${today}.backup` }, icon("download"), "Download a backup");
   return [
     heading("Backups", "A backup has every link, account and count, as of one moment.", download),
     state.element,

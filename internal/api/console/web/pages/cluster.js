@@ -1,7 +1,7 @@
 import { withoutQuorum } from "../banner.js";
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { ago, capital, count, sentence } from "../lib/format.js";
+import { ago, capital, count, sentence, withoutScheme } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { badge, facts, heading, notice } from "../lib/widgets.js";
 
@@ -56,13 +56,13 @@ function nodeCard(node, newest, isStale) {
   const reachable = node.status !== "unreachable";
   const status = isStale ? badge(`Was ${node.status}`) : badge(capital(node.status), tones[node.status]);
   return h("li", { className: "card stack", key: node.id },
-    h("div", "card-head", h("h2", "name", node.name, node.leader && badge(isStale ? "Was leader" : "Leader", "accent")), status),
+    h("div", "card-head", h("h2", "name", node.name, node.leader && !isStale && badge("Leader", "accent")), status),
     facts([
       ["Role", capital(node.role)],
       ["Lag", !reachable || isStale ? "Unknown" : behind > 0 ? `${count(behind, "entry", "entries")} behind` : "None"],
       ["Last heard", !reachable && (node.last_contact ? ago(node.last_contact) : "Never")],
       ["Address", h("code", "", node.address)],
-      ["API", node.url && h("code", "", node.url)],
+      ["API", node.url && h("code", "", withoutScheme(node.url))],
       ["Version", node.version],
     ]),
     node.problem && h("p", `problem ${tones[node.status]}`, sentence(node.problem)));

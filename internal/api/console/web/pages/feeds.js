@@ -24,7 +24,7 @@ const feedStatuses = {
 export function feedsCard(writes, signal) {
   /** @param {Feed} feed */
   const cells = (feed) => [
-    h("div", "lines", h("span", "strong", feed.name), h("span", "hint", `${feed.host}, every ${duration(feed.interval_seconds)}`)),
+    h("div", "lines", h("span", "strong", feed.name), h("span", "hint", `${feed.host}, every ${duration(feed.interval_seconds).replace(/^1 /, "")}`)),
     h("div", "lines",
       h("span", "name", badge(...feedStatuses[feed.status]), feed.checked_at && timeAgo(feed.checked_at)),
       feed.problem && h("span", "hint", inScreenWords(feed.problem))),

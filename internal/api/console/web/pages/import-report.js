@@ -30,7 +30,7 @@ export function reportCard({ report, problems, doubles }, next) {
       h("div", "",
         h("h2", "", report.dry_run ? outlook : `Imported ${count(written, "link")}`),
         h("p", "hint", `${count(report.rows, "row")}, read as ${report.format}.`, report.dry_run && " This was a dry run: nothing has changed.")),
-      h("div", "actions", rows.length > 0 && button("Download the report", download, { icon: "download", className: "download" }), next)),
+      h("div", "actions", rows.length > 0 && button("Download the report", download, { icon: "download" }), next)),
     h("dl", "tiles",
       tile(report.dry_run ? "New" : "Created", number(report.created)),
       report.disabled > 0 && tile("Of those, disabled", number(report.disabled)),
@@ -46,15 +46,20 @@ export function reportCard({ report, problems, doubles }, next) {
     rows.length > shownProblems && h("p", "hint", `These are the first ${number(shownProblems)} of ${number(rows.length)}. The report has them all.`));
 }
 
+/** @type {Record<string, (record: Schemas["Record"]) => Child>} */
+const sampled = {
+  "Code": ({ code }) => (code ? h("code", "", code) : h("span", "muted", "A new one")),
+  "Long link": ({ long_url }) => long_url && h("span", "destination", long_url),
+  "Title": ({ title }) => title && h("bdi", "", title),
+  "Tags": ({ tags }) => tags?.join(", "),
+  "Created": ({ created_at }) => created_at && dateTime(created_at),
+  "Expires": ({ expires_at }) => expires_at && dateTime(expires_at),
+};
+
 /** @param {Schemas["Record"][]} samples */
-export const samplesCard = (samples) =>
-  samples.length > 0 && h("section", { className: "card flush samples", key: "samples" },
+export function samplesCard(samples) {
+  const filled = Object.entries(sampled).filter(([, cell]) => samples.some(cell));
+  return samples.length > 0 && h("section", { className: "card flush samples", key: "samples" },
     h("div", "card-head", h("h2", "", "The first links, as they were read")),
-    table(["Code", "Long link", "Title", "Tags", "Created", "Expires"], samples, (record) => [
-      record.code ? h("code", "", record.code) : h("span", "muted", "A new one"),
-      record.long_url && h("span", "destination", record.long_url),
-      record.title && h("bdi", "", record.title),
-      record.tags?.join(", "),
-      record.created_at && dateTime(record.created_at),
-      record.expires_at && dateTime(record.expires_at),
-    ]));
+    table(filled.map(([label]) => label), samples, (record) => filled.map(([, cell]) => cell(record))));
+}

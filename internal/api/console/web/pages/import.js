@@ -56,7 +56,10 @@ function buildPage(me, session) {
     const query = { ...options.read(), column: columns.read(), dry_run: String(isDry) };
     controls.disabled = !isDry;
     outcome.ariaBusy = "true";
-    if (!isDry) paint(outcome);
+    if (!isDry) {
+      options.element.open = false;
+      paint(outcome);
+    }
     const result = await sendImport(file, query, AbortSignal.any([session, signal]), (done, all, text) =>
       paint(status, h("div", "card running", progressBar(done, all, text), !isDry && button("Stop", () => running.abort(), { className: "small" }))));
     if (signal !== running.signal || session.aborted) return;
@@ -68,7 +71,7 @@ function buildPage(me, session) {
     const { report } = result;
     const written = count(report.created + report.updated, "link");
     const next = isDry
-      ? report.created + report.updated > 0 && button(`Import ${written}`, () => run(false), { className: "primary" })
+      ? report.created + report.updated > 0 && button(`Import ${written}`, () => run(false), { className: "primary", key: "import" })
       : linkButton("See the links", address("#/links", { account: query.account, tag: query.tag[0] ?? "" }), undefined, "primary");
     paint(outcome, reportCard(result, next), isDry && columns.card(report.columns ?? []), isDry && samplesCard(report.samples ?? []));
     if (isDry) return;
@@ -151,7 +154,8 @@ async function sendImport(file, query, signal, tell) {
     const { rows, waiting } = line.progress;
     done = line.progress.done;
     const text = rows > 0 ? `${isRead ? "Checked" : "Imported"} ${number(done)} of ${count(rows, "row")}.` : "Reading the file…";
-    tell(done, rows, waiting ? `${text} It goes on by itself as the limit allows. ${inScreenWords(waiting)}` : text);
+    const [limit] = waiting?.split(";") ?? [];
+    tell(done, rows, limit ? `${text} ${inScreenWords(limit)} It goes on by itself as the limit allows.` : text);
   }
   const sent = (/** @type {number} */ bytes) => tell(bytes, file.size, "Sending the file…");
   sent(0);

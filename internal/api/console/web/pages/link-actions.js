@@ -20,7 +20,7 @@ export function linkActions(link, className, deleted) {
   const about = withoutScheme(link.short_url);
   return [
     button("Edit", () => edit(link), { icon: "edit", className, about }),
-    button(link.disabled ? "Enable" : "Disable", () => toggle(link), { icon: link.disabled ? "play" : "pause", className, about }),
+    button(link.disabled ? "Enable" : "Disable", () => toggle(link), { icon: link.disabled ? "play" : "pause", key: "switch", className, about }),
     button("Delete", async () => (await remove(link)) && deleted?.(), { icon: "trash", className: `${className} risky`, about }),
   ];
 }

@@ -37,7 +37,6 @@ export function linksPage(view) {
   const account = chosen("account");
   const isForeign = account !== "" && account !== me.account;
   const head = h("div");
-  const exports = h("div", "actions");
   const selection = bulkSelection(me, () => list.repaint());
   const watchman = rowWatchman(signal);
 
@@ -60,11 +59,12 @@ export function linksPage(view) {
 
   function showFilters() {
     const { tag } = filters();
-    paint(exports, exportLink("csv", "CSV"), exportLink("jsonl", "JSONL"));
     paint(head, heading(isForeign ? `Links of ${account === "*" ? "every account" : account}` : "Links", null,
       tag && account !== "*" && linkButton("This tag’s page", tagAddress(tag, account), "tag"),
       isForeign && account !== "*" && linkButton("Their bin", address("#/bin", { account }), "trash"),
-      !me.read_only && !isForeign && button("Shorten many", () => shortenMany(me, ""), { icon: "list" })));
+      !me.read_only && !isForeign && button("Shorten many", () => shortenMany(me, ""), { icon: "list" }),
+      exportLink("csv", "CSV"),
+      exportLink("jsonl", "JSONL")));
   }
   function changed() {
     watchman.forget();
@@ -72,7 +72,7 @@ export function linksPage(view) {
     showFilters();
   }
   showFilters();
-  const toolbar = h("div", "toolbar", selection.all, ...filterControls(view, changed), exports);
+  const toolbar = h("div", "toolbar", selection.all, ...filterControls(view, changed));
   return [
     head,
     !me.read_only && !isForeign && createCard(view),
@@ -120,7 +120,7 @@ function rowWatchman(signal) {
  */
 function exportLink(format, label) {
   const target = { href: api.exportAddress({ ...filters(), format }), download: `links.${format}` };
-  return h("a", { className: "button quiet", ...target, title: "Export what the filters show", ariaLabel: `Export as ${label}` }, icon("download"), label);
+  return h("a", { className: "button", ...target, title: "Export what the filters show", ariaLabel: `Export as ${label}` }, icon("download"), label);
 }
 
 /**

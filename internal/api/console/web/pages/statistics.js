@@ -40,7 +40,7 @@ export function linkReport(link, signal) {
     h("section", "card",
       h("div", "card-head", h("h2", "", "Clicks", h("span", "live", "Live")), csvLink("these statistics", api.statsAddress(link, query))),
       draw(stats, undefined)),
-    h("div", "breakdowns", ...breakdowns(stats)),
+    sum(stats.series) > 0 && h("div", "breakdowns", ...breakdowns(stats)),
   ], { maxAgeMs: liveAgeMs, className: "stack" });
   return [h("div", "scope", spanControl(first, () => report.follow(loader(chosenSpan(first))))), report.element];
 }
@@ -72,12 +72,12 @@ export function groupReport(signal, scope, controls) {
       h("div", "card-head",
         h("dl", "figures",
           tile("Clicks", number(sum(stats.series)), before && trend(sum(stats.series), sum(before.series))),
-          before && tile(`The ${span.label.toLowerCase()} before`, h("span", "key"), number(sum(before.series))),
+          before && tile(`The ${span.label.toLowerCase()} before`, sum(before.series) > 0 && h("span", "key"), number(sum(before.series))),
           tile("All time", number(stats.clicks)),
           tile("Bots, not counted", number(stats.bot_clicks))),
         csvLink("these statistics", api.groupStatsAddress(query))),
       draw(stats, before)),
-    h("div", "breakdowns", topCard(top, api.topAddress({ ...topQuery, limit: "100" })), ...breakdowns(stats)),
+    sum(stats.series) > 0 && h("div", "breakdowns", topCard(top, api.topAddress({ ...topQuery, limit: "100" })), ...breakdowns(stats)),
   ], { maxAgeMs: groupAgeMs, className: "stack report" });
   const follow = () => report.follow(loader());
   return { follow, sections: [h("div", "scope", ...controls, spanControl(chosenSpan(month), follow)), report.element] };

@@ -19,7 +19,7 @@ export function toolsPage({ me }) {
 
   /** @type {[string, string, string][]} */
   const addresses = [
-    ["Skiff’s REST API", "Scripts, and the skiff command", `${location.origin}/v1/`],
+    ["Skiff’s REST API", "Scripts and integrations", `${location.origin}/v1/`],
     ["Shlink’s API", "Its web interface, phone apps and extensions", `${location.origin}/-/shlink`],
     ["YOURLS’s API", "ShareX, n8n, WordPress and PrivateBin", `${location.origin}/-/yourls/yourls-api.php`],
   ];
