@@ -1,7 +1,6 @@
 package node_test
 
 import (
-	"bufio"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -30,9 +29,9 @@ func upload(t *testing.T, m *member, key, query string, file io.Reader) *http.Re
 // readUntil returns the lines of an answer up to the first that is wanted.
 func readUntil(t *testing.T, answer *http.Response, isWanted func(importLine) bool) (lines []importLine) {
 	t.Helper()
-	for scanner := bufio.NewScanner(answer.Body); scanner.Scan(); {
+	for decoder := json.NewDecoder(answer.Body); decoder.More(); {
 		var line importLine
-		check(t, json.Unmarshal(scanner.Bytes(), &line))
+		check(t, decoder.Decode(&line))
 		if lines = append(lines, line); isWanted(line) {
 			return lines
 		}
