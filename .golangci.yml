@@ -116,6 +116,10 @@ linters:
           files: ["**/internal/events/**", "!$test"]
           allow: [*events, *clicks, *fsm, *store, *datadir, *linelog, *logging, *clickrows, *pb, *link,
             github.com/skifflinks/skiff/internal/visit/visitor] # Exception: an event describes its visitor.
+        autocert:
+          <<: *layer
+          files: ["**/internal/server/autocert/**", "!$test"]
+          allow: [*fsm, *store, *format, *auth, *pb, *version, *link]
         backups:
           <<: *layer
           files: ["**/internal/server/backups/**", "!$test"]
@@ -173,7 +177,7 @@ linters:
           <<: *layer
           files: ["$all", "!$test", "!**/{client,cluster,fsm,link,proto/skiff/v1,rangealloc,redirect}/*.go",
             "!**/{cmd/skiff,scripts/bench,scripts/faults}/**",
-            "!**/internal/server/{backups,certs,httpserver,jobs,node,socket}/**",
+            "!**/internal/server/{autocert,backups,certs,httpserver,jobs,node,socket}/**",
             "!**/internal/{admission,analytics,api,auth,blocklist,events,observe,pb,peer,search,service,storage}/**",
             "!**/internal/{test,transfer,version,visit}/**"]
         pebble:

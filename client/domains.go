@@ -49,3 +49,11 @@ func (c *Client) DomainFile(ctx context.Context, domain, name string) ([]byte, e
 func (c *Client) DeleteDomainFile(ctx context.Context, domain, name string) (link.Unconfirmed, error) {
 	return c.remove(ctx, filePath(domain, name))
 }
+
+// ListCertificates returns the hosts that get automatic certificates, by name.
+func (c *Client) ListCertificates(ctx context.Context) ([]link.Certificate, error) {
+	list, err := fetch[struct {
+		Certificates []link.Certificate `json:"certificates"`
+	}](ctx, c, request{method: http.MethodGet, path: "certificates"})
+	return list.Certificates, err
+}

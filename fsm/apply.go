@@ -304,6 +304,10 @@ func (a *applier) applyCommand(command *pb.Command) *pb.Result {
 		return a.changeFeed(kind.ChangeFeed)
 	case *pb.Command_FollowFeed:
 		return a.followFeed(kind.FollowFeed)
+	case *pb.Command_PutCertificate:
+		return a.changeCertificate(kind.PutCertificate, false)
+	case *pb.Command_DeleteCertificate:
+		return a.changeCertificate(kind.DeleteCertificate, true)
 	case nil:
 		return refuse(link.InvalidRequest, "the command is empty")
 	default:

@@ -37,6 +37,7 @@ var modelledCommands = map[protoreflect.Name]modelled{
 	"rename_tag": atLevel2(drawRenameTag), "create_webhook": atLevel2(drawCreateWebhook),
 	"reseal_webhook": atLevel2(drawResealWebhook), "delete_webhook": atLevel2(drawDeleteWebhook),
 	"change_feed": atLevel2(drawChangeFeed), "follow_feed": atLevel2(drawFollowFeed),
+	"put_certificate": atLevel2(drawCertificate(false)), "delete_certificate": atLevel2(drawCertificate(true)),
 }
 
 var (

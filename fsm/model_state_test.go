@@ -34,6 +34,8 @@ type model struct {
 	// blocked has the hosts that byHand or the one feed has.
 	blocked, byHand map[string]bool
 	feed            *modelFeed
+	// certificate is the version of the one certificate, or 0, and certificateChanges counts the changes to it.
+	certificate, certificateChanges uint64
 	// webhooks gives the seal of each, by account and id.
 	webhooks map[string]string
 	// domains are those after the default one.
@@ -145,6 +147,7 @@ func (m *model) facts() facts {
 	}
 	f["webhooks"] = []any{len(m.webhooks), m.webhooks}
 	f["blocklist entries"] = len(m.blocked)
+	f["certificate"] = []uint64{m.certificate, m.certificateChanges}
 	if m.feed != nil {
 		f["feed"] = []any{len(m.feed.entries), m.feed.except, m.feed.leaving}
 	}
@@ -189,6 +192,7 @@ func (r *replica) facts(m *model) facts {
 		}
 		f["webhooks"] = []any{settings.Webhooks, webhooks}
 		f["blocklist entries"] = settings.BlocklistEntries
+		f["certificate"] = []uint64{view.Certificate("sk.test").GetVersion(), settings.CertificatesVersion}
 		for _, feed := range view.Feeds() {
 			f["feed"] = []any{feed.Entries, feed.Except, feed.Leaving}
 		}

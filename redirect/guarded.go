@@ -28,6 +28,9 @@ var ErrResent = errors.New("the form was sent twice")
 // serveGuarded shows the destination only to a visitor whom the gate has admitted. All others get a form.
 func (h *Handler) serveGuarded(ctx *fasthttp.RequestCtx, v *visit) {
 	target, gate := &v.target, h.config.Gate
+	if target.Marks&link.MarkPassword != 0 && h.config.Insist != nil && h.config.Insist(ctx) {
+		return
+	}
 	if !ctx.IsPost() {
 		crawler := gate.IsCrawler(ctx)
 		if crawler && !target.Preview {

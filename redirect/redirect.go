@@ -66,6 +66,8 @@ type Config struct {
 	// Site returns the current settings, which nobody changes afterwards, or nil if the node cannot tell what they are.
 	// Without it there is one domain, and nothing is counted.
 	Site func() *Site
+	// Insist is asked before a password is, and reports whether it has sent the visitor to HTTPS. It may be nil.
+	Insist func(*fasthttp.RequestCtx) bool
 	// Home is where / leads on a domain that has no RootURL. With "" it shows a page.
 	Home string
 	// Ready returns why the node should not be sent visitors, or nil.

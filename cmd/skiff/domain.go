@@ -16,7 +16,7 @@ type domainList struct {
 
 func newDomainCommand() *cobra.Command {
 	return group("domain", "Manage short domains", newDomainAddCommand(), newDomainUpdateCommand(), newDomainGetCommand(),
-		newDomainFileCommand(),
+		newDomainFileCommand(), newCertificatesCommand(),
 		changing(&cobra.Command{
 			Use: "remove NAME", Aliases: []string{"delete"}, Short: "Remove a domain that never had a link", Args: cobra.ExactArgs(1),
 		}, func(p *printer, _ done) { p.row("Removed.") }, func(in invocation) (done, link.Unconfirmed, error) {

@@ -2,9 +2,9 @@
 data-dir: /var/lib/skiff
 
 # base-url: https://sk.example
-# http-addr: 0.0.0.0:443
-# tls-cert-file: /etc/skiff/fullchain.pem
-# tls-key-file: /etc/skiff/privkey.pem
+# http-addr: 0.0.0.0:80
+# https-addr: 0.0.0.0:443
+# acme-email: ops@example.com
 # access-log: /var/log/skiff/access.log
 # backup-to: s3://backups/skiff
 

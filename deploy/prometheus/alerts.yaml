@@ -103,6 +103,14 @@ groups:
           summary: "{{ $labels.instance }} has dropped clicks."
           runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffclicksshed
 
+      - alert: SkiffCertificateDue
+        expr: max by (job, host) (skiff_acme_certificate_due) == 1
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} has waited for a certificate for two hours."
+          runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffcertificatedue
+
       - alert: SkiffCertificateExpiring
         expr: skiff_certificate_expiry_timestamp_seconds - time() < 7 * 24 * 3600
         for: 15m

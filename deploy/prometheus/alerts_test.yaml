@@ -229,6 +229,22 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'skiff_acme_certificate_due{job="skiff",instance="a",host="go.example"}', values: 1x130}
+    alert_rule_test:
+      - alertname: SkiffCertificateDue
+        eval_time: 130m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skiff, host: go.example}
+            exp_annotations:
+              summary: go.example has waited for a certificate for two hours.
+              runbook_url: https://github.com/skifflinks/skiff/blob/main/docs/monitoring.md#skiffcertificatedue
+  - interval: 1m
+    input_series:
+      - {series: 'skiff_acme_certificate_due{job="skiff",instance="a",host="go.example"}', values: 1x100 0x30}
+    alert_rule_test: [{alertname: SkiffCertificateDue, eval_time: 130m, exp_alerts: []}]
+
+  - interval: 1m
+    input_series:
       - {series: 'skiff_certificate_stale{job="skiff",instance="a",file="a.pem"}', values: 1x30}
     alert_rule_test:
       - alertname: SkiffCertificateStale

@@ -204,6 +204,8 @@ type Command struct {
 	//	*Command_DeleteWebhook
 	//	*Command_ChangeFeed
 	//	*Command_FollowFeed
+	//	*Command_PutCertificate
+	//	*Command_DeleteCertificate
 	Kind  isCommand_Kind `protobuf_oneof:"kind"`
 	Actor *Actor         `protobuf:"bytes,15,opt,name=actor,proto3" json:"actor,omitempty"`
 	// The command is denied unless this still holds when it is applied.
@@ -609,6 +611,24 @@ func (x *Command) GetFollowFeed() *FollowFeed {
 	return nil
 }
 
+func (x *Command) GetPutCertificate() *Certificate {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_PutCertificate); ok {
+			return x.PutCertificate
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetDeleteCertificate() *Certificate {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_DeleteCertificate); ok {
+			return x.DeleteCertificate
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetActor() *Actor {
 	if x != nil {
 		return x.Actor
@@ -793,6 +813,15 @@ type Command_FollowFeed struct {
 	FollowFeed *FollowFeed `protobuf:"bytes,42,opt,name=follow_feed,json=followFeed,proto3,oneof"`
 }
 
+type Command_PutCertificate struct {
+	// These two are refused unless their version is the stored one's, or 0 for none.
+	PutCertificate *Certificate `protobuf:"bytes,43,opt,name=put_certificate,json=putCertificate,proto3,oneof"`
+}
+
+type Command_DeleteCertificate struct {
+	DeleteCertificate *Certificate `protobuf:"bytes,44,opt,name=delete_certificate,json=deleteCertificate,proto3,oneof"`
+}
+
 func (*Command_Initialize) isCommand_Kind() {}
 
 func (*Command_CreateLink) isCommand_Kind() {}
@@ -872,6 +901,10 @@ func (*Command_DeleteWebhook) isCommand_Kind() {}
 func (*Command_ChangeFeed) isCommand_Kind() {}
 
 func (*Command_FollowFeed) isCommand_Kind() {}
+
+func (*Command_PutCertificate) isCommand_Kind() {}
+
+func (*Command_DeleteCertificate) isCommand_Kind() {}
 
 // Credential is what a request was authenticated with.
 type Credential struct {
@@ -3727,7 +3760,7 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\x04boot\x18\x02 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x04 \x01(\x04R\x05floor\x123\n" +
-	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\x8b\x15\n" +
+	"\bcommands\x18\x05 \x03(\v2\x17.skiff.internal.CommandR\bcommands\"\xad\x16\n" +
 	"\aCommand\x12<\n" +
 	"\n" +
 	"initialize\x18\x01 \x01(\v2\x1a.skiff.internal.InitializeH\x00R\n" +
@@ -3788,7 +3821,9 @@ const file_internal_pb_command_proto_rawDesc = "" +
 	"\vchange_feed\x18) \x01(\v2\x1a.skiff.internal.ChangeFeedB\x04\x88\xb5\x18\x02H\x00R\n" +
 	"changeFeed\x12C\n" +
 	"\vfollow_feed\x18* \x01(\v2\x1a.skiff.internal.FollowFeedB\x04\x88\xb5\x18\x02H\x00R\n" +
-	"followFeed\x12+\n" +
+	"followFeed\x12L\n" +
+	"\x0fput_certificate\x18+ \x01(\v2\x1b.skiff.internal.CertificateB\x04\x88\xb5\x18\x02H\x00R\x0eputCertificate\x12R\n" +
+	"\x12delete_certificate\x18, \x01(\v2\x1b.skiff.internal.CertificateB\x04\x88\xb5\x18\x02H\x00R\x11deleteCertificate\x12+\n" +
 	"\x05actor\x18\x0f \x01(\v2\x15.skiff.internal.ActorR\x05actor\x12@\n" +
 	"\n" +
 	"credential\x18\x19 \x01(\v2\x1a.skiff.internal.CredentialB\x04\x88\xb5\x18\x02R\n" +
@@ -4136,14 +4171,15 @@ var file_internal_pb_command_proto_goTypes = []any{
 	(*LinkName)(nil),         // 44: skiff.internal.LinkName
 	(*Group)(nil),            // 45: skiff.internal.Group
 	(*Webhook)(nil),          // 46: skiff.internal.Webhook
-	(*Actor)(nil),            // 47: skiff.internal.Actor
-	(Role)(0),                // 48: skiff.internal.Role
-	(*Settings)(nil),         // 49: skiff.internal.Settings
-	(*Link)(nil),             // 50: skiff.internal.Link
-	(*File)(nil),             // 51: skiff.internal.File
-	(Moderation)(0),          // 52: skiff.internal.Moderation
-	(*Rule)(nil),             // 53: skiff.internal.Rule
-	(*FeedCheck)(nil),        // 54: skiff.internal.FeedCheck
+	(*Certificate)(nil),      // 47: skiff.internal.Certificate
+	(*Actor)(nil),            // 48: skiff.internal.Actor
+	(Role)(0),                // 49: skiff.internal.Role
+	(*Settings)(nil),         // 50: skiff.internal.Settings
+	(*Link)(nil),             // 51: skiff.internal.Link
+	(*File)(nil),             // 52: skiff.internal.File
+	(Moderation)(0),          // 53: skiff.internal.Moderation
+	(*Rule)(nil),             // 54: skiff.internal.Rule
+	(*FeedCheck)(nil),        // 55: skiff.internal.FeedCheck
 }
 var file_internal_pb_command_proto_depIdxs = []int32{
 	2,  // 0: skiff.internal.Proposal.commands:type_name -> skiff.internal.Command
@@ -4184,44 +4220,46 @@ var file_internal_pb_command_proto_depIdxs = []int32{
 	46, // 35: skiff.internal.Command.delete_webhook:type_name -> skiff.internal.Webhook
 	34, // 36: skiff.internal.Command.change_feed:type_name -> skiff.internal.ChangeFeed
 	35, // 37: skiff.internal.Command.follow_feed:type_name -> skiff.internal.FollowFeed
-	47, // 38: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
-	3,  // 39: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
-	48, // 40: skiff.internal.Credential.role:type_name -> skiff.internal.Role
-	47, // 41: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
-	3,  // 42: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
-	49, // 43: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
-	50, // 44: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
-	10, // 45: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
-	9,  // 46: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
-	44, // 47: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
-	47, // 48: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
-	13, // 49: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
-	12, // 50: skiff.internal.CountClicks.visitors:type_name -> skiff.internal.VisitorSketch
-	14, // 51: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
-	11, // 52: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
-	20, // 53: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
-	20, // 54: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
-	20, // 55: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
-	20, // 56: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
-	20, // 57: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
-	20, // 58: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
-	51, // 59: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
-	20, // 60: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
-	52, // 61: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
-	22, // 62: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
-	53, // 63: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
-	48, // 64: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
-	20, // 65: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
-	30, // 66: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
-	30, // 67: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
-	20, // 68: skiff.internal.ChangeFeed.except:type_name -> skiff.internal.Words
-	54, // 69: skiff.internal.FollowFeed.check:type_name -> skiff.internal.FeedCheck
-	20, // 70: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
-	71, // [71:71] is the sub-list for method output_type
-	71, // [71:71] is the sub-list for method input_type
-	71, // [71:71] is the sub-list for extension type_name
-	71, // [71:71] is the sub-list for extension extendee
-	0,  // [0:71] is the sub-list for field type_name
+	47, // 38: skiff.internal.Command.put_certificate:type_name -> skiff.internal.Certificate
+	47, // 39: skiff.internal.Command.delete_certificate:type_name -> skiff.internal.Certificate
+	48, // 40: skiff.internal.Command.actor:type_name -> skiff.internal.Actor
+	3,  // 41: skiff.internal.Command.credential:type_name -> skiff.internal.Credential
+	49, // 42: skiff.internal.Credential.role:type_name -> skiff.internal.Role
+	48, // 43: skiff.internal.Requester.actor:type_name -> skiff.internal.Actor
+	3,  // 44: skiff.internal.Requester.credential:type_name -> skiff.internal.Credential
+	50, // 45: skiff.internal.Initialize.settings:type_name -> skiff.internal.Settings
+	51, // 46: skiff.internal.CreateLink.link:type_name -> skiff.internal.Link
+	10, // 47: skiff.internal.CreateLink.import:type_name -> skiff.internal.Import
+	9,  // 48: skiff.internal.CreateLink.reuse:type_name -> skiff.internal.Reuse
+	44, // 49: skiff.internal.UseClickOnce.link:type_name -> skiff.internal.LinkName
+	48, // 50: skiff.internal.Import.updater:type_name -> skiff.internal.Actor
+	13, // 51: skiff.internal.CountClicks.pages:type_name -> skiff.internal.ClickPage
+	12, // 52: skiff.internal.CountClicks.visitors:type_name -> skiff.internal.VisitorSketch
+	14, // 53: skiff.internal.ClickPage.hours:type_name -> skiff.internal.ClickHour
+	11, // 54: skiff.internal.UnsentClicks.batches:type_name -> skiff.internal.CountClicks
+	20, // 55: skiff.internal.ChangeDomain.accounts:type_name -> skiff.internal.Words
+	20, // 56: skiff.internal.ChangeDomain.reserved_words:type_name -> skiff.internal.Words
+	20, // 57: skiff.internal.ChangeDomain.networks:type_name -> skiff.internal.Words
+	20, // 58: skiff.internal.ChangeDomain.alias_characters:type_name -> skiff.internal.Words
+	20, // 59: skiff.internal.ChangeDomain.schemes:type_name -> skiff.internal.Words
+	20, // 60: skiff.internal.ChangeDomain.hosts:type_name -> skiff.internal.Words
+	52, // 61: skiff.internal.ChangeFile.file:type_name -> skiff.internal.File
+	20, // 62: skiff.internal.ChangeLink.tags:type_name -> skiff.internal.Words
+	53, // 63: skiff.internal.ChangeLink.moderation:type_name -> skiff.internal.Moderation
+	22, // 64: skiff.internal.ChangeLink.rules:type_name -> skiff.internal.Rules
+	54, // 65: skiff.internal.Rules.rules:type_name -> skiff.internal.Rule
+	49, // 66: skiff.internal.ChangeMembership.role:type_name -> skiff.internal.Role
+	20, // 67: skiff.internal.ConfirmPerson.groups:type_name -> skiff.internal.Words
+	30, // 68: skiff.internal.ChangeAccount.creates_per_minute:type_name -> skiff.internal.Quota
+	30, // 69: skiff.internal.ChangeAccount.max_aliases:type_name -> skiff.internal.Quota
+	20, // 70: skiff.internal.ChangeFeed.except:type_name -> skiff.internal.Words
+	55, // 71: skiff.internal.FollowFeed.check:type_name -> skiff.internal.FeedCheck
+	20, // 72: skiff.internal.ChangeSettings.reserved_words:type_name -> skiff.internal.Words
+	73, // [73:73] is the sub-list for method output_type
+	73, // [73:73] is the sub-list for method input_type
+	73, // [73:73] is the sub-list for extension type_name
+	73, // [73:73] is the sub-list for extension extendee
+	0,  // [0:73] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_command_proto_init() }
@@ -4272,6 +4310,8 @@ func file_internal_pb_command_proto_init() {
 		(*Command_DeleteWebhook)(nil),
 		(*Command_ChangeFeed)(nil),
 		(*Command_FollowFeed)(nil),
+		(*Command_PutCertificate)(nil),
+		(*Command_DeleteCertificate)(nil),
 	}
 	file_internal_pb_command_proto_msgTypes[15].OneofWrappers = []any{}
 	file_internal_pb_command_proto_msgTypes[16].OneofWrappers = []any{}

@@ -1232,8 +1232,10 @@ type Settings struct {
 	Webhooks uint32 `protobuf:"varint,28,opt,name=webhooks,proto3" json:"webhooks,omitempty"`
 	// Serves Shlink's and YOURLS's APIs at the paths that they have there, which no link can then have.
 	CompatiblePaths bool `protobuf:"varint,29,opt,name=compatible_paths,json=compatiblePaths,proto3" json:"compatible_paths,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Counts the changes to certificates, so that a node knows when to read them again.
+	CertificatesVersion uint64 `protobuf:"varint,30,opt,name=certificates_version,json=certificatesVersion,proto3" json:"certificates_version,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -1467,6 +1469,13 @@ func (x *Settings) GetCompatiblePaths() bool {
 		return x.CompatiblePaths
 	}
 	return false
+}
+
+func (x *Settings) GetCertificatesVersion() uint64 {
+	if x != nil {
+		return x.CertificatesVersion
+	}
+	return 0
 }
 
 // Account is a team that owns links. Its name never changes.
@@ -3275,6 +3284,201 @@ func (x *FeedCheck) GetUnreadableLines() int64 {
 	return 0
 }
 
+// Certificate is what the cluster has, and is getting, from a certificate authority for one host. The cluster's account
+// there is stored as one too, under the URL of the authority's directory and with only its key and its account.
+type Certificate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The settings' certificates_version when it was last stored.
+	Version uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// In PKCS #8, sealed with the cluster's secret.
+	SealedKey []byte `protobuf:"bytes,3,opt,name=sealed_key,json=sealedKey,proto3" json:"sealed_key,omitempty"`
+	// In PEM, with the host's own certificate first.
+	Chain []byte `protobuf:"bytes,4,opt,name=chain,proto3" json:"chain,omitempty"`
+	// The directory of the authority that issued the chain.
+	Directory string `protobuf:"bytes,5,opt,name=directory,proto3" json:"directory,omitempty"`
+	RenewAt   int64  `protobuf:"varint,6,opt,name=renew_at,json=renewAt,proto3" json:"renew_at,omitempty"`
+	// The URL of an account.
+	Account string            `protobuf:"bytes,7,opt,name=account,proto3" json:"account,omitempty"`
+	Order   *CertificateOrder `protobuf:"bytes,8,opt,name=order,proto3" json:"order,omitempty"`
+	// These are of the tries that have failed in a row.
+	Failures      uint32 `protobuf:"varint,9,opt,name=failures,proto3" json:"failures,omitempty"`
+	Problem       string `protobuf:"bytes,10,opt,name=problem,proto3" json:"problem,omitempty"`
+	RetryAt       int64  `protobuf:"varint,11,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Certificate) Reset() {
+	*x = Certificate{}
+	mi := &file_internal_pb_record_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Certificate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Certificate) ProtoMessage() {}
+
+func (x *Certificate) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Certificate.ProtoReflect.Descriptor instead.
+func (*Certificate) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *Certificate) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Certificate) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Certificate) GetSealedKey() []byte {
+	if x != nil {
+		return x.SealedKey
+	}
+	return nil
+}
+
+func (x *Certificate) GetChain() []byte {
+	if x != nil {
+		return x.Chain
+	}
+	return nil
+}
+
+func (x *Certificate) GetDirectory() string {
+	if x != nil {
+		return x.Directory
+	}
+	return ""
+}
+
+func (x *Certificate) GetRenewAt() int64 {
+	if x != nil {
+		return x.RenewAt
+	}
+	return 0
+}
+
+func (x *Certificate) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *Certificate) GetOrder() *CertificateOrder {
+	if x != nil {
+		return x.Order
+	}
+	return nil
+}
+
+func (x *Certificate) GetFailures() uint32 {
+	if x != nil {
+		return x.Failures
+	}
+	return 0
+}
+
+func (x *Certificate) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
+func (x *Certificate) GetRetryAt() int64 {
+	if x != nil {
+		return x.RetryAt
+	}
+	return 0
+}
+
+// CertificateOrder is stored before any of its steps is taken, so that the next leader finishes it and places no other.
+type CertificateOrder struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// The URL of the account that placed it.
+	Account string `protobuf:"bytes,2,opt,name=account,proto3" json:"account,omitempty"`
+	// The key of the certificate to come.
+	SealedKey     []byte `protobuf:"bytes,3,opt,name=sealed_key,json=sealedKey,proto3" json:"sealed_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CertificateOrder) Reset() {
+	*x = CertificateOrder{}
+	mi := &file_internal_pb_record_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CertificateOrder) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CertificateOrder) ProtoMessage() {}
+
+func (x *CertificateOrder) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_record_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CertificateOrder.ProtoReflect.Descriptor instead.
+func (*CertificateOrder) Descriptor() ([]byte, []int) {
+	return file_internal_pb_record_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *CertificateOrder) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *CertificateOrder) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *CertificateOrder) GetSealedKey() []byte {
+	if x != nil {
+		return x.SealedKey
+	}
+	return nil
+}
+
 var File_internal_pb_record_proto protoreflect.FileDescriptor
 
 const file_internal_pb_record_proto_rawDesc = "" +
@@ -3390,7 +3594,7 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\vlast_purged\x18\f \x01(\x04R\n" +
 	"lastPurged\x12.\n" +
 	"\x10last_swept_event\x18\r \x01(\x04B\x04\x88\xb5\x18\x02R\x0elastSweptEvent\x12+\n" +
-	"\x0eunsummed_pages\x18\x0e \x01(\x04B\x04\x88\xb5\x18\x02R\runsummedPages\"\xf8\b\n" +
+	"\x0eunsummed_pages\x18\x0e \x01(\x04B\x04\x88\xb5\x18\x02R\runsummedPages\"\xb1\t\n" +
 	"\bSettings\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12!\n" +
@@ -3423,7 +3627,8 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\x0eforwards_paths\x18\x1a \x01(\bB\x04\x88\xb5\x18\x02R\rforwardsPaths\x12/\n" +
 	"\x10visitor_accounts\x18\x1b \x03(\tB\x04\x88\xb5\x18\x02R\x0fvisitorAccounts\x12 \n" +
 	"\bwebhooks\x18\x1c \x01(\rB\x04\x88\xb5\x18\x02R\bwebhooks\x12/\n" +
-	"\x10compatible_paths\x18\x1d \x01(\bB\x04\x88\xb5\x18\x02R\x0fcompatiblePaths\"\xe5\x02\n" +
+	"\x10compatible_paths\x18\x1d \x01(\bB\x04\x88\xb5\x18\x02R\x0fcompatiblePaths\x127\n" +
+	"\x14certificates_version\x18\x1e \x01(\x04B\x04\x88\xb5\x18\x02R\x13certificatesVersion\"\xe5\x02\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1d\n" +
@@ -3595,7 +3800,26 @@ const file_internal_pb_record_proto_rawDesc = "" +
 	"\n" +
 	"held_links\x18\x04 \x01(\x03B\x04\x88\xb5\x18\x02R\theldLinks\x12'\n" +
 	"\fheld_entries\x18\x05 \x03(\tB\x04\x88\xb5\x18\x02R\vheldEntries\x12/\n" +
-	"\x10unreadable_lines\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02R\x0funreadableLines*X\n" +
+	"\x10unreadable_lines\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02R\x0funreadableLines\"\x8e\x03\n" +
+	"\vCertificate\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x04name\x12\x1e\n" +
+	"\aversion\x18\x02 \x01(\x04B\x04\x88\xb5\x18\x02R\aversion\x12#\n" +
+	"\n" +
+	"sealed_key\x18\x03 \x01(\fB\x04\x88\xb5\x18\x02R\tsealedKey\x12\x1a\n" +
+	"\x05chain\x18\x04 \x01(\fB\x04\x88\xb5\x18\x02R\x05chain\x12\"\n" +
+	"\tdirectory\x18\x05 \x01(\tB\x04\x88\xb5\x18\x02R\tdirectory\x12\x1f\n" +
+	"\brenew_at\x18\x06 \x01(\x03B\x04\x88\xb5\x18\x02R\arenewAt\x12\x1e\n" +
+	"\aaccount\x18\a \x01(\tB\x04\x88\xb5\x18\x02R\aaccount\x12<\n" +
+	"\x05order\x18\b \x01(\v2 .skiff.internal.CertificateOrderB\x04\x88\xb5\x18\x02R\x05order\x12 \n" +
+	"\bfailures\x18\t \x01(\rB\x04\x88\xb5\x18\x02R\bfailures\x12\x1e\n" +
+	"\aproblem\x18\n" +
+	" \x01(\tB\x04\x88\xb5\x18\x02R\aproblem\x12\x1f\n" +
+	"\bretry_at\x18\v \x01(\x03B\x04\x88\xb5\x18\x02R\aretryAt\"o\n" +
+	"\x10CertificateOrder\x12\x16\n" +
+	"\x03url\x18\x01 \x01(\tB\x04\x88\xb5\x18\x02R\x03url\x12\x1e\n" +
+	"\aaccount\x18\x02 \x01(\tB\x04\x88\xb5\x18\x02R\aaccount\x12#\n" +
+	"\n" +
+	"sealed_key\x18\x03 \x01(\fB\x04\x88\xb5\x18\x02R\tsealedKey*X\n" +
 	"\n" +
 	"Moderation\x12\x1a\n" +
 	"\x16MODERATION_UNSPECIFIED\x10\x00\x12\x16\n" +
@@ -3621,41 +3845,43 @@ func file_internal_pb_record_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_internal_pb_record_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_internal_pb_record_proto_goTypes = []any{
-	(Moderation)(0),       // 0: skiff.internal.Moderation
-	(Role)(0),             // 1: skiff.internal.Role
-	(*Link)(nil),          // 2: skiff.internal.Link
-	(*Rule)(nil),          // 3: skiff.internal.Rule
-	(*Binned)(nil),        // 4: skiff.internal.Binned
-	(*Revision)(nil),      // 5: skiff.internal.Revision
-	(*LinkName)(nil),      // 6: skiff.internal.LinkName
-	(*Domain)(nil),        // 7: skiff.internal.Domain
-	(*DomainRules)(nil),   // 8: skiff.internal.DomainRules
-	(*File)(nil),          // 9: skiff.internal.File
-	(*Ranking)(nil),       // 10: skiff.internal.Ranking
-	(*Progress)(nil),      // 11: skiff.internal.Progress
-	(*Settings)(nil),      // 12: skiff.internal.Settings
-	(*Account)(nil),       // 13: skiff.internal.Account
-	(*Group)(nil),         // 14: skiff.internal.Group
-	(*Person)(nil),        // 15: skiff.internal.Person
-	(*Membership)(nil),    // 16: skiff.internal.Membership
-	(*Actor)(nil),         // 17: skiff.internal.Actor
-	(*Event)(nil),         // 18: skiff.internal.Event
-	(*Key)(nil),           // 19: skiff.internal.Key
-	(*Webhook)(nil),       // 20: skiff.internal.Webhook
-	(*WebhookTarget)(nil), // 21: skiff.internal.WebhookTarget
-	(*Member)(nil),        // 22: skiff.internal.Member
-	(*Receipt)(nil),       // 23: skiff.internal.Receipt
-	(*Created)(nil),       // 24: skiff.internal.Created
-	(*Session)(nil),       // 25: skiff.internal.Session
-	(*Outcome)(nil),       // 26: skiff.internal.Outcome
-	(*Result)(nil),        // 27: skiff.internal.Result
-	(*Refusal)(nil),       // 28: skiff.internal.Refusal
-	(*BackupHeader)(nil),  // 29: skiff.internal.BackupHeader
-	(*Lease)(nil),         // 30: skiff.internal.Lease
-	(*Feed)(nil),          // 31: skiff.internal.Feed
-	(*FeedCheck)(nil),     // 32: skiff.internal.FeedCheck
+	(Moderation)(0),          // 0: skiff.internal.Moderation
+	(Role)(0),                // 1: skiff.internal.Role
+	(*Link)(nil),             // 2: skiff.internal.Link
+	(*Rule)(nil),             // 3: skiff.internal.Rule
+	(*Binned)(nil),           // 4: skiff.internal.Binned
+	(*Revision)(nil),         // 5: skiff.internal.Revision
+	(*LinkName)(nil),         // 6: skiff.internal.LinkName
+	(*Domain)(nil),           // 7: skiff.internal.Domain
+	(*DomainRules)(nil),      // 8: skiff.internal.DomainRules
+	(*File)(nil),             // 9: skiff.internal.File
+	(*Ranking)(nil),          // 10: skiff.internal.Ranking
+	(*Progress)(nil),         // 11: skiff.internal.Progress
+	(*Settings)(nil),         // 12: skiff.internal.Settings
+	(*Account)(nil),          // 13: skiff.internal.Account
+	(*Group)(nil),            // 14: skiff.internal.Group
+	(*Person)(nil),           // 15: skiff.internal.Person
+	(*Membership)(nil),       // 16: skiff.internal.Membership
+	(*Actor)(nil),            // 17: skiff.internal.Actor
+	(*Event)(nil),            // 18: skiff.internal.Event
+	(*Key)(nil),              // 19: skiff.internal.Key
+	(*Webhook)(nil),          // 20: skiff.internal.Webhook
+	(*WebhookTarget)(nil),    // 21: skiff.internal.WebhookTarget
+	(*Member)(nil),           // 22: skiff.internal.Member
+	(*Receipt)(nil),          // 23: skiff.internal.Receipt
+	(*Created)(nil),          // 24: skiff.internal.Created
+	(*Session)(nil),          // 25: skiff.internal.Session
+	(*Outcome)(nil),          // 26: skiff.internal.Outcome
+	(*Result)(nil),           // 27: skiff.internal.Result
+	(*Refusal)(nil),          // 28: skiff.internal.Refusal
+	(*BackupHeader)(nil),     // 29: skiff.internal.BackupHeader
+	(*Lease)(nil),            // 30: skiff.internal.Lease
+	(*Feed)(nil),             // 31: skiff.internal.Feed
+	(*FeedCheck)(nil),        // 32: skiff.internal.FeedCheck
+	(*Certificate)(nil),      // 33: skiff.internal.Certificate
+	(*CertificateOrder)(nil), // 34: skiff.internal.CertificateOrder
 }
 var file_internal_pb_record_proto_depIdxs = []int32{
 	0,  // 0: skiff.internal.Link.moderation:type_name -> skiff.internal.Moderation
@@ -3689,11 +3915,12 @@ var file_internal_pb_record_proto_depIdxs = []int32{
 	20, // 28: skiff.internal.Result.webhook:type_name -> skiff.internal.Webhook
 	31, // 29: skiff.internal.Result.feed:type_name -> skiff.internal.Feed
 	32, // 30: skiff.internal.Feed.last_check:type_name -> skiff.internal.FeedCheck
-	31, // [31:31] is the sub-list for method output_type
-	31, // [31:31] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	34, // 31: skiff.internal.Certificate.order:type_name -> skiff.internal.CertificateOrder
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_record_proto_init() }
@@ -3709,7 +3936,7 @@ func file_internal_pb_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_record_proto_rawDesc), len(file_internal_pb_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   31,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

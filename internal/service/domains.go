@@ -24,6 +24,15 @@ func (s *Service) ListDomains(ctx context.Context, caller Caller) (domains []lin
 	return domains, err
 }
 
+// ListCertificates says how each host stands with automatic certificates.
+func (s *Service) ListCertificates(ctx context.Context, caller Caller) (certificates []link.Certificate, err error) {
+	err = s.readAsAdmin(ctx, caller, func(*catalog, *store.View) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	return s.config.Certificates(), nil
+}
+
 // CreateDomain gives a host codes of its own.
 func (s *Service) CreateDomain(
 	ctx context.Context, caller Caller, patch link.DomainPatch,

@@ -74,6 +74,8 @@ type Config struct {
 	// Admission lets visitors go ahead of bulk work, and hears what that costs where a request does not show it.
 	Admission *admission.Controller
 	Now       func() time.Time
+	// Certificates describes the automatic ones.
+	Certificates func() []link.Certificate
 }
 
 // Service is safe for concurrent use.

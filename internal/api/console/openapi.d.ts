@@ -721,6 +721,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/certificates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the hosts that get automatic certificates, by name. */
+        get: operations["ListCertificates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/blocklist/feeds/{name}": {
         parameters: {
             query?: never;
@@ -1760,6 +1777,24 @@ export interface components {
             /** @description Where the node serves the API and the console. Absent if it does not answer. */
             url?: string;
             backups?: components["schemas"]["BackupSchedule"];
+        };
+        Certificate: {
+            host: string;
+            domain: string;
+            /** @enum {string} */
+            status: "current" | "pending" | "failing" | "file";
+            /** Format: date-time */
+            expires_at: string | null;
+            /**
+             * Format: date-time
+             * @description When it is renewed, or tried again.
+             */
+            next_order_at: string | null;
+            /** @description Why the last order failed, and what to do. */
+            problem: string;
+        };
+        Certificates: {
+            certificates: components["schemas"]["Certificate"][];
         };
         BackupSchedule: {
             to: string;
@@ -3727,6 +3762,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Feed"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    ListCertificates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Certificates"];
                 };
             };
             default: components["responses"]["Error"];

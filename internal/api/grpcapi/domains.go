@@ -91,6 +91,20 @@ func (s *domainServer) DeleteDomainFile(
 	})
 }
 
+func (s *domainServer) ListCertificates(ctx context.Context, _ *skiffv1.ListCertificatesRequest) (*skiffv1.ListCertificatesResponse, error) {
+	return serve(ctx, s.front, func(ctx context.Context, caller service.Caller) (*skiffv1.ListCertificatesResponse, error) {
+		certificates, err := s.service.ListCertificates(ctx, caller)
+		return &skiffv1.ListCertificatesResponse{Certificates: each(certificates, certificateMessage)}, err
+	})
+}
+
+func certificateMessage(c link.Certificate) *skiffv1.Certificate {
+	return &skiffv1.Certificate{
+		Host: c.Host, Domain: c.Domain, Status: string(c.Status), ExpiresAt: timestampOf(c.ExpiresAt),
+		NextOrderAt: timestampOf(c.NextOrderAt), Problem: c.Problem,
+	}
+}
+
 func domainMessage(d link.Domain) *skiffv1.Domain {
 	return &skiffv1.Domain{
 		Name: d.Name, BaseUrl: d.BaseURL, Default: d.Default, RootUrl: d.RootURL, NotFoundUrl: d.NotFoundURL,

@@ -90,6 +90,7 @@ var policies = map[string]policy{
 	skiffv1.DomainService_PutDomainFile_FullMethodName:    urgent,
 	skiffv1.DomainService_GetDomainFile_FullMethodName:    picture,
 	skiffv1.DomainService_DeleteDomainFile_FullMethodName: urgent,
+	skiffv1.DomainService_ListCertificates_FullMethodName: wholeList,
 
 	skiffv1.HistoryService_GetLinkHistory_FullMethodName: pagedList,
 	skiffv1.HistoryService_ListBin_FullMethodName:        pagedList,

@@ -55,3 +55,10 @@ func (a *API) deleteDomainFile(c call) error {
 	unconfirmed, err := a.service.DeleteDomainFile(c.ctx, c.caller, c.params[0], c.params[1])
 	return answerChange(c, fasthttp.StatusNoContent, struct{}{}, unconfirmed, err)
 }
+
+func (a *API) listCertificates(c call) error {
+	certificates, err := a.service.ListCertificates(c.ctx, c.caller)
+	return answer(c, struct {
+		Certificates []link.Certificate `json:"certificates"`
+	}{certificates}, err)
+}

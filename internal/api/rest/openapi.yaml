@@ -685,6 +685,15 @@ paths:
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Feeds"}}}
         default: {$ref: "#/components/responses/Error"}
+  /certificates:
+    get:
+      operationId: ListCertificates
+      summary: List the hosts that get automatic certificates, by name.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Certificates"}}}
+        default: {$ref: "#/components/responses/Error"}
   /blocklist/feeds/{name}:
     patch:
       operationId: UpdateFeed
@@ -1658,6 +1667,25 @@ components:
         problem: {type: string}
         url: {type: string, description: Where the node serves the API and the console. Absent if it does not answer.}
         backups: {$ref: "#/components/schemas/BackupSchedule"}
+
+    Certificate:
+      type: object
+      additionalProperties: false
+      required: [host, domain, status, expires_at, next_order_at, problem]
+      properties:
+        host: {type: string}
+        domain: {type: string}
+        status: {type: string, enum: [current, pending, failing, file]}
+        expires_at: {type: string, format: date-time, nullable: true}
+        next_order_at: {type: string, format: date-time, nullable: true, description: "When it is renewed, or tried again."}
+        problem: {type: string, description: "Why the last order failed, and what to do."}
+
+    Certificates:
+      type: object
+      additionalProperties: false
+      required: [certificates]
+      properties:
+        certificates: {type: array, items: {$ref: "#/components/schemas/Certificate"}}
 
     BackupSchedule:
       type: object

@@ -97,6 +97,7 @@ var routes = []route{
 	{"PUT", "domains/*/files/*", manageCluster, domainFileBody, urgent, (*API).putDomainFile},
 	{"GET", "domains/*/files/*", readCluster, smallBody, picture, (*API).getDomainFile},
 	{"DELETE", "domains/*/files/*", manageCluster, smallBody, urgent, (*API).deleteDomainFile},
+	{"GET", "certificates", readCluster, smallBody, page, (*API).listCertificates},
 	{"GET", "me", readLinks, smallBody, read, (*API).identity},
 	{"POST", "me/keys", manageOwnKeys, smallBody, urgent, (*API).createPersonalKey},
 	{"GET", "me/keys", manageOwnKeys, smallBody, page, (*API).listPersonalKeys},

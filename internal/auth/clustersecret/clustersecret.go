@@ -35,6 +35,8 @@ type Keys struct {
 	Seals []byte
 	// Visitors is what the key of each day's hashes of visitors is derived from.
 	Visitors []byte
+	// Tickets is what the key of each day's TLS session tickets is derived from.
+	Tickets []byte
 }
 
 // Ring holds the keys of each secret. The first are used, and all are accepted.
@@ -78,6 +80,7 @@ func derive(secret string) Keys {
 		Gossip:   expand("gossip v1"),
 		Tokens:   expand("tokens v1"),
 		Seals:    expand("seals v1"),
+		Tickets:  expand("tickets v1"),
 		Visitors: expand("visitors v1"),
 		TLS:      ed25519.NewKeyFromSeed(expand("tls v1")),
 		AdminKey: apikey.Prefix + base32.StdEncoding.EncodeToString(expand("admin key v1")[:20]),

@@ -1,4 +1,5 @@
-// Package certs serves TLS certificates from files, and follows the files as they are renewed.
+// Package certs serves TLS certificates from files, and follows the files as they are renewed. It also lets a
+// session that began on one node be resumed on another.
 package certs
 
 import (
@@ -58,13 +59,21 @@ func checkExpiry(files Files, certificate *tls.Certificate) error {
 	return nil
 }
 
-// Config returns a server's configuration, which offers some application protocols.
-func (s *Set) Config(protocols ...string) *tls.Config {
-	return &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: protocols, GetCertificate: s.choose}
+// With returns a certificate that has a host, or nil. The set may be nil.
+func (s *Set) With(host string) *tls.Certificate {
+	if s == nil {
+		return nil
+	}
+	for _, p := range s.pairs {
+		if certificate := p.serving.Load(); certificate.Leaf.VerifyHostname(host) == nil {
+			return certificate
+		}
+	}
+	return nil
 }
 
-// choose prefers a certificate that has the very name to one with a wildcard.
-func (s *Set) choose(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+// Choose prefers a certificate that has the very name to one with a wildcard.
+func (s *Set) Choose(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	if len(s.pairs) == 1 {
 		return s.pairs[0].serving.Load(), nil
 	}

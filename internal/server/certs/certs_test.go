@@ -38,7 +38,7 @@ func (f Files) put(t *testing.T, cert, key string) Files {
 }
 
 func (s *Set) served(name string) string {
-	certificate, _ := s.choose(&tls.ClientHelloInfo{ServerName: name, SupportedVersions: []uint16{tls.VersionTLS13}})
+	certificate, _ := s.Choose(&tls.ClientHelloInfo{ServerName: name, SupportedVersions: []uint16{tls.VersionTLS13}})
 	return certificate.Leaf.Subject.CommonName
 }
 

@@ -26,6 +26,7 @@ const (
 // listener is a listening socket. The first loop accepts for all.
 type listener struct {
 	handler Handler
+	tls     *tls.Config
 	// mu keeps the descriptor from being used after it is closed, when it is -1.
 	mu sync.Mutex
 	fd int
@@ -37,7 +38,7 @@ func (s *Server) listen() error {
 		if err != nil {
 			return fmt.Errorf("listen on %s: %w", port.Listener.Addr(), err)
 		}
-		s.listeners = append(s.listeners, &listener{handler: port.Handler, fd: fd})
+		s.listeners = append(s.listeners, &listener{handler: port.Handler, tls: port.TLS, fd: fd})
 		// Connections inherit this, which saves each a system call.
 		noDelay := os.NewSyscallError("setsockopt", unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1))
 		deferAccept(fd)
@@ -89,7 +90,7 @@ func (s *Server) accept(number int) {
 		fd, address, errno := accept(from.fd)
 		switch errno {
 		case 0:
-			s.adopt(&conn{fd: fd, ip: address.Addr().As16(), port: address.Port(), handler: from.handler})
+			s.adopt(&conn{fd: fd, ip: address.Addr().As16(), port: address.Port(), handler: from.handler}, from.tls)
 		case syscall.EAGAIN:
 			return
 		case syscall.EINTR, syscall.ECONNABORTED:
@@ -136,11 +137,11 @@ func (s *Server) noteFailure(err error) {
 }
 
 // adopt gives a new connection to the loops in turn.
-func (s *Server) adopt(c *conn) {
+func (s *Server) adopt(c *conn, secure *tls.Config) {
 	s.open.Add(1)
 	c.loop = s.loops[s.accepted.Add(1)%uint64(s.usedLoops.Load())]
-	if s.config.TLS != nil {
-		c.tls = tls.Server(c, s.config.TLS)
+	if secure != nil {
+		c.tls = tls.Server(c, secure)
 	}
 	if err := c.loop.add(c); err != nil {
 		s.noteFailure(err)

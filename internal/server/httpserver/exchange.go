@@ -66,11 +66,7 @@ func (quiet) Printf(string, ...any) {}
 func newExchange(s *Server) *exchange {
 	x := &exchange{server: s, waiter: newWaiter()}
 	x.small, x.writer = bufio.NewReaderSize(nil, bufferSize), bufio.NewWriterSize(nil, bufferSize)
-	if s.config.TLS == nil {
-		x.ctx.Init2(x, quiet{}, false)
-	} else {
-		x.ctx.Init2(secureExchange{x}, quiet{}, false)
-	}
+	x.ctx.Init2(x, quiet{}, false)
 	x.reset()
 	return x
 }
@@ -83,6 +79,12 @@ func (x *exchange) RemoteAddr() net.Addr {
 
 func (x *exchange) attach(c *conn) {
 	x.conn, x.reader, x.step = c, x.small, stepAwait
+	// Plain and secure connections share the exchanges.
+	if _, wasSecure := x.ctx.Conn().(secureExchange); c.tls != nil && !wasSecure {
+		x.ctx.Init2(secureExchange{x}, quiet{}, false)
+	} else if c.tls == nil && wasSecure {
+		x.ctx.Init2(x, quiet{}, false)
+	}
 	x.reader.Reset(c.stream())
 	x.writer.Reset(c.stream())
 }

@@ -134,12 +134,12 @@ func start(t *testing.T, secure bool, adjust ...func(*Config)) *running {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	r := &running{t: t, site: &site{held: make(chan struct{}, 100), release: make(chan struct{})}, meter: &meter{}, address: listener.Addr().String()}
 	config := Config{
-		Ports: []Port{{listener, r.site}}, MaxConns: 1000, MaxActive: 1000, MaxStalled: 1000, MaxHeaderBytes: headerLimit,
+		Ports: []Port{{Listener: listener, Handler: r.site}}, MaxConns: 1000, MaxActive: 1000, MaxStalled: 1000, MaxHeaderBytes: headerLimit,
 		ReadTimeout: time.Hour, WriteTimeout: time.Hour, IdleTimeout: time.Hour, Meter: r.meter, Log: slog.New(slog.DiscardHandler),
 	}
 	if secure {
 		cert, key, err := testbed.Certificate(time.Now().Add(time.Hour), "127.0.0.1")
-		config.TLS = &tls.Config{Certificates: []tls.Certificate{must(tls.X509KeyPair([]byte(must(cert, err)), []byte(key)))}}
+		config.Ports[0].TLS = &tls.Config{Certificates: []tls.Certificate{must(tls.X509KeyPair([]byte(must(cert, err)), []byte(key)))}}
 		r.trust = &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
 		r.trust.RootCAs.AppendCertsFromPEM([]byte(cert))
 	}

@@ -66,13 +66,13 @@ type Port struct {
 	// Listener must have a socket, as one from net.Listen has.
 	Listener net.Listener
 	Handler  Handler
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
 }
 
 // Config is what a Server needs. Its limits are for all ports together.
 type Config struct {
 	Ports []Port
-	// TLS is nil for plain HTTP.
-	TLS *tls.Config
 
 	// MaxConns is how many descriptors connections may have. Near it, each new connection closes an idle one.
 	MaxConns int

@@ -39,8 +39,10 @@ type Jobs struct {
 	Cluster Cluster
 	Machine *fsm.Machine
 	Callers Callers
-	Now     func() time.Time
-	Log     *slog.Logger
+	// Certificates orders and renews them.
+	Certificates func(context.Context) (more bool, err error)
+	Now          func() time.Time
+	Log          *slog.Logger
 }
 
 // Run returns when ctx has ended.
@@ -56,6 +58,7 @@ func (j Jobs) Run(ctx context.Context) {
 		j.repeat(ctx, "webhooks are not sealed with the first secret yet", j.onLeader(j.reseal))
 	})
 	running.Go(func() { j.repeat(ctx, "the blocklist's feeds are not updated", j.onLeader(j.Callers.FollowFeeds)) })
+	running.Go(func() { j.repeat(ctx, "certificates are not ordered", j.onLeader(j.Certificates)) })
 	running.Wait()
 }
 

@@ -52,12 +52,14 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	if err != nil {
 		return parts, err
 	}
+	n.startTLS(secrets)
 	parts.events = n.startEvents(secrets)
 	passwords := password.NewHasher()
 	parts.service = service.New(service.Config{
 		Cluster: n.cluster, State: n.machine, Secrets: secrets, Passwords: passwords, Now: n.config.Now, RedeemTicket: n.dir.RedeemTicket,
 		Admission: n.admission, Provider: n.connectProvider(), Contact: n.config.SignOn.Contact, Webhooks: parts.events,
-		Backup: func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
+		Certificates: n.autocerts.States,
+		Backup:       func(w io.Writer, confirmedAt time.Time) error { return backup.Write(w, n.store, confirmedAt) },
 	})
 	n.onClose(parts.service.Close)
 	parts.api = rest.New(n.lifetime, parts.service, n.admission, n.config.CORSOrigins, n.openScratchFile, n.log)
@@ -76,6 +78,9 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 			Find: parts.resolver.Link, Propose: n.cluster.Propose, Visitors: visitors, Passwords: passwords, Settings: n.machine.Settings,
 		}),
 	}
+	if insister := n.insister(); insister != nil {
+		visiting.Insist = insister.redirect
+	}
 	if n.ports.api == nil {
 		visiting.Home = console.Path
 	}
@@ -85,7 +90,9 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	parts.visitors = redirect.New(visiting)
 
 	n.workers.Go(func() {
-		jobs.Jobs{Cluster: n.cluster, Machine: n.machine, Callers: parts.service, Now: n.config.Now, Log: n.log}.Run(n.lifetime)
+		jobs.Jobs{
+			Cluster: n.cluster, Machine: n.machine, Callers: parts.service, Certificates: n.autocerts.Maintain, Now: n.config.Now, Log: n.log,
+		}.Run(n.lifetime)
 	})
 	// It is not waited for, since a full disk could hold it for ever. Closing the store waits while the disk works.
 	go search.Indexer{Store: n.store, Applied: n.machine.Applied, Admission: n.admission, Log: logging.Throttled(n.log)}.Run(n.lifetime)

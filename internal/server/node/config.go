@@ -16,6 +16,7 @@ import (
 	"github.com/skifflinks/skiff/internal/auth/provider"
 	"github.com/skifflinks/skiff/internal/pb"
 	"github.com/skifflinks/skiff/internal/peer/gossip"
+	"github.com/skifflinks/skiff/internal/server/autocert"
 	"github.com/skifflinks/skiff/internal/test/fault"
 	"github.com/skifflinks/skiff/link"
 	"github.com/skifflinks/skiff/rangealloc"
@@ -36,6 +37,7 @@ type Config struct {
 	Name    string
 
 	HTTPAddr      string
+	HTTPSAddr     string
 	APIAddr       string
 	ClusterAddr   string
 	GossipAddr    string
@@ -43,6 +45,8 @@ type Config struct {
 	AdvertiseHost string
 	TLSCertFiles  []string
 	TLSKeyFiles   []string
+	ACMEEmail     string
+	ACMEDirectory string
 
 	Join            []string
 	BootstrapExpect int
@@ -100,7 +104,8 @@ func DefaultConfig() Config {
 		CacheSize: 256 << 20, LogSize: 64 << 20, MinFreeDisk: 128 << 20, ElectionTimeout: 300 * time.Millisecond,
 		TrustedProxies: []string{"127.0.0.0/8", "::1"}, ClientIPHeader: "X-Forwarded-For", UnknownCodeLimit: 300,
 		IdleTimeout: link.IdleTimeout, CheckInterval: time.Hour, MendLimit: 3, Now: fault.Now, Log: slog.Default(),
-		SpoolSize: 512 << 20, Backups: defaultBackupConfig(), SignOn: SignOnConfig{Config: provider.Config{GroupsClaim: "groups"}},
+		ACMEDirectory: autocert.LetsEncrypt,
+		SpoolSize:     512 << 20, Backups: defaultBackupConfig(), SignOn: SignOnConfig{Config: provider.Config{GroupsClaim: "groups"}},
 	}
 }
 
@@ -169,10 +174,7 @@ func (c Config) Check() error {
 	if _, err := parseNetworks("--webhook-networks", c.WebhookNetworks); err != nil {
 		return err
 	}
-	if _, err := c.certificateFiles(); err != nil {
-		return err
-	}
-	if err := cmp.Or(c.Backups.check(), c.SignOn.check()); err != nil {
+	if err := cmp.Or(c.checkTLS(), c.Backups.check(), c.SignOn.check()); err != nil {
 		return err
 	}
 	for _, origin := range c.CORSOrigins {

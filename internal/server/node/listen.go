@@ -16,8 +16,8 @@ import (
 
 // ports are a node's bound sockets, and the addresses by which others reach them.
 type ports struct {
-	http, api, grpc, cluster net.Listener // api may be nil
-	gossip                   *gossip.Socket
+	http, https, api, grpc, cluster net.Listener // https and api may be nil
+	gossip                          *gossip.Socket
 
 	clusterAddr string
 	gossipAddr  netip.AddrPort
@@ -41,8 +41,11 @@ func listen(config Config, secured *certs.Set) (p *ports, err error) {
 	for _, port := range []struct {
 		flag, address string
 		listener      *net.Listener
-	}{{"--http-addr", config.HTTPAddr, &p.http}, {"--api-addr", config.APIAddr, &p.api}, {"--grpc-addr", config.GRPCAddr, &p.grpc}, {"--cluster-addr", config.ClusterAddr, &p.cluster}} {
-		if port.address == "" && port.listener == &p.api {
+	}{
+		{"--http-addr", config.HTTPAddr, &p.http}, {"--https-addr", config.HTTPSAddr, &p.https}, {"--api-addr", config.APIAddr, &p.api},
+		{"--grpc-addr", config.GRPCAddr, &p.grpc}, {"--cluster-addr", config.ClusterAddr, &p.cluster},
+	} {
+		if port.address == "" && (port.listener == &p.api || port.listener == &p.https) {
 			continue
 		}
 		address, err := bindAddress(port.flag, port.address)
@@ -75,19 +78,21 @@ func listen(config Config, secured *certs.Set) (p *ports, err error) {
 	p.clusterAddr = netip.AddrPortFrom(clusterIP, clusterBind.Port()).String()
 	p.gossipAddr = netip.AddrPortFrom(gossipIP, p.gossip.Port())
 
-	p.httpURL = urlOf(p.http, secured, "127.0.0.1", config.AdvertiseHost)
-	p.publicURL = urlOf(p.http, secured, cmp.Or(config.AdvertiseHost, clusterIP.String()), config.AdvertiseHost)
-	p.apiURL = p.httpURL
-	p.publicAPIURL = p.publicURL
-	if p.api != nil {
-		p.publicAPIURL = urlOf(p.api, secured, cmp.Or(config.AdvertiseHost, clusterIP.String()), config.AdvertiseHost)
-		p.apiURL = urlOf(p.api, secured, "127.0.0.1", config.AdvertiseHost)
+	local := func(listener net.Listener) string {
+		return p.urlOf(listener, secured, "127.0.0.1", config.AdvertiseHost)
 	}
+	public := func(listener net.Listener) string {
+		return p.urlOf(listener, secured, cmp.Or(config.AdvertiseHost, clusterIP.String()), config.AdvertiseHost)
+	}
+	p.httpURL = local(p.http)
+	p.apiURL = local(cmp.Or(p.api, p.http))
+	p.publicURL = public(p.http)
+	p.publicAPIURL = public(cmp.Or(p.api, p.https, p.http))
 	return p, nil
 }
 
 func (p *ports) close() {
-	for _, listener := range []net.Listener{p.http, p.api, p.grpc, p.cluster} {
+	for _, listener := range []net.Listener{p.http, p.https, p.api, p.grpc, p.cluster} {
 		if listener != nil {
 			_ = listener.Close()
 		}
@@ -132,19 +137,22 @@ func explainBind(flag, address string, err error) error {
 	}
 }
 
-// urlOf gives a port's URL. With TLS its host is one that a certificate has, or no client would accept it.
-func urlOf(listener net.Listener, secured *certs.Set, hostIfAny, ownName string) string {
+// urlOf gives a port's URL. With certificate files its host is one that they have, or no client would accept it.
+func (p *ports) urlOf(listener net.Listener, secured *certs.Set, hostIfAny, ownName string) string {
 	bound := boundAddress(listener)
 	scheme, host := "http://", bound.Addr().String()
 	if bound.Addr().IsUnspecified() {
 		host = hostIfAny
 	}
-	if secured != nil {
+	if p.isSecure(listener, secured) {
+		scheme = "https://"
+	}
+	if secured != nil && scheme == "https://" {
 		hosts := []string{host, ownName}
 		if net.ParseIP(host).IsLoopback() {
 			hosts = []string{host, "localhost", ownName}
 		}
-		scheme, host = "https://", secured.Host(hosts...)
+		host = secured.Host(hosts...)
 	}
 	return scheme + net.JoinHostPort(host, strconv.Itoa(int(bound.Port())))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/storage/store"
 	"github.com/skifflinks/skiff/internal/version"
+	"github.com/skifflinks/skiff/link"
 )
 
 // report gives the node's figures for one scrape. None of them waits for a leader.
@@ -83,6 +84,17 @@ func (n *Node) reportDisk(r metrics.Report) {
 }
 
 func (n *Node) reportCertificates(r metrics.Report) {
+	for _, state := range n.autocerts.States() {
+		if state.Status == link.CertificateFromFile {
+			continue
+		}
+		host := metrics.Label{Name: "host", Value: state.Host}
+		r.Flag("acme_certificate_due", "Whether a host waits for an automatic certificate, or for its renewal.",
+			state.Status != link.CertificateCurrent, host)
+		if state.ExpiresAt != nil {
+			r.Gauge("acme_certificate_expiry_timestamp_seconds", "When a host's automatic certificate expires.", float64(state.ExpiresAt.Unix()), host)
+		}
+	}
 	if n.certs == nil {
 		return
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/skifflinks/skiff/internal/admission"
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/observe/linelog"
+	"github.com/skifflinks/skiff/internal/server/autocert"
 	"github.com/skifflinks/skiff/internal/server/backups"
 	"github.com/skifflinks/skiff/internal/server/certs"
 	"github.com/skifflinks/skiff/internal/server/httpserver"
@@ -61,7 +62,9 @@ type Node struct {
 	end      context.CancelFunc
 	workers  sync.WaitGroup
 	// closers undo the steps of Start, and run in reverse.
-	closers []func() error
+	closers   []func() error
+	autocerts *autocert.Manager
+	tickets   certs.Tickets
 	// backups holds nil until the node has started a schedule.
 	backups atomic.Pointer[backups.Schedule]
 }

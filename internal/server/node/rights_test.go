@@ -147,6 +147,7 @@ var rights = map[string][]right{
 	"RemoveFromBlocklist": {{`{"entries": ["bad.test"]}`, adminWriters, ""}},
 	"TryBlocklist":        {{`{"entries": ["bad.test"]}`, adminReaders, ""}},
 	"CreateFeed":          {{`{"name": "lists", "url": "ftp://a.test/"}`, adminWriters, link.InvalidURL}},
+	"ListCertificates":    {{`{}`, adminReaders, ""}},
 	"ListFeeds":           {{`{}`, adminReaders, ""}},
 	"UpdateFeed":          {{`{"name": "none", "max_stopped_links": 1}`, adminWriters, link.NotFound}},
 	"DeleteFeed":          {{`{"name": "none"}`, adminWriters, link.NotFound}},

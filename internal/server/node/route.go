@@ -19,6 +19,7 @@ import (
 	"github.com/skifflinks/skiff/internal/observe/accesslog"
 	"github.com/skifflinks/skiff/internal/observe/metrics"
 	"github.com/skifflinks/skiff/internal/pb"
+	"github.com/skifflinks/skiff/internal/server/autocert"
 	"github.com/skifflinks/skiff/internal/server/httpserver"
 	"github.com/skifflinks/skiff/link"
 )
@@ -39,6 +40,9 @@ type router struct {
 	// damageMetrics say only that the node is damaged, which isDamaged reports.
 	damageMetrics fasthttp.RequestHandler
 	isDamaged     func() bool
+	// insister is nil except on the plain port beside --https-addr, and challenges without --acme-email.
+	insister   *insister
+	challenges *autocert.Manager
 	// access is nil unless there is an access log.
 	access   *accesslog.Log
 	lifetime context.Context
@@ -49,7 +53,7 @@ type router struct {
 func (r *router) Triage(ctx *fasthttp.RequestCtx) httpserver.Verdict {
 	handler := r.handlerOf(ctx.URI().PathOriginal())
 	// Until it has caught up, a node waits for its settings.
-	mayBeQuick := handler == metrics.Redirect && r.role.links && r.caughtUp() && !hasBody(ctx)
+	mayBeQuick := handler == metrics.Redirect && r.role.links && r.caughtUp() && !hasBody(ctx) && !r.isChallenge(ctx)
 	switch {
 	case mayBeQuick && r.record(ctx, handler, (*router).tryVisit):
 		return httpserver.Answered
@@ -58,6 +62,38 @@ func (r *router) Triage(ctx *fasthttp.RequestCtx) httpserver.Verdict {
 	default:
 		return httpserver.ServeNow
 	}
+}
+
+func (r *router) isChallenge(ctx *fasthttp.RequestCtx) bool {
+	return r.challenges != nil && bytes.HasPrefix(ctx.URI().PathOriginal(), []byte(autocert.ChallengePath))
+}
+
+// answerChallenge leaves what is no challenge of this cluster's to the domain's own files.
+func (r *router) answerChallenge(ctx *fasthttp.RequestCtx) (answered bool) {
+	answer := r.challenges.Answer(string(ctx.Request.Header.Host()), string(ctx.URI().PathOriginal()[len(autocert.ChallengePath):]))
+	if answer != "" {
+		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, rest.Uncached)
+		ctx.SuccessString("text/plain", answer)
+	}
+	return answer != ""
+}
+
+// insist reports whether it has answered a request that must come by HTTPS, and has not.
+func (r *router) insist(ctx *fasthttp.RequestCtx, handler metrics.Handler) bool {
+	path := ctx.URI().PathOriginal()
+	takesKey := handler == metrics.API || string(path) == metricsPath || bytes.HasPrefix(path, []byte(profilesPath))
+	switch {
+	case r.insister == nil || !r.role.api:
+		return false
+	case handler == metrics.Console:
+		return r.insister.redirect(ctx)
+	case takesKey:
+		if err := r.insister.refuse(ctx); err != nil {
+			rest.SendError(ctx, err)
+			return true
+		}
+	}
+	return false
 }
 
 func hasBody(ctx *fasthttp.RequestCtx) bool {
@@ -169,6 +205,8 @@ func isOwnPath(path []byte) bool { return bytes.HasPrefix(path, []byte("/-/")) }
 func (r *router) dispatch(ctx *fasthttp.RequestCtx, handler metrics.Handler) bool {
 	var err error
 	switch {
+	case r.insist(ctx, handler):
+	case handler == metrics.Redirect && r.isChallenge(ctx) && r.answerChallenge(ctx):
 	case handler == metrics.Redirect:
 		err = r.visit(ctx)
 	case handler == metrics.API && r.role.api:

@@ -28,7 +28,7 @@ func (n *Node) serve(parts handlers) error {
 	n.grpcServer = grpcapi.NewServer(parts.service, n.admission, n.Ready, n.log, requests.GRPC()...)
 	n.warnIfExposed("gRPC", n.ports.grpc)
 	listener := netutil.LimitListener(retryingListener{n.ports.grpc, logging.Throttled(n.log)}, n.budget.grpcConns)
-	if secure := n.tlsConfig("h2"); secure != nil {
+	if secure := n.tlsConfig(n.ports.grpc, "h2"); secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
 	n.workers.Go(func() {
@@ -49,15 +49,24 @@ func (n *Node) serveHTTP(parts handlers, requests *metrics.Requests) error {
 		})),
 		isDamaged: func() bool { return n.cluster.Damage() != nil },
 	}
-	ports := []httpserver.Port{{Listener: n.ports.http, Handler: &public}}
-	if n.ports.api != nil {
-		private := public
-		private.role = portRole{api: true}
-		ports = append(ports, httpserver.Port{Listener: n.ports.api, Handler: &private})
+	if n.config.ACMEEmail != "" {
+		public.challenges = n.autocerts
 	}
+	var ports []httpserver.Port
+	open := func(listener net.Listener, handler router) {
+		if listener != nil {
+			ports = append(ports, httpserver.Port{Listener: listener, Handler: &handler, TLS: n.tlsConfig(listener, "http/1.1", "http/1.0")})
+		}
+	}
+	plain, private := public, public
+	plain.insister = n.insister()
+	private.role = portRole{api: true}
+	open(n.ports.http, plain)
+	open(n.ports.https, public)
+	open(n.ports.api, private)
 	n.warnIfExposed("REST", ports[len(ports)-1].Listener)
 	server, err := httpserver.New(httpserver.Config{
-		Ports: ports, TLS: n.tlsConfig("http/1.1", "http/1.0"),
+		Ports:    ports,
 		MaxConns: n.budget.httpConns, MaxActive: n.budget.activeConns, MaxStalled: n.budget.stalledConns, MaxHeaderBytes: link.MaxHeaderBytes,
 		ReadTimeout: link.ReadTimeout, WriteTimeout: link.WriteTimeout, IdleTimeout: n.config.IdleTimeout,
 		Meter: n.admission, Log: logging.Throttled(n.log),

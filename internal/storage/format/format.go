@@ -51,6 +51,8 @@ const (
 	ClashesExplained Feature = 2
 	// EntriesNamed has the audit trail name every entry that an admin blocks or unblocks.
 	EntriesNamed Feature = 2
+	// CertificatesKept lets the cluster order certificates.
+	CertificatesKept Feature = 2
 )
 
 // In reports whether a cluster with these settings has the feature.

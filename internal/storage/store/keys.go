@@ -10,32 +10,33 @@ import (
 // The first byte of a key says what it holds. Times, positions and ids take eight bytes, big-endian.
 // This layout is part of the stored format.
 const (
-	kindBinned   = 'B' // account or nothing, 0, time of deletion, position; the value refers to a tombstone
-	kindFeed     = 'F' // name
-	kindVisitors = 'V' // four bytes of day, position; the value is a clickrows.Sketch
-	kindWebhook  = 'W' // account, 0, id
-	kindAccount  = 'a' // name
-	kindBlocked  = 'b' // host, 0, start of a path or nothing; the value is its pb.Sources
-	kindClicks   = 'c' // page, span, four bytes of day or hour; the value is a clickrows.Row
-	kindDetail   = 'd' // four bytes of hour, page: that hour's row exists
-	kindFile     = 'f' // four bytes of domain, name
-	kindNumbered = 'g' // the number of a generated code, in seven bytes of seven bits; the value is a link
-	kindRevision = 'h' // position, four bytes of number
-	kindImported = 'i' // hash of a row without a code; the value refers to a link
-	kindRanking  = 't' // four bytes of owner
-	kindExpiring = 'e' // expiry, position; the value refers to a link
-	kindKeyID    = 'j' // account, 0, id; the value is the key's hash
-	kindListed   = 'o' // account, 0, tag or nothing, 0, position; the value refers to a link, under no account to a deleted one
-	kindPeople   = 'p' // one of the kinds in people.go
-	kindAging    = 'q' // time, hash of a receipt
-	kindEvent    = 'v' // id
-	kindKey      = 'k' // hash of the secret
-	kindLink     = 'l' // domain plus one as a varint, skeleton, 0, code
-	kindMeta     = 'm' // "progress" or "settings"
-	kindMember   = 'n' // node id
-	kindReceipt  = 'r' // hash of account and idempotency key, or of a spent token
-	kindSession  = 's' // node id
-	kindReused   = 'u' // hash of an account and a draft; the value refers to a link
+	kindBinned      = 'B' // account or nothing, 0, time of deletion, position; the value refers to a tombstone
+	kindCertificate = 'C' // name
+	kindFeed        = 'F' // name
+	kindVisitors    = 'V' // four bytes of day, position; the value is a clickrows.Sketch
+	kindWebhook     = 'W' // account, 0, id
+	kindAccount     = 'a' // name
+	kindBlocked     = 'b' // host, 0, start of a path or nothing; the value is its pb.Sources
+	kindClicks      = 'c' // page, span, four bytes of day or hour; the value is a clickrows.Row
+	kindDetail      = 'd' // four bytes of hour, page: that hour's row exists
+	kindFile        = 'f' // four bytes of domain, name
+	kindNumbered    = 'g' // the number of a generated code, in seven bytes of seven bits; the value is a link
+	kindRevision    = 'h' // position, four bytes of number
+	kindImported    = 'i' // hash of a row without a code; the value refers to a link
+	kindRanking     = 't' // four bytes of owner
+	kindExpiring    = 'e' // expiry, position; the value refers to a link
+	kindKeyID       = 'j' // account, 0, id; the value is the key's hash
+	kindListed      = 'o' // account, 0, tag or nothing, 0, position; the value refers to a link, under no account to a deleted one
+	kindPeople      = 'p' // one of the kinds in people.go
+	kindAging       = 'q' // time, hash of a receipt
+	kindEvent       = 'v' // id
+	kindKey         = 'k' // hash of the secret
+	kindLink        = 'l' // domain plus one as a varint, skeleton, 0, code
+	kindMeta        = 'm' // "progress" or "settings"
+	kindMember      = 'n' // node id
+	kindReceipt     = 'r' // hash of account and idempotency key, or of a spent token
+	kindSession     = 's' // node id
+	kindReused      = 'u' // hash of an account and a draft; the value refers to a link
 )
 
 // The kinds from firstLocalKind on are derived from the others. They may differ between nodes, and are in no hash

@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	fieldmaskpb "google.golang.org/protobuf/types/known/fieldmaskpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -1137,11 +1138,179 @@ func (x *DeleteDomainFileResponse) GetUnconfirmedNodes() []string {
 	return nil
 }
 
+// Certificate is how one host stands with automatic certificates.
+type Certificate struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Host   string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Domain string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	// "current", "pending", "failing", or "file" for a host that a certificate file has.
+	Status    string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// When it is renewed, or tried again.
+	NextOrderAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=next_order_at,json=nextOrderAt,proto3" json:"next_order_at,omitempty"`
+	// Why the last order failed, and what to do.
+	Problem       string `protobuf:"bytes,6,opt,name=problem,proto3" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Certificate) Reset() {
+	*x = Certificate{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Certificate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Certificate) ProtoMessage() {}
+
+func (x *Certificate) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Certificate.ProtoReflect.Descriptor instead.
+func (*Certificate) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Certificate) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Certificate) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *Certificate) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Certificate) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+func (x *Certificate) GetNextOrderAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.NextOrderAt
+	}
+	return nil
+}
+
+func (x *Certificate) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
+type ListCertificatesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCertificatesRequest) Reset() {
+	*x = ListCertificatesRequest{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCertificatesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCertificatesRequest) ProtoMessage() {}
+
+func (x *ListCertificatesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCertificatesRequest.ProtoReflect.Descriptor instead.
+func (*ListCertificatesRequest) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{16}
+}
+
+type ListCertificatesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Certificates  []*Certificate         `protobuf:"bytes,1,rep,name=certificates,proto3" json:"certificates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCertificatesResponse) Reset() {
+	*x = ListCertificatesResponse{}
+	mi := &file_skiff_v1_domains_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCertificatesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCertificatesResponse) ProtoMessage() {}
+
+func (x *ListCertificatesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_skiff_v1_domains_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCertificatesResponse.ProtoReflect.Descriptor instead.
+func (*ListCertificatesResponse) Descriptor() ([]byte, []int) {
+	return file_skiff_v1_domains_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListCertificatesResponse) GetCertificates() []*Certificate {
+	if x != nil {
+		return x.Certificates
+	}
+	return nil
+}
+
 var File_skiff_v1_domains_proto protoreflect.FileDescriptor
 
 const file_skiff_v1_domains_proto_rawDesc = "" +
 	"\n" +
-	"\x16skiff/v1/domains.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\"\xbb\x04\n" +
+	"\x16skiff/v1/domains.proto\x12\bskiff.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x04\n" +
 	"\x06Domain\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x18\n" +
@@ -1235,12 +1404,24 @@ const file_skiff_v1_domains_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04file\x18\x02 \x01(\tR\x04file\"G\n" +
 	"\x18DeleteDomainFileResponse\x12+\n" +
-	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes2\xdd\x02\n" +
+	"\x11unconfirmed_nodes\x18\x01 \x03(\tR\x10unconfirmedNodes\"\xe6\x01\n" +
+	"\vCertificate\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x16\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x129\n" +
+	"\n" +
+	"expires_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12>\n" +
+	"\rnext_order_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\vnextOrderAt\x12\x18\n" +
+	"\aproblem\x18\x06 \x01(\tR\aproblem\"\x19\n" +
+	"\x17ListCertificatesRequest\"U\n" +
+	"\x18ListCertificatesResponse\x129\n" +
+	"\fcertificates\x18\x01 \x03(\v2\x15.skiff.v1.CertificateR\fcertificates2\xb8\x03\n" +
 	"\rDomainService\x12M\n" +
 	"\fDeleteDomain\x12\x1d.skiff.v1.DeleteDomainRequest\x1a\x1e.skiff.v1.DeleteDomainResponse\x12P\n" +
 	"\rPutDomainFile\x12\x1e.skiff.v1.PutDomainFileRequest\x1a\x1f.skiff.v1.PutDomainFileResponse\x12P\n" +
 	"\rGetDomainFile\x12\x1e.skiff.v1.GetDomainFileRequest\x1a\x1f.skiff.v1.GetDomainFileResponse\x12Y\n" +
-	"\x10DeleteDomainFile\x12!.skiff.v1.DeleteDomainFileRequest\x1a\".skiff.v1.DeleteDomainFileResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
+	"\x10DeleteDomainFile\x12!.skiff.v1.DeleteDomainFileRequest\x1a\".skiff.v1.DeleteDomainFileResponse\x12Y\n" +
+	"\x10ListCertificates\x12!.skiff.v1.ListCertificatesRequest\x1a\".skiff.v1.ListCertificatesResponseB4Z2github.com/skifflinks/skiff/proto/skiff/v1;skiffv1b\x06proto3"
 
 var (
 	file_skiff_v1_domains_proto_rawDescOnce sync.Once
@@ -1254,7 +1435,7 @@ func file_skiff_v1_domains_proto_rawDescGZIP() []byte {
 	return file_skiff_v1_domains_proto_rawDescData
 }
 
-var file_skiff_v1_domains_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_skiff_v1_domains_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_skiff_v1_domains_proto_goTypes = []any{
 	(*Domain)(nil),                   // 0: skiff.v1.Domain
 	(*ListDomainsRequest)(nil),       // 1: skiff.v1.ListDomainsRequest
@@ -1271,27 +1452,36 @@ var file_skiff_v1_domains_proto_goTypes = []any{
 	(*GetDomainFileResponse)(nil),    // 12: skiff.v1.GetDomainFileResponse
 	(*DeleteDomainFileRequest)(nil),  // 13: skiff.v1.DeleteDomainFileRequest
 	(*DeleteDomainFileResponse)(nil), // 14: skiff.v1.DeleteDomainFileResponse
-	(*fieldmaskpb.FieldMask)(nil),    // 15: google.protobuf.FieldMask
+	(*Certificate)(nil),              // 15: skiff.v1.Certificate
+	(*ListCertificatesRequest)(nil),  // 16: skiff.v1.ListCertificatesRequest
+	(*ListCertificatesResponse)(nil), // 17: skiff.v1.ListCertificatesResponse
+	(*fieldmaskpb.FieldMask)(nil),    // 18: google.protobuf.FieldMask
+	(*timestamppb.Timestamp)(nil),    // 19: google.protobuf.Timestamp
 }
 var file_skiff_v1_domains_proto_depIdxs = []int32{
 	0,  // 0: skiff.v1.ListDomainsResponse.domains:type_name -> skiff.v1.Domain
 	0,  // 1: skiff.v1.CreateDomainResponse.domain:type_name -> skiff.v1.Domain
-	15, // 2: skiff.v1.UpdateDomainRequest.update_mask:type_name -> google.protobuf.FieldMask
+	18, // 2: skiff.v1.UpdateDomainRequest.update_mask:type_name -> google.protobuf.FieldMask
 	0,  // 3: skiff.v1.UpdateDomainResponse.domain:type_name -> skiff.v1.Domain
 	0,  // 4: skiff.v1.PutDomainFileResponse.domain:type_name -> skiff.v1.Domain
-	7,  // 5: skiff.v1.DomainService.DeleteDomain:input_type -> skiff.v1.DeleteDomainRequest
-	9,  // 6: skiff.v1.DomainService.PutDomainFile:input_type -> skiff.v1.PutDomainFileRequest
-	11, // 7: skiff.v1.DomainService.GetDomainFile:input_type -> skiff.v1.GetDomainFileRequest
-	13, // 8: skiff.v1.DomainService.DeleteDomainFile:input_type -> skiff.v1.DeleteDomainFileRequest
-	8,  // 9: skiff.v1.DomainService.DeleteDomain:output_type -> skiff.v1.DeleteDomainResponse
-	10, // 10: skiff.v1.DomainService.PutDomainFile:output_type -> skiff.v1.PutDomainFileResponse
-	12, // 11: skiff.v1.DomainService.GetDomainFile:output_type -> skiff.v1.GetDomainFileResponse
-	14, // 12: skiff.v1.DomainService.DeleteDomainFile:output_type -> skiff.v1.DeleteDomainFileResponse
-	9,  // [9:13] is the sub-list for method output_type
-	5,  // [5:9] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	19, // 5: skiff.v1.Certificate.expires_at:type_name -> google.protobuf.Timestamp
+	19, // 6: skiff.v1.Certificate.next_order_at:type_name -> google.protobuf.Timestamp
+	15, // 7: skiff.v1.ListCertificatesResponse.certificates:type_name -> skiff.v1.Certificate
+	7,  // 8: skiff.v1.DomainService.DeleteDomain:input_type -> skiff.v1.DeleteDomainRequest
+	9,  // 9: skiff.v1.DomainService.PutDomainFile:input_type -> skiff.v1.PutDomainFileRequest
+	11, // 10: skiff.v1.DomainService.GetDomainFile:input_type -> skiff.v1.GetDomainFileRequest
+	13, // 11: skiff.v1.DomainService.DeleteDomainFile:input_type -> skiff.v1.DeleteDomainFileRequest
+	16, // 12: skiff.v1.DomainService.ListCertificates:input_type -> skiff.v1.ListCertificatesRequest
+	8,  // 13: skiff.v1.DomainService.DeleteDomain:output_type -> skiff.v1.DeleteDomainResponse
+	10, // 14: skiff.v1.DomainService.PutDomainFile:output_type -> skiff.v1.PutDomainFileResponse
+	12, // 15: skiff.v1.DomainService.GetDomainFile:output_type -> skiff.v1.GetDomainFileResponse
+	14, // 16: skiff.v1.DomainService.DeleteDomainFile:output_type -> skiff.v1.DeleteDomainFileResponse
+	17, // 17: skiff.v1.DomainService.ListCertificates:output_type -> skiff.v1.ListCertificatesResponse
+	13, // [13:18] is the sub-list for method output_type
+	8,  // [8:13] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_skiff_v1_domains_proto_init() }
@@ -1305,7 +1495,7 @@ func file_skiff_v1_domains_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_skiff_v1_domains_proto_rawDesc), len(file_skiff_v1_domains_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	DomainService_PutDomainFile_FullMethodName    = "/skiff.v1.DomainService/PutDomainFile"
 	DomainService_GetDomainFile_FullMethodName    = "/skiff.v1.DomainService/GetDomainFile"
 	DomainService_DeleteDomainFile_FullMethodName = "/skiff.v1.DomainService/DeleteDomainFile"
+	DomainService_ListCertificates_FullMethodName = "/skiff.v1.DomainService/ListCertificates"
 )
 
 // DomainServiceClient is the client API for DomainService service.
@@ -39,6 +40,8 @@ type DomainServiceClient interface {
 	GetDomainFile(ctx context.Context, in *GetDomainFileRequest, opts ...grpc.CallOption) (*GetDomainFileResponse, error)
 	// DeleteDomainFile removes one.
 	DeleteDomainFile(ctx context.Context, in *DeleteDomainFileRequest, opts ...grpc.CallOption) (*DeleteDomainFileResponse, error)
+	// ListCertificates returns the hosts that get automatic certificates, by name.
+	ListCertificates(ctx context.Context, in *ListCertificatesRequest, opts ...grpc.CallOption) (*ListCertificatesResponse, error)
 }
 
 type domainServiceClient struct {
@@ -89,6 +92,16 @@ func (c *domainServiceClient) DeleteDomainFile(ctx context.Context, in *DeleteDo
 	return out, nil
 }
 
+func (c *domainServiceClient) ListCertificates(ctx context.Context, in *ListCertificatesRequest, opts ...grpc.CallOption) (*ListCertificatesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListCertificatesResponse)
+	err := c.cc.Invoke(ctx, DomainService_ListCertificates_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // DomainServiceServer is the server API for DomainService service.
 // All implementations must embed UnimplementedDomainServiceServer
 // for forward compatibility.
@@ -103,6 +116,8 @@ type DomainServiceServer interface {
 	GetDomainFile(context.Context, *GetDomainFileRequest) (*GetDomainFileResponse, error)
 	// DeleteDomainFile removes one.
 	DeleteDomainFile(context.Context, *DeleteDomainFileRequest) (*DeleteDomainFileResponse, error)
+	// ListCertificates returns the hosts that get automatic certificates, by name.
+	ListCertificates(context.Context, *ListCertificatesRequest) (*ListCertificatesResponse, error)
 	mustEmbedUnimplementedDomainServiceServer()
 }
 
@@ -124,6 +139,9 @@ func (UnimplementedDomainServiceServer) GetDomainFile(context.Context, *GetDomai
 }
 func (UnimplementedDomainServiceServer) DeleteDomainFile(context.Context, *DeleteDomainFileRequest) (*DeleteDomainFileResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteDomainFile not implemented")
+}
+func (UnimplementedDomainServiceServer) ListCertificates(context.Context, *ListCertificatesRequest) (*ListCertificatesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListCertificates not implemented")
 }
 func (UnimplementedDomainServiceServer) mustEmbedUnimplementedDomainServiceServer() {}
 func (UnimplementedDomainServiceServer) testEmbeddedByValue()                       {}
@@ -218,6 +236,24 @@ func _DomainService_DeleteDomainFile_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DomainService_ListCertificates_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListCertificatesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DomainServiceServer).ListCertificates(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DomainService_ListCertificates_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DomainServiceServer).ListCertificates(ctx, req.(*ListCertificatesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // DomainService_ServiceDesc is the grpc.ServiceDesc for DomainService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -240,6 +276,10 @@ var DomainService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteDomainFile",
 			Handler:    _DomainService_DeleteDomainFile_Handler,
+		},
+		{
+			MethodName: "ListCertificates",
+			Handler:    _DomainService_ListCertificates_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -131,6 +131,8 @@ export const createDomain = (domain) => call("POST", `${v1}domains`, domain);
 export const updateDomain = (name, patch) => call("PATCH", `${v1}domains/${encodeURIComponent(name)}`, patch);
 /** @type {(name: string) => Reply<"DeleteDomain">} */
 export const deleteDomain = (name) => call("DELETE", `${v1}domains/${encodeURIComponent(name)}`);
+/** @type {() => Reply<"ListCertificates">} */
+export const listCertificates = () => call("GET", `${v1}certificates`);
 /** @type {(name: string, file: string) => string} */
 const filePath = (name, file) => `${v1}domains/${encodeURIComponent(name)}/files/${encodeURIComponent(file)}`;
 /** @type {(name: string, file: string, content: Blob) => Reply<"PutDomainFile">} */

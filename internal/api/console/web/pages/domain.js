@@ -11,6 +11,7 @@ import { backLink, backTo } from "../lib/place.js";
 import { runsCluster } from "../lib/rights.js";
 import { toast } from "../lib/toast.js";
 import { button, heading, linkButton } from "../lib/widgets.js";
+import { certificatesCard } from "./certificates.js";
 import { filesCard } from "./domain-files.js";
 import { domainBadges } from "./domains.js";
 
@@ -30,7 +31,13 @@ export function domainPage({ me, subject: name, signal }) {
       linkButton("Statistics", address("#/", { account: "*", domain: name }), "chart"),
       writes && !domain.default && button("Remove", () => remove(domain), { icon: "trash", className: "risky" })),
   ]);
-  return [backLink("Domains", "domains"), head.element, settingsOf(name, load, writes, signal), filesCard(name, load, writes, signal)];
+  return [
+    backLink("Domains", "domains"),
+    head.element,
+    certificatesCard(name, signal),
+    settingsOf(name, load, writes, signal),
+    filesCard(name, load, writes, signal),
+  ];
 }
 
 /**
