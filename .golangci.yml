@@ -94,6 +94,7 @@ linters:
           <<: *layer
           files: ["**/internal/api/**", "!$test"]
           allow: [*service, *transfer, *logging, *admission, *proto, *link,
+            *redirect, # Exception: the console shows samples of the visitors' pages.
             github.com/skifflinks/skiff/internal/api/rest, # The console serves it behind its cookie, and it admits the other APIs' calls.
             github.com/skifflinks/skiff/internal/server/httpserver] # Exception: REST reads bodies through it.
         service:

@@ -44,7 +44,7 @@ func TestAFileOfAnySizeIsImportedAsAStream(t *testing.T) {
 	m := startTrio(t)[0]
 	lastOf := func(query string, file io.Reader) (last importLine, problems int) {
 		answer := upload(t, m, testbed.AdminKey, query, file)
-		defer answer.Body.Close()
+		defer func() { check(t, answer.Body.Close()) }()
 		for _, last = range readUntil(t, answer, func(line importLine) bool { return line.Report != nil || line.Error != nil }) {
 			if last.Problem != nil {
 				problems++
@@ -75,8 +75,8 @@ func TestAFileOfAnySizeIsImportedAsAStream(t *testing.T) {
 		return line.Progress != nil && strings.Contains(line.Progress.Waiting, "1 link")
 	}
 	first, second, third := start(), start(), start()
-	defer second.Body.Close()
-	defer third.Body.Close()
+	defer func() { check(t, second.Body.Close()) }()
+	defer func() { check(t, third.Body.Close()) }()
 	readUntil(t, first, isWaiting)
 	if third.StatusCode != http.StatusTooManyRequests {
 		t.Errorf("an account's third import at once has the status %d", third.StatusCode)
@@ -84,7 +84,7 @@ func TestAFileOfAnySizeIsImportedAsAStream(t *testing.T) {
 	check(t, first.Body.Close())
 	check(t, testbed.Eventually(func() error {
 		next := start()
-		defer next.Body.Close()
+		defer func() { check(t, next.Body.Close()) }()
 		if next.StatusCode != http.StatusOK {
 			return link.Errorf(link.RateLimited, "an import whose client has gone keeps its place")
 		}

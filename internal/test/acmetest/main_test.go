@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		must(0, os.Setenv(name, value))
 	}
 	dir := must(os.MkdirTemp("", "acmetest"))
-	defer os.RemoveAll(dir)
+	defer func() { must(0, os.RemoveAll(dir)) }()
 	binary = filepath.Join(dir, "skiff")
 	must(0, testbed.Build(binary))
 	m.Run()
@@ -62,8 +62,13 @@ type browser struct {
 	sessions tls.ClientSessionCache
 }
 
-// get returns an answer whose body is closed.
-func (b browser) get(address, url string, headers ...string) (*http.Response, error) {
+type reply struct {
+	StatusCode int
+	Header     http.Header
+	TLS        *tls.ConnectionState
+}
+
+func (b browser) get(address, url string, headers ...string) (reply, error) {
 	transport := &http.Transport{
 		DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: b.roots, ClientSessionCache: b.sessions},
 		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
@@ -76,9 +81,9 @@ func (b browser) get(address, url string, headers ...string) (*http.Response, er
 	}
 	answer, err := transport.RoundTrip(request)
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
-	return answer, answer.Body.Close()
+	return reply{answer.StatusCode, answer.Header, answer.TLS}, answer.Body.Close()
 }
 
 // awaitCertificate waits until a node has one for a host that the browser trusts, and that is not the one before.

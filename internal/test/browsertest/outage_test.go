@@ -56,7 +56,7 @@ func testOutage(t *testing.T, s *site) {
 	b.enter()
 	b.seeIn(".banner", "The cluster cannot take writes now. Your links still work, except those with a click limit.")
 	b.see("Out of date")
-	overview.see("The cluster cannot take writes now", "Unreachable")
+	overview.see("There is no leader", "Unreachable")
 	reader.see("This could not be loaded")
 	b.inspect("outage")
 	overview.inspect("cluster-down")

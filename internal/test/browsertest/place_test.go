@@ -30,7 +30,7 @@ func testPlace(t *testing.T, s *site) {
 	b.await("probe.settled()")
 
 	b.runAll([]tabTest{
-		{"Back to a long list", func(t *testing.T) {
+		{"Back to a long list", func(*testing.T) {
 			for shown := 100; shown <= 350; shown += 50 {
 				b.press("Show more")
 				b.count(".links li", shown)

@@ -194,3 +194,11 @@ func TestADryRunShowsHowItReadsTheFile(t *testing.T) {
 		t.Errorf("with a code beneath a link that forwards paths: %+v", beneath)
 	}
 }
+
+func TestARowWithoutADestinationIsNoHeader(t *testing.T) {
+	into := &cluster{}
+	report, err := into.try(t.Context(), "Alias;Target page;Notes\ndraft;to come;soon\nmenu;https://e.com/menu;\n", importer.Options{})
+	if err != nil || report.Failed != 1 || !strings.Contains(into.dump(), `"code":"menu","long_url":"https://e.com/menu"`) {
+		t.Errorf("it gave %s, %+v, %v", into.dump(), report, err)
+	}
+}

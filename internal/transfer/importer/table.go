@@ -123,22 +123,38 @@ func (t *table) findHeader(head []line, first int, named namedColumns) []string 
 	return t.header
 }
 
-// findUnknownHeader takes the line above the first row, if that row has exactly one address.
+// findUnknownHeader takes a line above the first row with an address, if that row has exactly one.
 func (t *table) findUnknownHeader(head []line, first int, warn *warnings) []string {
 	if first == 0 {
 		return nil
 	}
 	for _, delimiter := range delimiters {
-		header, cells := head[first-1].cells(delimiter), head[first].cells(delimiter)
+		headerLine := likeliestHeader(head[:first], delimiter)
+		header, cells := headerLine.cells(delimiter), head[first].cells(delimiter)
 		column := slices.IndexFunc(cells, address.MatchString)
 		if len(header) > 1 && len(header) == len(cells) && column >= 0 && !slices.ContainsFunc(cells[column+1:], address.MatchString) &&
 			strings.TrimSpace(header[column]) != "" && fieldNamed(header[column]) == unknownField {
 			warn.addf("The column %.40q is taken as the destination.", header[column])
-			t.delimiter, t.header, t.firstLine = delimiter, header, head[first-1].number+1
+			t.delimiter, t.header, t.firstLine = delimiter, header, headerLine.number+1
 			return slices.Replace(slices.Clone(header), column, column+1, "long_url")
 		}
 	}
 	return nil
+}
+
+// likeliestHeader returns the last of some lines, unless one above it with as many cells names more fields. The lines
+// between are then rows whose destination is missing or wrong.
+func likeliestHeader(above []line, delimiter string) line {
+	countNames := func(candidate line) int {
+		return len(slices.DeleteFunc(candidate.cells(delimiter), func(cell string) bool { return fieldNamed(cell) == unknownField }))
+	}
+	header := above[len(above)-1]
+	for _, candidate := range slices.Backward(above) {
+		if len(candidate.cells(delimiter)) == len(header.cells(delimiter)) && countNames(candidate) > countNames(header) {
+			header = candidate
+		}
+	}
+	return header
 }
 
 // readAsList shapes a file without a header: whole addresses, or addresses and aliases where nothing else can be meant.

@@ -7,11 +7,6 @@ import { notice } from "./lib/widgets.js";
 
 const pulseMs = 3000;
 
-export const withoutQuorum = {
-  headline: "The cluster cannot take writes now.",
-  text: "Your links still work, except those with a click limit.",
-};
-
 /** @param {Identity} who */
 const rightsOf = ({ id, account, role, admin, accounts }) => JSON.stringify([id, account, role, admin, accounts]);
 
@@ -35,7 +30,7 @@ export function banner(me, changed, signal) {
     } else if (errors.leader?.reason === "offline") {
       say("warning", "The console cannot reach Skiff.", "Check your connection. This page keeps trying.");
     } else if (errors.leader?.reason === "unavailable") {
-      say("warning", withoutQuorum.headline, `${withoutQuorum.text} This page recovers by itself.`);
+      say("warning", "The cluster cannot take writes now.", "Your links still work, except those with a click limit. This page recovers by itself.");
     } else {
       paint(element);
     }

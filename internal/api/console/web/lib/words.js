@@ -52,6 +52,7 @@ const phrases = [
   [/with:? skiff domain update \S+ --editable allowed/, "under Domains"],
   [/\bthe os\b/, "the system"],
   [/with skiff account create/, "under Accounts"],
+  [/repeat it with the same Idempotency-Key or check first/, "check before you send anything else"],
   [/repeat it with the same Idempotency-Key/, "send it again as it is, which makes no second link"],
   [/\bdate_order=dmy\b/g, "“Dates: Day first”"],
   [/\bdate_order=mdy\b/g, "“Dates: Month first”"],

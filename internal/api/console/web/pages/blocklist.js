@@ -55,7 +55,7 @@ async function unblock(entry) {
  */
 export async function blockEntries(entries, reported) {
   const stopped = (await linksStoppedBy(entries)).filter((link) => link.short_url !== reported?.short_url);
-  if (stopped.length > 0 && !(await agreeToStop(stopped))) return false;
+  if (stopped.length > 0 && !(await agreeToStop(stopped, reported ? "other link" : "working link"))) return false;
   const { changed } = await api.block(entries);
   // An undo must not lift what was blocked before.
   const undo = changed === entries.length ? () => api.unblock(entries) : undefined;
@@ -77,9 +77,12 @@ async function linksStoppedBy(entries) {
   return links;
 }
 
-/** @param {Link[]} links */
-function agreeToStop(links) {
-  const howMany = `${links.length >= maxCounted - 1 ? "at least " : ""}${count(links.length, "working link")}`;
+/**
+ * @param {Link[]} links
+ * @param {string} kind
+ */
+function agreeToStop(links, kind) {
+  const howMany = `${links.length >= maxCounted - 1 ? "at least " : ""}${count(links.length, kind)}`;
   const mostClicked = links.toSorted((a, b) => b.clicks_total - a.clicks_total).slice(0, shownStopped);
   return agree(`Stop ${howMany}?`, "Block it",
     table(["Link", "Clicks"], mostClicked, (link) => [h("div", "lines", shortName(link), summaryLine(link)), number(link.clicks_total)]));

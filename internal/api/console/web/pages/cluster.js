@@ -1,4 +1,3 @@
-import { withoutQuorum } from "../banner.js";
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, capital, count, sentence, withoutScheme } from "../lib/format.js";
@@ -39,7 +38,7 @@ function assess({ leader, nodes, failure_tolerance: spare, aliases_frozen: froze
   const unwell = nodes.filter((node) => node.status !== "healthy").length;
   const margin = spare > 0 ? `Writes go on if ${count(spare, "voter fails", "voters fail")}.` : "If one voter fails now, writes stop.";
   const findings = [];
-  if (!leader) findings.push(finding("danger", withoutQuorum.headline, `${withoutQuorum.text} It elects a leader once most voters reach each other.`));
+  if (!leader) findings.push(finding("danger", "There is no leader.", "One is elected once most voters reach each other."));
   else if (unwell > 0) findings.push(finding("warning", `${count(unwell, "node needs", "nodes need")} attention.`, margin));
   else findings.push(finding("good", nodes.length === 1 ? "The one node is healthy." : `All ${nodes.length} nodes are healthy.`, margin));
   if (frozen) findings.push(finding("warning", "New aliases are frozen after a restore.", "Once you accept what it lost, run skiff cluster unfreeze-aliases."));
