@@ -2,7 +2,6 @@ package node
 
 import (
 	"io"
-	"os"
 	"time"
 
 	"github.com/skifflinks/skiff/internal/analytics/clicks"
@@ -19,12 +18,10 @@ import (
 	"github.com/skifflinks/skiff/internal/server/jobs"
 	"github.com/skifflinks/skiff/internal/service"
 	"github.com/skifflinks/skiff/internal/storage/backup"
-	"github.com/skifflinks/skiff/internal/storage/datadir"
 	"github.com/skifflinks/skiff/internal/visit/guard"
 	"github.com/skifflinks/skiff/internal/visit/limiter"
 	"github.com/skifflinks/skiff/internal/visit/resolve"
 	"github.com/skifflinks/skiff/internal/visit/visitor"
-	"github.com/skifflinks/skiff/link"
 	"github.com/skifflinks/skiff/redirect"
 )
 
@@ -98,20 +95,4 @@ func (n *Node) assemble(cache *resolve.Cache, secrets clustersecret.Ring) (parts
 	go search.Indexer{Store: n.store, Applied: n.machine.Applied, Admission: n.admission, Log: logging.Throttled(n.log)}.Run(n.lifetime)
 	err = n.startBackups()
 	return parts, err
-}
-
-// openScratchFile returns a file without a name, if the disk has room for so many bytes beside its reserve.
-func (n *Node) openScratchFile(size int) (*os.File, error) {
-	free, err := datadir.FreeSpace(n.config.DataDir)
-	if err != nil {
-		return nil, err
-	}
-	if free < n.config.MinFreeDisk+uint64(size) {
-		return nil, link.Errorf(link.TooLarge, "this node's disk has no room for the file; give it to skiff import, which needs none")
-	}
-	file, err := os.CreateTemp(n.config.DataDir, "upload-")
-	if err != nil {
-		return nil, err
-	}
-	return file, os.Remove(file.Name())
 }

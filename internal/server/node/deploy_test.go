@@ -2,7 +2,9 @@ package node_test
 
 import (
 	"encoding/json"
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -26,7 +28,14 @@ const (
 func TestWhatIsWatchedIsReported(t *testing.T) {
 	certificate := t.TempDir() + "/cert.pem"
 	trusting := issue(t, certificate, "127.0.0.1")
+	// A host that waits for a certificate has metrics too. The node does not trust this authority.
+	authority := httptest.NewUnstartedServer(http.NotFoundHandler())
+	authority.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	authority.StartTLS()
+	defer authority.Close()
 	m := startAlone(t, func(c *node.Config) {
+		c.BaseURL, c.HTTPSAddr = testbed.BaseURL, "127.0.0.1:0"
+		c.ACMEEmail, c.ACMEDirectory = "ops@example.com", authority.URL
 		c.TLSCertFiles, c.AccessLog, c.APIAddr = []string{certificate}, os.DevNull, "127.0.0.1:0"
 		c.ClickLog = os.DevNull
 	})

@@ -91,9 +91,11 @@ func (n *Node) reportCertificates(r metrics.Report) {
 		host := metrics.Label{Name: "host", Value: state.Host}
 		r.Flag("acme_certificate_due", "Whether a host waits for an automatic certificate, or for its renewal.",
 			state.Status != link.CertificateCurrent, host)
+		var expiry float64
 		if state.ExpiresAt != nil {
-			r.Gauge("acme_certificate_expiry_timestamp_seconds", "When a host's automatic certificate expires.", float64(state.ExpiresAt.Unix()), host)
+			expiry = float64(state.ExpiresAt.Unix())
 		}
+		r.Gauge("acme_certificate_expiry_timestamp_seconds", "When a host's automatic certificate expires; 0 while it has none.", expiry, host)
 	}
 	if n.certs == nil {
 		return

@@ -7,10 +7,10 @@ import { saveCSV } from "../lib/download.js";
 import { count, number, splitLines, splitTags } from "../lib/format.js";
 import { field, input } from "../lib/forms.js";
 import { Refusal } from "../lib/http.js";
+import { idempotencyKeys } from "../lib/idempotency.js";
 import { button, notice, table } from "../lib/widgets.js";
 import { inScreenWords } from "../lib/words.js";
 import { domainSelect } from "./choices.js";
-import { idempotencyKeys } from "./create.js";
 import { shortName } from "./link-parts.js";
 import { tagsField } from "./tag-picker.js";
 

@@ -1,19 +1,15 @@
 // The form that shortens a link. One serves the whole sign-in, so that what was typed into it outlasts a visit to another page.
 import * as api from "../lib/api.js";
-import { copy, copyButton } from "../lib/copy.js";
-import { h, randomID } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { splitLines } from "../lib/format.js";
 import { checkField, exactInput, field, form, input, select, setState, stateOf, submitButton } from "../lib/forms.js";
-import { icon } from "../lib/icons.js";
-import { paint } from "../lib/paint.js";
+import { idempotencyKeys } from "../lib/idempotency.js";
 import { choose, chosen, parseAddress } from "../lib/place.js";
-import { watch } from "../lib/store.js";
-import { button, linkButton } from "../lib/widgets.js";
+import { button } from "../lib/widgets.js";
 import { domainSelect } from "./choices.js";
 import { shortenMany } from "./create-many.js";
+import { resultPanel } from "./create-result.js";
 import { linkOptions } from "./link-options.js";
-import { linkAddress, outsideLink, shortName, statusBadge } from "./link-parts.js";
-import { qrCode } from "./qr.js";
 import { rulesEditor } from "./rules.js";
 import { utmBuilder } from "./utm.js";
 
@@ -138,75 +134,4 @@ function buildCard(me, session) {
     result.visit(signal);
   }
   return { visit, element: h("section", { className: "card create", ariaLabel: "Shorten a link" }, element, result.element) };
-}
-
-/** Sending the same draft again after a failure reuses its key, so that it cannot make its links twice. */
-export function idempotencyKeys() {
-  let attempt = { draft: "", key: "" };
-  return {
-    /** @param {Draft | Draft[]} draft */
-    draft(draft) {
-      if (attempt.draft !== JSON.stringify(draft)) attempt = { draft: JSON.stringify(draft), key: randomID() };
-      return attempt.key;
-    },
-    forget: () => (attempt = { draft: "", key: "" }),
-  };
-}
-
-/** Shows the link that was made last, for as long as it exists. */
-function resultPanel() {
-  const element = h("div", { role: "status" });
-  /** @type {Link | undefined} */
-  let made;
-  let isCopied = false;
-  let page = AbortSignal.abort();
-  let watching = new AbortController();
-
-  function draw() {
-    if (!made) return paint(element);
-    const qr = qrCode(made);
-    const headline = made.status === "active" ? `Your link is ready${isCopied ? ", and copied" : ""}` : "Your newest link";
-    paint(element, h("div", { className: "result", key: made.short_url },
-      h("div", "",
-        h("p", "made", icon("check"), headline, made.status !== "active" && statusBadge(made)),
-        h("p", "fresh", outsideLink(made.short_url, shortName(made))),
-        h("p", "destination", made.long_url),
-        h("div", "actions",
-          copyButton(made.short_url, { className: "primary small" }),
-          linkButton("Clicks", linkAddress(made), "chart", "small"),
-          ...qr.downloads)),
-      qr.image));
-  }
-
-  function follow() {
-    const link = made;
-    watching.abort();
-    watching = new AbortController();
-    if (!link) return;
-    watch(() => api.getLink(link), AbortSignal.any([page, watching.signal]), ({ data, error }) => {
-      made = error?.reason === "not_found" ? undefined : (data ?? made);
-      if (!made) watching.abort();
-      draw();
-    });
-  }
-
-  return {
-    element,
-    /** @param {Link} link */
-    show(link) {
-      [made, isCopied] = [link, false];
-      draw();
-      follow();
-      // Not awaited: a browser may ask its user first.
-      copy(link.short_url).then((copied) => {
-        isCopied = copied;
-        draw();
-      });
-    },
-    /** @param {AbortSignal} signal */
-    visit(signal) {
-      [page, made] = [signal, undefined];
-      draw();
-    },
-  };
 }

@@ -7,7 +7,7 @@ import { runsCluster } from "../lib/rights.js";
 import { badge, button, heading, table } from "../lib/widgets.js";
 
 /** @param {string} name */
-export const domainAddress = (name) => `#/domains/${encodeURIComponent(name)}`;
+const domainAddress = (name) => `#/domains/${encodeURIComponent(name)}`;
 
 /** @param {Domain} domain */
 export const domainBadges = (domain) => [domain.default && badge("Default", "accent"), domain.editable !== "never" && badge("Editable links")];
