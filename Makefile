@@ -30,7 +30,7 @@ COMPUTING := '^(TestTheMachineFollowsTheModel|TestTheIndexLeavesLittleButWhatMat
 test: $(TOOLS)/grpcurl
 	go test -vet=off -run $(COMPUTING) ./fsm ./internal/search
 	$(WITH_CGO) GORACE=atexit_sleep_ms=0 go test $(RACE) -vet=off -p 2 -timeout 12m -skip $(COMPUTING) \
-		./internal/test/e2e ./scripts/faults ./internal/server/node ./...
+		./internal/test/e2e ./scripts/faults ./internal/server/node ./internal/test/browsertest ./...
 	@$(call needs,promtool,the tests of the alert rules)
 	@$(call needs,haproxy,the test behind HAProxy)
 	@$(call needs,nginx,the test behind nginx)
