@@ -100,8 +100,12 @@ func (a *applier) followFeed(command *pb.FollowFeed) *pb.Result {
 // exceptFromFeeds keeps the feeds that have some entries from bringing them back. It changes nothing if it refuses.
 func (a *applier) exceptFromFeeds(entries []string) *pb.Result {
 	feeds := a.tx.Feeds()
+	if len(feeds) == 0 {
+		return nil
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(entries)))
 	for _, feed := range feeds {
-		for _, entry := range slices.Compact(slices.Sorted(slices.Values(entries))) {
+		for _, entry := range distinct {
 			if a.tx.SourcesOf(entry)&feed.Source() == 0 {
 				continue
 			}

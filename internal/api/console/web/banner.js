@@ -3,7 +3,7 @@ import * as api from "./lib/api.js";
 import { h } from "./lib/dom.js";
 import { paint } from "./lib/paint.js";
 import { reloadAll, watch } from "./lib/store.js";
-import { notice } from "./lib/widgets.js";
+import { finding } from "./lib/widgets.js";
 
 const pulseMs = 3000;
 
@@ -23,7 +23,7 @@ export function banner(me, changed, signal) {
   const errors = { session: undefined, leader: undefined };
 
   /** @type {(tone: Tone, headline: string, text: string) => void} */
-  const say = (tone, headline, text) => paint(element, notice(tone, h("strong", "", headline), ` ${text}`));
+  const say = (tone, headline, text) => paint(element, finding(tone, headline, text));
   function show() {
     if (errors.session?.reason === "forbidden") {
       say("danger", `The account ${me.account} is suspended.`, "Its links do not work, and nothing can be changed. Ask an admin.");

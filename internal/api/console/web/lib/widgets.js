@@ -56,6 +56,12 @@ export const badge = (text, tone = "neutral") => h("span", `badge ${tone}`, text
  */
 export const notice = (tone, ...text) => h("div", `notice ${tone}`, icon(tone === "good" ? "check" : "alert"), h("div", "", ...text));
 
+/**
+ * Returns a notice that starts with its verdict.
+ * @type {(tone: Tone, headline: string, ...text: Child[]) => HTMLElement}
+ */
+export const finding = (tone, headline, ...text) => notice(tone, h("strong", "", headline), " ", ...text);
+
 /** @param {string} time */
 export const timeAgo = (time) => h("time", { dateTime: time, title: dateTime(time) }, ago(time));
 

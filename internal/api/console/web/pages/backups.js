@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { dateTime, duration, localInput, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { live } from "../lib/live.js";
-import { badge, heading, notice, table } from "../lib/widgets.js";
+import { badge, finding, heading, table } from "../lib/widgets.js";
 
 /** @typedef {ClusterNode & {backups: Schemas["BackupSchedule"]}} Scheduler */
 
@@ -42,17 +42,15 @@ const cells = ({ name, leader, backups }) => [
  * @param {Scheduler[]} schedulers
  */
 function verdict(nodes, schedulers) {
-  /** @type {(tone: Tone, headline: string, text: string) => HTMLElement} */
-  const say = (tone, headline, text) => notice(tone, h("strong", "", headline), ` ${text}`);
   const [first] = schedulers;
-  if (!first) return say("warning", "No backups are scheduled.", "Start every node with --backup-to and a directory or an S3 bucket.");
+  if (!first) return finding("warning", "No backups are scheduled.", "Start every node with --backup-to and a directory or an S3 bucket.");
   const last = schedulers.flatMap(({ backups }) => backups.last_at ?? []).toSorted((a, b) => Date.parse(a) - Date.parse(b)).at(-1);
   const newest = last ? `The newest is from ${dateTime(last)}.` : "There is none yet.";
   const failing = schedulers.filter(({ backups }) => backups.failing).map(({ name }) => name);
   const without = nodes.filter((node) => node.url && node.role === "voter" && !node.backups).map(({ name }) => name);
-  if (failing.length > 0) return say("danger", `Backups fail on ${failing.join(", ")}.`, `Its log says why. ${newest}`);
-  if (without.length > 0) return say("warning", `There is no schedule on ${without.join(", ")}.`, `None is made while that leads. ${newest}`);
-  if (!last) return say("warning", "Backups are scheduled.", newest);
-  if (Date.now() - Date.parse(last) > 2 * 1000 * first.backups.interval_seconds) return say("danger", "Backups are overdue.", newest);
-  return say("good", "Backups are up to date.", `${newest} It was read back whole.`);
+  if (failing.length > 0) return finding("danger", `Backups fail on ${failing.join(", ")}.`, `Its log says why. ${newest}`);
+  if (without.length > 0) return finding("warning", `There is no schedule on ${without.join(", ")}.`, `None is made while that leads. ${newest}`);
+  if (!last) return finding("warning", "Backups are scheduled.", newest);
+  if (Date.now() - Date.parse(last) > 2 * 1000 * first.backups.interval_seconds) return finding("danger", "Backups are overdue.", newest);
+  return finding("good", "Backups are up to date.", `${newest} It was read back whole.`);
 }

@@ -2,7 +2,7 @@ import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, capital, count, sentence, withoutScheme } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { badge, facts, heading, notice } from "../lib/widgets.js";
+import { badge, facts, finding, heading } from "../lib/widgets.js";
 
 const maxAgeMs = 2000;
 /** @type {Record<ClusterNode["status"], Tone>} */
@@ -21,9 +21,6 @@ export function clusterPage({ signal }) {
   const title = h("span", "name", "Cluster", h("span", "live", "Live"));
   return [heading(title, "Every node serves every link. Changes need a majority of the voters."), state.element];
 }
-
-/** @type {(tone: Tone, headline: string, ...text: Child[]) => HTMLElement} */
-const finding = (tone, headline, ...text) => notice(tone, h("strong", "", headline), " ", ...text);
 
 /** @param {ClusterNode[]} nodes */
 function elsewhere(nodes) {
