@@ -93,7 +93,7 @@ func (c campaign) newRun(round int, found means) (r *run, err error) {
 	if found.network {
 		r.network, err = newNetwork(round + 1)
 	} else {
-		r.wantsEvents = true
+		r.wantsServers = true
 		r.cluster.Flags = append(r.cluster.Flags, reachLoopback...)
 	}
 	return r, err
@@ -106,7 +106,7 @@ func (c campaign) carryOut(found means) error {
 		return err
 	}
 	log.Printf("the %s stage, with seed %d", c.Stage, c.Seed)
-	began, total := time.Now(), summary{injected: map[string]int{}, succeeded: map[string]int{}}
+	began, total := time.Now(), summary{injected: map[string]int{}, succeeded: map[string]int{}, hasServers: !found.network}
 	perCluster := min(faultsPerCluster, (c.Faults+c.AtOnce-1)/c.AtOnce)
 	errs, slots := make([]error, (c.Faults+perCluster-1)/perCluster), make(chan struct{}, c.AtOnce)
 	var failed atomic.Bool

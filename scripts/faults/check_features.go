@@ -7,31 +7,6 @@ import (
 	"strings"
 )
 
-// features says which operations show each feature at work. A checker passes a history that has none.
-var features = map[string]func(op, offer operation) bool{
-	"redirects of links with a click limit": func(op, offer operation) bool { return op.redirected() && offer.Options.MaxClicks > 0 },
-	"redirects after a password":            func(op, offer operation) bool { return op.redirected() && offer.Password != "" },
-	"redirects after a start":               func(op, offer operation) bool { return op.redirected() && offer.Options.Later },
-	"redirects with a forwarded query":      func(op, offer operation) bool { return op.redirected() && offer.Options.ForwardQuery },
-	"redirects on a second domain":          func(op, _ operation) bool { return op.redirected() && strings.Contains(op.Code, "@") },
-	"records imported again":                func(op, _ operation) bool { return op.imported() && op.Replayed },
-	"exports":                               func(op, _ operation) bool { return op.exported() && len(op.Rows) > 0 },
-	"sign-ins":                              func(op, _ operation) bool { return op.signedInByLink() },
-	"calls with a session":                  func(op, _ operation) bool { return op.accepted() && op.Session },
-	"lists that would show a canary":        func(op, _ operation) bool { return op.Legible && op.Use == useList },
-	"exports that would show a canary":      func(op, _ operation) bool { return op.Legible && op.Use == useExport },
-	"backups that would show a canary":      func(op, _ operation) bool { return op.Legible && op.Use == useBackup },
-	"refusals of a revoked key":             func(op, _ operation) bool { return op.turnedAway() },
-}
-
-// level2Features are like features, and cannot be used below that format level.
-var level2Features = map[string]func(op, offer operation) bool{
-	"edits":                           func(op, _ operation) bool { return op.revised() && op.Step == editStep },
-	"restores":                        func(op, _ operation) bool { return op.revised() && op.Step == restoreStep },
-	"redirects by a rule":             func(op, _ operation) bool { return op.redirected() && strings.HasSuffix(op.Query, ruleQuery) },
-	"redirects with a forwarded path": func(op, _ operation) bool { return op.redirected() && strings.HasPrefix(op.Query, "/") },
-}
-
 func (op operation) isVisit() bool {
 	return op.Kind == kindVisit || op.Kind == kindFollow || op.Kind == kindRevisit
 }

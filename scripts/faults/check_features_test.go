@@ -54,6 +54,16 @@ func TestEachFeatureCheckerCatchesItsViolation(t *testing.T) {
 	unconfirmed := func(op operation) operation { return with(op, func(op *operation) { op.Unconfirmed = "n1" }) }
 	deleted := with(revisit("", ""), func(op *operation) { op.Status = http.StatusGone })
 
+	recall := func(found string) operation {
+		return operation{Kind: kindRecall, Node: "n1", Code: "r", URL: found, Status: http.StatusOK, HeldBefore: 1}
+	}
+	shake := func(serial string) operation {
+		return operation{Kind: kindHandshake, Code: "a.test", Serial: serial, Status: http.StatusOK}
+	}
+	failedShake := func(heldBefore time.Duration) operation {
+		return operation{Kind: kindHandshake, Code: "a.test", HeldBefore: heldBefore}
+	}
+
 	type sequence = []operation
 	for i, c := range []struct {
 		checker string
@@ -94,6 +104,12 @@ func TestEachFeatureCheckerCatchesItsViolation(t *testing.T) {
 		{"an edit", sequence{revise("a"), revisit("", "b"), revise("b")}},
 		{"an edit", sequence{revise("a"), revisit("?app", "a")}},
 		{"an edit", sequence{revise("a"), revise(""), revise("a"), deleted}},
+		{"", sequence{revise("a"), recall("a"), unconfirmed(revise("b")), recall("a"), revise(""), recall("")}},
+		{"other change", sequence{revise("a"), revise(""), recall("a")}},
+		{"other change", sequence{revise("a"), recall("")}},
+		{"", sequence{failedShake(1), shake("1"), failedShake(1), shake("1")}},
+		{"one certificate", sequence{shake("1"), shake("2")}},
+		{"one certificate", sequence{shake("1"), failedShake(4)}},
 		{"works once", sequence{signIn, signIn}},
 		{"two destinations", sequence{
 			{Kind: kindCreate, Code: "a@" + secondDomain, URL: url, Status: http.StatusCreated},

@@ -38,6 +38,12 @@ func scenarios() []scenario {
 		{(*workload).shareSignInLink, time.Second},
 		{(*workload).rescueLink, time.Second},
 		{(*workload).revokeKey, 3 * time.Second},
+		{(*workload).stopLink, 6 * time.Second}, // the blocklist empties the caches, which other scenarios want full
+		{(*workload).relabelLink, 4 * time.Second},
+		{(*workload).dressDomain, 10 * time.Second},
+		{(*workload).admitMember, 4 * time.Second},
+		{(*workload).shortenAsOthers, 2 * time.Second},
+		{(*workload).shakeHands, 2 * time.Second},
 	}
 }
 

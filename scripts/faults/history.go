@@ -21,17 +21,19 @@ const (
 
 	// The kinds above act on plain links, and those below on the other features.
 
-	kindOffer   kind = "offer"   // creates a link with Options
-	kindFollow  kind = "follow"  // visits such a link, or an imported one
-	kindStart   kind = "start"   // clears such a link's starts_at
-	kindRevise  kind = "revise"  // creates, edits, deletes or restores a link with a rule; URL is where it then leads
-	kindRevisit kind = "revisit" // visits such a link, with Query after its code
-	kindImport  kind = "import"  // is one record of an import
-	kindExport  kind = "export"
-	kindInvite  kind = "invite" // makes a sign-in link
-	kindSignIn  kind = "sign-in"
-	kindTour    kind = "tour" // sums up the visits of a client that tries the next node
-	kindLife    kind = "life" // spans a node's last process, from its start to its graceful stop
+	kindOffer     kind = "offer"     // creates a link with Options
+	kindFollow    kind = "follow"    // visits such a link, or an imported one
+	kindStart     kind = "start"     // clears such a link's starts_at
+	kindRevise    kind = "revise"    // is a step in the life of a link, a domain or a member; URL is what it leaves
+	kindRevisit   kind = "revisit"   // visits such a link, with Query after its code
+	kindRecall    kind = "recall"    // reads such a subject from the API; URL is what it found
+	kindHandshake kind = "handshake" // asks for the certificate of the host in Code
+	kindImport    kind = "import"    // is one record of an import
+	kindExport    kind = "export"
+	kindInvite    kind = "invite" // makes a sign-in link
+	kindSignIn    kind = "sign-in"
+	kindTour      kind = "tour" // sums up the visits of a client that tries the next node
+	kindLife      kind = "life" // spans a node's last process, from its start to its graceful stop
 
 	// The kinds below name a key in their Code.
 
@@ -78,8 +80,8 @@ type operation struct {
 	// Query, with its ?, is sent by a follow. Crawler makes that a link preview's.
 	Query   string `json:",omitempty"`
 	Crawler bool   `json:",omitempty"`
-	// Step counts the revisions of a link, from zero.
-	Step int `json:",omitempty"`
+	// Feature is what the summary counts a revision or an offer as.
+	Feature string `json:",omitempty"`
 	// Tag is on an import's link, and selects an export's. The export of all has none.
 	Tag string `json:",omitempty"`
 	// Use is the call of a use, and Mark what it stores if it writes. Session is set if it has a cookie for the key.
@@ -101,6 +103,8 @@ type operation struct {
 	Legible bool     `json:",omitempty"`
 	Names   []string `json:",omitempty"`
 	Rows    []row    `json:",omitempty"`
+	// Serial is that of the certificate which a handshake verified.
+	Serial string `json:",omitempty"`
 	// Majority is set if a majority of the voters was up throughout a tour.
 	Majority bool   `json:",omitempty"`
 	Message  string `json:",omitempty"`

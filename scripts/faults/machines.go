@@ -61,6 +61,8 @@ type effects struct {
 	dropped  packetCount
 	// damages counts the files that were harmed, and mends those of them for which a node had to mend itself.
 	damages, mends int
+	// backups counts the scheduled ones that were checked.
+	backups int
 }
 
 func (e *effects) addCut(files map[string]pageCount) {
@@ -80,6 +82,7 @@ func (e *effects) addCut(files map[string]pageCount) {
 func (e *effects) add(other effects) {
 	e.damages += other.damages
 	e.mends += other.mends
+	e.backups += other.backups
 	e.cuts += other.cuts
 	e.tornLogs += other.tornLogs
 	e.raftPages.add(other.raftPages)
@@ -97,6 +100,9 @@ func (e *effects) print() {
 	}
 	if e.damages > 0 {
 		fmt.Printf("%d files were damaged, and %d of those had to be mended.\n", e.damages, e.mends)
+	}
+	if e.backups > 0 {
+		fmt.Printf("%d scheduled backups were left at the end, and passed the checks of a restore.\n", e.backups)
 	}
 	if e.filtered {
 		fmt.Printf("The firewall dropped %d TCP and %d UDP packets between nodes.\n", e.dropped.tcp, e.dropped.udp)

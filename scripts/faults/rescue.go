@@ -1,12 +1,10 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/skifflinks/skiff/internal/test/testbed"
 	"github.com/skifflinks/skiff/link"
@@ -15,8 +13,7 @@ import (
 // ruleQuery is what the rule of a rescued link asks for.
 const ruleQuery = "?app"
 
-// rescueLink makes a link with a rule and forwarded paths, and then edits, deletes and restores it, with visits to every
-// node during each step and after it. It ends at a step without a clear answer, which could still land after the next.
+// rescueLink makes a link with a rule and forwarded paths, and then edits, deletes and restores it.
 func (w *workload) rescueLink(random *rand.Rand) {
 	if !w.isAtLevel2.Load() || !w.allowEditable(w.anyMember(random)) {
 		return
@@ -26,28 +23,14 @@ func (w *workload) rescueLink(random *rand.Rand) {
 	first, second := destinations+code+"/first", destinations+code+"/second"
 	draft := link.Draft{Alias: code, LongURL: first, Rules: rulesFor(first), Editable: new(true), ForwardPath: true}
 	edit := link.Patch{LongURL: link.To(second), Rules: link.To(rulesFor(second))}
-	revisit := func(i int, target *member) {
+	w.revise(random, code, []step{
+		{"", first, request(http.MethodPost, "/v1/links", toJSON(draft))},
+		{featureEdit, second, request(http.MethodPatch, path, toJSON(edit))},
+		{"", "", request(http.MethodDelete, path, "")},
+		{featureRestore, second, request(http.MethodPost, path+"/restore", "")},
+	}, func(i int, target *member) {
 		w.revisit(target, code, []string{"", ruleQuery, "/more", "/more" + ruleQuery}[i%4])
-	}
-
-	for i, step := range []struct{ method, path, body, leadsTo string }{
-		{http.MethodPost, "/v1/links", toJSON(draft), first},
-		{http.MethodPatch, path, toJSON(edit), second},
-		{http.MethodDelete, path, "", ""},
-		{http.MethodPost, path + "/restore", "", second},
-	} {
-		var during sync.WaitGroup
-		if i > 0 {
-			during.Go(func() { w.spread(6, revisit) })
-		}
-		revision := operation{Kind: kindRevise, Code: code, URL: step.leadsTo, Step: i}
-		revision, _ = w.call(w.anyMember(random), revision, step.method, step.path, step.body)
-		during.Wait()
-		if !revision.revised() {
-			return
-		}
-		w.spread(12, revisit)
-	}
+	})
 }
 
 func (w *workload) allowEditable(target *member) bool {
@@ -61,17 +44,4 @@ func (w *workload) allowEditable(target *member) bool {
 
 func rulesFor(destination string) []link.Rule {
 	return []link.Rule{{When: link.When{Query: link.Values{ruleQuery}}, LongURL: destination + "-app"}}
-}
-
-func toJSON[T any](value T) string {
-	text, _ := json.Marshal(value) // the API's types always encode
-	return string(text)
-}
-
-func (w *workload) revisit(target *member, code, rest string) {
-	op, answer := w.exchange(target, operation{Kind: kindRevisit, Code: code, Query: rest}, func(server string) (testbed.Answer, error) {
-		return testbed.Send(http.MethodGet, server, "/"+code+rest, "", "User-Agent", testbed.Browser)
-	})
-	op.URL = answer.Location()
-	w.history.record(op)
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/skifflinks/skiff/internal/test/fault"
 	"github.com/skifflinks/skiff/internal/test/testbed"
-	"github.com/skifflinks/skiff/link"
 )
 
 // mostMisses ends a run whose faults never come about.
@@ -33,9 +30,10 @@ type run struct {
 	means  means
 	// network is nil if the nodes are on loopback.
 	network *network
-	// listener is nil unless wantsEvents is set. Nodes in namespaces cannot reach it, and the last release has no webhooks.
-	wantsEvents bool
-	listener    *listener
+	// wantsServers starts the listener and the workload's servers. Nodes in namespaces cannot reach those,
+	// and the last release calls none.
+	wantsServers bool
+	listener     *listener
 
 	history  history
 	workload workload
@@ -95,8 +93,13 @@ func (r *run) underWorkload(disturb func() error) error {
 	if err == nil {
 		err = r.conclude()
 	}
-	err = errors.Join(err, r.cluster.Close(), r.dismantle(), check(r.history.operations))
+	err = errors.Join(err, r.cluster.Close())
+	if err == nil && r.workload.isAtLevel2.Load() {
+		err = r.checkBackups()
+	}
+	err = errors.Join(err, r.dismantle(), check(r.history.operations))
 	r.listener.close()
+	r.workload.servers.close()
 	if err = errors.Join(err, r.listener.check(r.history.operations)); err != nil {
 		return errors.Join(err, r.history.save(filepath.Join(r.cluster.Dir, "history.jsonl")))
 	}
@@ -160,74 +163,6 @@ func shuffled[T any](random *rand.Rand, items []T) []T {
 	items = slices.Clone(items)
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	return items
-}
-
-func (r *run) form() error {
-	if err := os.MkdirAll(r.cluster.Dir, 0o700); err != nil {
-		return err
-	}
-	for range r.size {
-		if err := r.add("--bootstrap-expect", fmt.Sprint(r.size)); err != nil {
-			return err
-		}
-	}
-	if err := r.heal(); err != nil {
-		return err
-	}
-	api := testbed.Client(r.cluster.Nodes()...)
-	defer api.Close()
-	if _, _, err := api.CreateDomain(context.Background(), link.DomainPatch{BaseURL: link.To("https://" + secondDomain)}); err != nil {
-		return err
-	}
-	if r.wantsEvents {
-		var err error
-		if r.listener, err = listen(api); err != nil {
-			return err
-		}
-	}
-	// A node that does not know a domain yet would take it for the default one.
-	if err := r.heal(); err != nil {
-		return err
-	}
-	r.workload.formed.Store(true)
-	r.workload.driveFeatures(r.random.Uint64(), &r.clients)
-	r.workload.driveTours(r.random.Uint64(), &r.clients)
-	return nil
-}
-
-// add describes a node and aims clients at it. It starts when the cluster is next healed.
-func (r *run) add(flags ...string) error {
-	m := &member{replica: slices.Contains(flags, "--read-replica"), changed: r.workload.roster.assess}
-	if m.slowClock = !m.replica && !slices.ContainsFunc(r.members, func(m *member) bool { return m.slowClock }); m.slowClock {
-		// As leader it goes on believing that it leads well after the others have replaced it.
-		flags = append(flags, "--election-timeout", "1200ms")
-	} else if r.random.IntN(2) == 0 {
-		flags = append(flags, "--raft-log-size", "1MiB")
-	}
-	var err error
-	if m.Node, err = r.cluster.Add(flags...); err != nil {
-		return err
-	}
-	if err := r.equip(m); err != nil {
-		return err
-	}
-	m.Env = []string{fault.PlanVariable + "=" + m.planPath(), "SKIFF_CLUSTER_SECRET=" + testbed.Secret + r.name}
-	m.Env = append(m.Env, checksOften...)
-	m.condition.Store(&condition{})
-	m.exempt.Store(r.exempt)
-	r.members = append(r.members, m)
-	r.workload.roster.set(r.members)
-	r.workload.drive(m, r.random.Uint64(), &r.clients)
-	return nil
-}
-
-func (r *run) retire(m *member) error {
-	m.excuse()
-	m.retired.Store(true)
-	r.cluster.Retire(m.Node)
-	r.members = slices.DeleteFunc(r.members, func(other *member) bool { return other == m })
-	r.workload.roster.set(r.members)
-	return m.discardData()
 }
 
 // strike injects a fault, at times with a second on top, and heals the cluster.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/skifflinks/skiff/internal/test/testbed/authority"
 )
 
 // summary adds up the clusters that ended with no violation.
@@ -24,12 +26,19 @@ type summary struct {
 	effects         effects
 	// isBelowLevel2 excuses the features that need that level.
 	isBelowLevel2 bool
+	hasServers    bool
 }
 
-func (s *summary) features() map[string]func(op, offer operation) bool {
+func (s *summary) features() map[string]evidence {
 	all := maps.Clone(features)
 	if !s.isBelowLevel2 {
 		maps.Copy(all, level2Features)
+	}
+	if s.hasServers {
+		maps.Copy(all, serverFeatures)
+	}
+	if s.hasServers && authority.CanBeTrusted {
+		maps.Copy(all, authorityFeatures)
 	}
 	return all
 }

@@ -31,6 +31,8 @@ type workload struct {
 	history *history
 	serial  atomic.Uint64
 	roster  roster
+	// servers is nil in a run that has none.
+	servers *servers
 	// formed is set once secondDomain exists, and ended once the faults are over.
 	formed, ended atomic.Bool
 	// isAtLevel2 is set once the cluster is at format level 2.
@@ -40,6 +42,8 @@ type workload struct {
 
 	mu    sync.Mutex
 	codes []string
+	// hosts are those to ask for certificates.
+	hosts []string
 	// retries are creates with a key that got no clear answer.
 	retries []operation
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/skifflinks/skiff/client"
 	"github.com/skifflinks/skiff/internal/server/node"
 	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/internal/test/testbed/identity"
 	"github.com/skifflinks/skiff/link"
 )
 
@@ -25,16 +26,17 @@ import (
 type company struct {
 	*testing.T
 	nodes    trio
-	provider *fakeProvider
+	provider *identity.Provider
 	admin    *client.Client
 }
 
 // The cluster is slow to start, so the tests share it. Each has people of its own.
 func TestSingleSignOn(t *testing.T) {
-	provider := startProvider(t)
-	provider.status = http.StatusServiceUnavailable // which does not keep a node from starting
+	provider := identity.Start()
+	t.Cleanup(provider.Close)
+	provider.With(func(s *identity.State) { s.Status = http.StatusServiceUnavailable }) // which does not keep a node from starting
 	nodes := startTrio(t, func(c *node.Config) {
-		c.SignOn.Issuer, c.SignOn.ClientID, c.SignOn.ClientSecret = provider.URL, clientID, clientSecret
+		c.SignOn.Issuer, c.SignOn.ClientID, c.SignOn.ClientSecret = provider.URL, identity.ClientID, identity.ClientSecret
 		c.SignOn.Contact = "it@a.test"
 	})
 	admin := nodes[0].client(t)
@@ -66,9 +68,7 @@ func TestSingleSignOn(t *testing.T) {
 }
 
 func (c company) enrol(subject, email string, groups ...string) {
-	c.provider.with(func(s *providerState) {
-		s.people[subject] = object{"email": email, "email_verified": true, "groups": groups}
-	})
+	c.provider.Enrol(subject, email, groups...)
 }
 
 func (c company) begin(query string) testbed.Answer {
@@ -84,7 +84,7 @@ func (c company) finish(begun testbed.Answer, reply string) testbed.Answer {
 // signOn follows redirects until the browser is back in the console.
 func (c company) signOn(subject, query string) (last testbed.Answer) {
 	for last = c.begin(query); strings.HasPrefix(last.Location(), c.provider.URL); {
-		last = c.finish(last, c.provider.authorize(last.Location(), subject))
+		last = c.finish(last, c.provider.Authorize(last.Location(), subject))
 	}
 	return last
 }
@@ -166,7 +166,7 @@ func (c company) logs() string {
 }
 
 func (c company) fail(status int, path string) {
-	c.provider.with(func(s *providerState) { s.status, s.failing = status, path })
+	c.provider.With(func(s *identity.State) { s.Status, s.Failing = status, path })
 }
 
 func (c company) testOutage() {
@@ -183,15 +183,15 @@ func (c company) testOutage() {
 		// Here the refresh token has been replaced, and the new one must not be lost.
 		{http.StatusServiceUnavailable, "/keys"},
 	} {
-		c.provider.with(func(s *providerState) {
-			s.signing = newSigningKey()
-			s.published = s.signing
+		c.provider.With(func(s *identity.State) {
+			s.Signing = identity.NewSigningKey()
+			s.Published = s.Signing
 		})
 		c.fail(outage.status, outage.path)
-		asked := c.provider.callCount()
+		asked := c.provider.CallCount()
 		c.nodes.advance(2 * link.UncheckedLifetime)
 		check(c, testbed.Eventually(func() error {
-			if c.provider.callCount() == asked {
+			if c.provider.CallCount() == asked {
 				return errors.New("the provider was not asked")
 			}
 			return nil
@@ -212,27 +212,29 @@ func (c company) testOutage() {
 
 func (c company) testBadAnswers() {
 	c.enrol("bob", "bob@a.test", "staff")
-	var sound providerState
-	c.provider.with(func(s *providerState) { sound = *s })
-	for name, spoil := range map[string]func(*providerState){
-		"another issuer":   func(s *providerState) { s.tampered = object{"iss": "https://other.test"} },
-		"another audience": func(s *providerState) { s.tampered = object{"aud": "other"} },
-		"another party":    func(s *providerState) { s.tampered = object{"aud": []string{clientID, "other"}, "azp": "other"} },
-		"another nonce":    func(s *providerState) { s.tampered = object{"nonce": "other"} },
-		"no nonce":         func(s *providerState) { s.tampered = object{"nonce": nil} },
-		"no subject":       func(s *providerState) { s.tampered = object{"sub": ""} },
-		"an expired token": func(s *providerState) { s.tampered = object{"exp": time.Now().Add(-time.Hour).Unix()} },
-		"a forged signature": func(s *providerState) {
-			s.signing = newSigningKey()
-			s.signing.KeyID = s.published.KeyID
+	var sound identity.State
+	c.provider.With(func(s *identity.State) { sound = *s })
+	for name, spoil := range map[string]func(*identity.State){
+		"another issuer":   func(s *identity.State) { s.Tampered = object{"iss": "https://other.test"} },
+		"another audience": func(s *identity.State) { s.Tampered = object{"aud": "other"} },
+		"another party": func(s *identity.State) {
+			s.Tampered = object{"aud": []string{identity.ClientID, "other"}, "azp": "other"}
 		},
-		"another's userinfo": func(s *providerState) { s.tampered, s.tamperedInfo = object{"email": nil}, object{"sub": "ann"} },
+		"another nonce":    func(s *identity.State) { s.Tampered = object{"nonce": "other"} },
+		"no nonce":         func(s *identity.State) { s.Tampered = object{"nonce": nil} },
+		"no subject":       func(s *identity.State) { s.Tampered = object{"sub": ""} },
+		"an expired token": func(s *identity.State) { s.Tampered = object{"exp": time.Now().Add(-time.Hour).Unix()} },
+		"a forged signature": func(s *identity.State) {
+			s.Signing = identity.NewSigningKey()
+			s.Signing.KeyID = s.Published.KeyID
+		},
+		"another's userinfo": func(s *identity.State) { s.Tampered, s.TamperedInfo = object{"email": nil}, object{"sub": "ann"} },
 	} {
 		c.Run(name, func(t *testing.T) {
 			c := company{t, c.nodes, c.provider, c.admin}
-			c.provider.with(spoil)
+			c.provider.With(spoil)
 			c.expectRefusal(c.signOn("bob", ""), "not valid")
-			c.provider.with(func(s *providerState) { s.tampered, s.tamperedInfo, s.signing = nil, nil, sound.signing })
+			c.provider.With(func(s *identity.State) { s.Tampered, s.TamperedInfo, s.Signing = nil, nil, sound.Signing })
 		})
 	}
 	if bob := c.memberOfRed("bob@a.test"); bob.ID != "" {
@@ -244,20 +246,20 @@ func (c company) testBadAnswers() {
 func (c company) testReplay() {
 	c.enrol("cat", "cat@a.test", "staff")
 	begun := c.begin("")
-	reply := c.provider.authorize(begun.Location(), "cat")
+	reply := c.provider.Authorize(begun.Location(), "cat")
 	c.expectRefusal(c.finish(testbed.Answer{}, reply), "not the last one started in this browser")
 	c.expectRefusal(c.finish(c.begin(""), reply), "not the last one started in this browser")
 	if answer := c.finish(begun, reply); answer.Cookie("skiff_session") == "" {
 		c.Fatal(problemOf(answer))
 	}
-	calls := c.provider.callCount()
+	calls := c.provider.CallCount()
 	c.expectRefusal(c.finish(begun, reply), "used already")
-	if c.provider.callCount() != calls {
+	if c.provider.CallCount() != calls {
 		c.Error("the replayed code was sent to the provider")
 	}
 
 	// A thief puts a stolen code into a sign-on of their own, whose verifier is another.
-	stolen := must(url.ParseQuery(c.provider.authorize(c.begin("").Location(), "cat")))
+	stolen := must(url.ParseQuery(c.provider.Authorize(c.begin("").Location(), "cat")))
 	thief := c.begin("")
 	stolen.Set("state", must(url.Parse(thief.Location())).Query().Get("state"))
 	c.expectRefusal(c.finish(thief, stolen.Encode()), "invalid_grant")
@@ -266,7 +268,7 @@ func (c company) testReplay() {
 
 	slow := c.begin("")
 	c.nodes.advance(link.SignOnTimeout)
-	c.expectRefusal(c.finish(slow, c.provider.authorize(slow.Location(), "cat")), "took too long")
+	c.expectRefusal(c.finish(slow, c.provider.Authorize(slow.Location(), "cat")), "took too long")
 }
 
 func (c company) testReturnAddress() {
@@ -284,9 +286,9 @@ func (c company) testReturnAddress() {
 func (c company) testRotatedKeys() {
 	c.enrol("eve", "eve@a.test", "staff")
 	c.enter("eve")
-	c.provider.with(func(s *providerState) {
-		s.signing = newSigningKey()
-		s.published = s.signing
+	c.provider.With(func(s *identity.State) {
+		s.Signing = identity.NewSigningKey()
+		s.Published = s.Signing
 	})
 	c.enter("eve")
 }
@@ -298,16 +300,16 @@ func (c company) testEmails() {
 		"unsaid":     {"email": "kim@a.test"},
 		"lookalike":  {"email": "\u212Aim@a.test", "email_verified": true},
 	} {
-		c.provider.with(func(s *providerState) { s.people[subject] = claims })
+		c.provider.With(func(s *identity.State) { s.People[subject] = claims })
 		c.expectRefusal(c.signOn(subject, ""), "ask it@a.test")
 	}
-	c.provider.with(func(s *providerState) { s.people["unverified"]["groups"] = "staff" })
+	c.provider.With(func(s *identity.State) { s.People["unverified"]["groups"] = "staff" })
 	session, _ := c.enter("unverified")
 	if me := must(session.Me(c.Context())); me.KeyName != "kim@a.test (unverified)" || me.Accounts != link.ListOf("red") {
 		c.Errorf("someone with a group and an unverified email is %+v", me)
 	}
 
-	c.provider.with(func(s *providerState) { s.people["kim"] = object{"email": "Kim@A.test", "xms_edov": true} })
+	c.provider.With(func(s *identity.State) { s.People["kim"] = object{"email": "Kim@A.test", "xms_edov": true} })
 	session, _ = c.enter("kim")
 	if me := must(session.Me(c.Context())); me.Account != "blue" || me.Role != link.RoleManager {
 		c.Errorf("the member is %+v", me)
@@ -348,14 +350,15 @@ func (c company) testSubjects() {
 func (c company) testHungProvider() {
 	const flood = 100
 	begun := c.begin("")
-	reply := c.provider.authorize(begun.Location(), "nobody")
+	reply := c.provider.Authorize(begun.Location(), "nobody")
 	problems := make(chan string, flood)
-	c.provider.mu.Lock()
-	for range flood {
-		go func() { problems <- problemOf(c.finish(begun, reply)) }()
-	}
-	first := <-problems
-	c.provider.mu.Unlock()
+	var first string
+	c.provider.With(func(*identity.State) {
+		for range flood {
+			go func() { problems <- problemOf(c.finish(begun, reply)) }()
+		}
+		first = <-problems
+	})
 	for range flood - 1 {
 		<-problems
 	}
@@ -403,7 +406,7 @@ func (c company) testRemovalAtProvider() {
 	session, key := c.enter("ned")
 	c.awaitCheck("ned@a.test")
 	c.awaitCheck("ned@a.test")
-	c.provider.with(func(s *providerState) { delete(s.people, "ned") })
+	c.provider.With(func(s *identity.State) { delete(s.People, "ned") })
 	c.nodes.advance(link.ProviderCheckInterval)
 	c.expectAccess(link.Unauthenticated, session, key)
 	if status := c.memberOfRed("ned@a.test").Status; status != link.MemberLapsed {
@@ -417,12 +420,12 @@ func (c company) testRemovalAtProvider() {
 }
 
 func (c company) testRefreshTokens() {
-	defer c.provider.with(func(s *providerState) { s.refreshes = "always" })
+	defer c.provider.With(func(s *identity.State) { s.Refreshes = "always" })
 	c.enrol("oli", "oli@a.test", "staff")
 	c.enrol("pat", "pat@a.test", "staff")
-	c.provider.with(func(s *providerState) { s.refreshes = "after consent" })
+	c.provider.With(func(s *identity.State) { s.Refreshes = "after consent" })
 	checked, _ := c.enter("oli")
-	c.provider.with(func(s *providerState) { s.refreshes = "never" })
+	c.provider.With(func(s *identity.State) { s.Refreshes = "never" })
 	session, key := c.enter("pat")
 
 	c.nodes.advance(link.UncheckedLifetime - time.Second)
@@ -445,7 +448,7 @@ func (c company) testSecrets() {
 		c.Fatal("the backup lacks the people")
 	}
 	for _, text := range []string{string(stored), c.logs()} {
-		if strings.Contains(text, "refresh-") || strings.Contains(text, clientSecret) {
+		if strings.Contains(text, "refresh-") || strings.Contains(text, identity.ClientSecret) {
 			c.Errorf("a secret is in %.100q", text)
 		}
 	}

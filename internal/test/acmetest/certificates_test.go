@@ -17,44 +17,45 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/internal/test/testbed/authority"
 	"github.com/skifflinks/skiff/link"
 )
 
 const (
 	host        = "sk.test"
 	destination = "https://example.com/"
-	threeMonths = 90 * 24 * time.Hour
+	// stranger is a host whose DNS leads to another server.
+	stranger = "elsewhere.test"
 )
 
 // site is a cluster with automatic certificates.
 type site struct {
 	*testbed.Cluster
 	browser
-	authority *authority
-	// secure has each node's --https-addr.
-	secure map[*testbed.Node]string
+	authority *authority.Authority
 }
 
 // addNodes describes a site, which has not started.
 func addNodes(t *testing.T, count int, lifetime time.Duration, flags ...string) *site {
 	t.Parallel()
 	a := startAuthority(t, lifetime)
-	flags = append(flags, "--acme-email", "ops@example.com", "--acme-directory", a.directory, "--min-free-disk", "8MiB")
+	flags = slices.Concat(flags, a.Flags(), []string{"--min-free-disk", "8MiB"})
 	s := &site{
 		Cluster: &testbed.Cluster{Binary: binary, Dir: t.TempDir(), Flags: flags},
-		browser: browser{roots: a.roots}, authority: a, secure: map[*testbed.Node]string{},
+		browser: browser{roots: a.Roots}, authority: a,
 	}
-	ports := must(testbed.ReservePorts())
-	t.Cleanup(func() {
-		check(t, s.Close())
-		ports.Release()
+	t.Cleanup(func() { check(t, s.Close()) })
+	for range count {
+		n := must(s.Add("--bootstrap-expect", fmt.Sprint(count)))
+		n.Env = []string{a.TrustVariable()}
+		n.ServesHTTPS = true
+	}
+	a.RouteTo(func(host string) string {
+		if host == stranger {
+			return ""
+		}
+		return s.follower().HTTPAddr()
 	})
-	for i := range count {
-		n := must(s.Add("--bootstrap-expect", fmt.Sprint(count), "--https-addr", ports.Addr(i)))
-		n.Env = []string{"SSL_CERT_FILE=" + a.trustFile}
-		s.secure[n] = ports.Addr(i)
-	}
-	a.routeTo(func(string) string { return s.follower().HTTPAddr() })
 	return s
 }
 
@@ -82,10 +83,10 @@ func (s *site) run(t *testing.T, args ...string) string {
 }
 
 func TestAnOrderOutlivesItsLeaderAndItsCertificateTheQuorum(t *testing.T) {
-	s := addNodes(t, 3, threeMonths)
+	s := addNodes(t, 3, authority.UsualLifetime)
 	s.start(t)
 	for _, n := range s.Nodes() {
-		s.awaitCertificate(t, s.secure[n], host, nil)
+		s.awaitCertificate(t, n.HTTPSAddr(), host, nil)
 	}
 	s.run(t, "shorten", destination, "--alias", "poster")
 
@@ -94,21 +95,21 @@ func TestAnOrderOutlivesItsLeaderAndItsCertificateTheQuorum(t *testing.T) {
 	var killing sync.Once
 	leader := must(s.Leader())
 	survivors := s.Others(leader)
-	s.authority.routeTo(func(string) string {
+	s.authority.RouteTo(func(string) string {
 		killing.Do(leader.Kill)
 		return survivors[0].HTTPAddr()
 	})
 	_, _ = testbed.Call(http.MethodPost, survivors[0].URL(), "/v1/domains", `{"base_url": "https://`+added+`"}`) // the answer may die too
-	leaf := s.awaitCertificate(t, s.secure[survivors[0]], added, nil)
+	leaf := s.awaitCertificate(t, survivors[0].HTTPSAddr(), added, nil)
 	equal(t, "whether the leader runs", leader.Running(), false)
 	s.start(t)
 	for _, n := range s.Nodes() {
-		equal(t, "whether "+n.Name+" has the same certificate", s.awaitCertificate(t, s.secure[n], added, nil).Equal(leaf), true)
+		equal(t, "whether "+n.Name+" has the same certificate", s.awaitCertificate(t, n.HTTPSAddr(), added, nil).Equal(leaf), true)
 	}
 
 	// Names that nobody registered.
 	for _, name := range []string{"unknown.test", "www." + host} {
-		if _, err := s.get(s.secure[leader], "https://"+name+"/poster"); !errors.As(err, new(*tls.CertificateVerificationError)) {
+		if _, err := s.get(leader.HTTPSAddr(), "https://"+name+"/poster"); !errors.As(err, new(*tls.CertificateVerificationError)) {
 			t.Errorf("a visit of %s gave %v", name, err)
 		}
 		equal(t, "the status of its challenge", must(s.get(leader.HTTPAddr(), "http://"+name+"/.well-known/acme-challenge/token")).StatusCode, 404)
@@ -116,19 +117,19 @@ func TestAnOrderOutlivesItsLeaderAndItsCertificateTheQuorum(t *testing.T) {
 	backup := filepath.Join(s.Dir, "skiff.backup")
 	s.run(t, "backup", backup)
 	checkKeysAreSealed(t, must(os.ReadFile(backup)))
-	equal(t, "the numbers of orders and of certificates", [2]int64{s.authority.orders.Load(), s.authority.finalized.Load()}, [2]int64{2, 2})
+	equal(t, "the numbers of orders and of certificates", [2]int64{s.authority.Orders.Load(), s.authority.Finalized.Load()}, [2]int64{2, 2})
 
 	returning := browser{roots: s.roots, sessions: tls.NewLRUClientSessionCache(1)}
 	for i, n := range s.Nodes() {
-		equal(t, "whether a session is resumed on "+n.Name, must(returning.get(s.secure[n], "https://"+host+"/poster")).TLS.DidResume, i > 0)
+		equal(t, "whether a session is resumed on "+n.Name, must(returning.get(n.HTTPSAddr(), "https://"+host+"/poster")).TLS.DidResume, i > 0)
 	}
 
 	for _, n := range s.Nodes() {
 		n.Kill()
 	}
 	check(t, survivors[1].Start())
-	equal(t, "where a link leads without a quorum", must(s.get(s.secure[survivors[1]], "https://"+host+"/poster")).Header.Get("Location"), destination)
-	equal(t, "whether the certificate is the same", s.awaitCertificate(t, s.secure[survivors[1]], added, nil).Equal(leaf), true)
+	equal(t, "where a link leads without a quorum", must(s.get(survivors[1].HTTPSAddr(), "https://"+host+"/poster")).Header.Get("Location"), destination)
+	equal(t, "whether the certificate is the same", s.awaitCertificate(t, survivors[1].HTTPSAddr(), added, nil).Equal(leaf), true)
 }
 
 func checkKeysAreSealed(t *testing.T, backup []byte) {
@@ -145,9 +146,9 @@ func checkKeysAreSealed(t *testing.T, backup []byte) {
 func TestCertificatesAreRenewed(t *testing.T) {
 	s := addNodes(t, 3, 15*time.Second)
 	s.start(t)
-	first := s.awaitCertificate(t, s.secure[s.follower()], host, nil)
+	first := s.awaitCertificate(t, s.follower().HTTPSAddr(), host, nil)
 	for _, n := range s.Nodes() {
-		renewed := s.awaitCertificate(t, s.secure[n], host, first)
+		renewed := s.awaitCertificate(t, n.HTTPSAddr(), host, first)
 		equal(t, "whether the key is another", bytes.Equal(renewed.RawSubjectPublicKeyInfo, first.RawSubjectPublicKeyInfo), false)
 	}
 }
@@ -157,14 +158,14 @@ func TestFilesWinAndFailuresAreExplained(t *testing.T) {
 	check(t, err)
 	file := filepath.Join(t.TempDir(), "own.pem")
 	check(t, os.WriteFile(file, []byte(cert+key), 0o600))
-	s := addNodes(t, 1, threeMonths, "--tls-cert-file", file)
+	s := addNodes(t, 1, authority.UsualLifetime, "--tls-cert-file", file)
 	s.start(t)
 	n := s.Nodes()[0]
 	s.run(t, "domain", "add", "https://go.test", "--hosts", "also.test,go,"+stranger)
-	s.awaitCertificate(t, s.secure[n], "go.test", nil)
-	s.awaitCertificate(t, s.secure[n], "also.test", nil)
+	s.awaitCertificate(t, n.HTTPSAddr(), "go.test", nil)
+	s.awaitCertificate(t, n.HTTPSAddr(), "also.test", nil)
 	s.roots.AppendCertsFromPEM([]byte(cert))
-	equal(t, "whether the file is served", s.awaitCertificate(t, s.secure[n], host, nil).NotAfter.Before(time.Now().Add(2*time.Hour)), true)
+	equal(t, "whether the file is served", s.awaitCertificate(t, n.HTTPSAddr(), host, nil).NotAfter.Before(time.Now().Add(2*time.Hour)), true)
 
 	api := testbed.Client(n)
 	defer api.Close()
@@ -181,7 +182,7 @@ func TestFilesWinAndFailuresAreExplained(t *testing.T) {
 		return nil
 	}))
 	equal(t, "whether the next try waits", time.Until(*states[1].NextOrderAt) > time.Minute, true)
-	equal(t, "the number of orders", s.authority.orders.Load(), 3)
+	equal(t, "the number of orders", s.authority.Orders.Load(), 3)
 	if output := s.run(t, "domain", "certificates"); !strings.Contains(output, "elsewhere.test leads to a server that is not of this cluster") {
 		t.Errorf("the command says %s", output)
 	}
@@ -192,10 +193,10 @@ func TestFilesWinAndFailuresAreExplained(t *testing.T) {
 }
 
 func TestOnlyLinksAreServedWithoutHTTPS(t *testing.T) {
-	s := addNodes(t, 1, threeMonths)
+	s := addNodes(t, 1, authority.UsualLifetime)
 	s.start(t)
 	n := s.Nodes()[0]
-	s.awaitCertificate(t, s.secure[n], host, nil)
+	s.awaitCertificate(t, n.HTTPSAddr(), host, nil)
 	for _, draft := range []link.Draft{{Alias: "open"}, {Alias: "locked", Password: "open sesame"}} {
 		draft.LongURL = destination
 		must(testbed.Create(n.URL(), draft))
@@ -214,7 +215,7 @@ func TestOnlyLinksAreServedWithoutHTTPS(t *testing.T) {
 			return fmt.Sprint(answer.StatusCode, " ", answer.Header.Get("Location"))
 		}
 		equal(t, "the plain answer for "+path, outcome(n.HTTPAddr(), "http://"), want[0])
-		equal(t, "the secure answer for "+path, outcome(s.secure[n], "https://"), want[1])
+		equal(t, "the secure answer for "+path, outcome(n.HTTPSAddr(), "https://"), want[1])
 		equal(t, "the answer behind a proxy for "+path, outcome(n.HTTPAddr(), "http://", "X-Forwarded-Proto", "https"), want[1])
 	}
 }

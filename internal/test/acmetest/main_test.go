@@ -10,29 +10,31 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
+	"time"
 
 	"github.com/skifflinks/skiff/internal/test/testbed"
+	"github.com/skifflinks/skiff/internal/test/testbed/authority"
 )
 
 var binary string
 
 func TestMain(m *testing.M) {
-	// Only Linux lets a variable say which authorities a node trusts, and has many loopback addresses.
-	if flag.Parse(); testing.Short() || runtime.GOOS != "linux" {
+	if flag.Parse(); testing.Short() || !authority.CanBeTrusted {
 		fmt.Println("skipped the tests of automatic certificates, which start real processes on Linux")
 		return
-	}
-	// Pebble would otherwise dawdle, refuse some requests and skip some challenges, all at random.
-	for name, value := range map[string]string{"PEBBLE_VA_NOSLEEP": "1", "PEBBLE_WFE_NONCEREJECT": "0", "PEBBLE_AUTHZREUSE": "0"} {
-		must(0, os.Setenv(name, value))
 	}
 	dir := must(os.MkdirTemp("", "acmetest"))
 	defer func() { must(0, os.RemoveAll(dir)) }()
 	binary = filepath.Join(dir, "skiff")
 	must(0, testbed.Build(binary))
 	m.Run()
+}
+
+func startAuthority(t *testing.T, lifetime time.Duration) *authority.Authority {
+	a := must(authority.Start(t.TempDir(), lifetime))
+	t.Cleanup(a.Close)
+	return a
 }
 
 func must[T any](value T, err error) T {

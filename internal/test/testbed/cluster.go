@@ -32,8 +32,9 @@ const (
 // Build compiles skiff to path, with extra flags for go build.
 func Build(path string, flags ...string) error {
 	command := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{"github.com/skifflinks/skiff/cmd/skiff"})...)
-	if !slices.Contains(flags, "-race") {
-		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if slices.Contains(flags, "-race") {
+		command.Env = append(command.Env, "CGO_ENABLED=1")
 	}
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("build skiff: %w\n%s", err, output)
@@ -130,15 +131,15 @@ func (c *Cluster) StartAll() error {
 
 // Client returns a client with the admin key that tries the given nodes in turn.
 func Client(nodes ...*Node) *client.Client {
-	c, err := client.New(URLs(nodes), AdminKey)
+	c, err := client.New(urlsOf(nodes), AdminKey)
 	if err != nil {
 		panic(err) // the URLs are the testbed's own
 	}
 	return c
 }
 
-// URLs returns where the nodes serve.
-func URLs(nodes []*Node) []string {
+// urlsOf returns where the nodes serve.
+func urlsOf(nodes []*Node) []string {
 	urls := make([]string, len(nodes))
 	for i, n := range nodes {
 		urls[i] = n.URL()
@@ -189,7 +190,7 @@ func (c *Cluster) Settle() error {
 // Command prepares a skiff command that talks to the cluster as its admin.
 func (c *Cluster) Command(args ...string) *exec.Cmd {
 	command := exec.Command(c.Binary, args...)
-	command.Dir, command.Env = c.Dir, append(Environment(), "SKIFF_API_KEY="+AdminKey, "SKIFF_SERVER="+strings.Join(URLs(c.Nodes()), ","))
+	command.Dir, command.Env = c.Dir, append(Environment(), "SKIFF_API_KEY="+AdminKey, "SKIFF_SERVER="+strings.Join(urlsOf(c.Nodes()), ","))
 	return command
 }
 

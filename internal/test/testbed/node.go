@@ -22,6 +22,8 @@ type Node struct {
 	Wrapper []string
 	// Host, if set, takes the place of loopback. It is for a Wrapper that enters a network namespace.
 	Host netip.Addr
+	// ServesHTTPS gives it --https-addr.
+	ServesHTTPS bool
 
 	cluster *Cluster
 	ports   atomic.Pointer[Ports]
@@ -57,6 +59,9 @@ func (n *Node) addr(i int) string {
 // HTTPAddr is where the node serves links and REST.
 func (n *Node) HTTPAddr() string { return n.addr(0) }
 
+// HTTPSAddr is where the node serves the same with TLS, if it ServesHTTPS.
+func (n *Node) HTTPSAddr() string { return n.addr(4) }
+
 // GossipAddr is where the node gossips.
 func (n *Node) GossipAddr() string { return n.addr(2) }
 
@@ -73,6 +78,9 @@ func (n *Node) Command() *exec.Cmd {
 		"--http-addr", n.HTTPAddr(), "--cluster-addr", n.addr(1),
 		"--gossip-addr", n.GossipAddr(), "--grpc-addr", n.GRPCAddr(),
 	})
+	if n.ServesHTTPS {
+		args = append(args, "--https-addr", n.HTTPSAddr())
+	}
 	for _, other := range n.cluster.Others(n) {
 		args = append(args, "--join", other.GossipAddr())
 	}

@@ -111,11 +111,11 @@ func inflictOn(path string, content []byte, harm Harm, earlier Files, random *ra
 		return fmt.Sprintf("was cut to %d of %d bytes", at, len(content)), os.Truncate(path, int64(at))
 	}
 	bit := random.IntN(8)
-	return fmt.Sprintf("had bit %d of byte %d flipped", bit, at), Flip(path, at, bit)
+	return fmt.Sprintf("had bit %d of byte %d flipped", bit, at), flip(path, at, bit)
 }
 
-// Flip changes one bit of a file in place.
-func Flip(path string, at, bit int) error {
+// flip changes one bit of a file in place.
+func flip(path string, at, bit int) error {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err

@@ -7,13 +7,13 @@ import (
 	"strings"
 )
 
-// The steps of rescueLink that the summary counts.
-const editStep, restoreStep = 1, 3
-
 func (op operation) revised() bool { return op.Kind == kindRevise && op.Status/100 == 2 }
 
-// explains reports whether a visit met the link as a revision left it.
+// explains reports whether a visit or a recall met its subject as a revision left it.
 func (op operation) explains(visit operation) bool {
+	if visit.Kind == kindRecall {
+		return visit.URL == op.URL
+	}
 	if op.URL == "" {
 		return visit.Status == http.StatusGone
 	}
@@ -25,8 +25,8 @@ func (op operation) explains(visit operation) bool {
 	return visit.Status == http.StatusFound && visit.URL == want
 }
 
-// checkRevisits lets a visit meet the last revision that its node had confirmed, or a later one that had begun.
-// It relies on the workload: a link's revisions follow each other, and it is visited only once it is acknowledged.
+// checkRevisits lets a visit or a recall meet the last revision that its node had confirmed, or a later one that had begun.
+// It relies on the workload: a subject's revisions follow each other, and it is looked at only once it is acknowledged.
 func checkRevisits(operations []operation) (violations []string) {
 	revisions := map[string][]operation{}
 	for _, op := range operations {
@@ -35,11 +35,11 @@ func checkRevisits(operations []operation) (violations []string) {
 		}
 	}
 	for _, visit := range operations {
-		if visit.Kind != kindRevisit {
+		if visit.Kind != kindRevisit && visit.Kind != kindRecall {
 			continue
 		}
 		all := revisions[visit.Code]
-		isHeld := len(all) > 0 && all[0].End < visit.HeldBefore
+		isHeld := visit.Kind == kindRevisit && len(all) > 0 && all[0].End < visit.HeldBefore
 		if failed := visit.Status == 0 || visit.Status == http.StatusServiceUnavailable; failed && !isHeld {
 			continue
 		}
