@@ -1,9 +1,10 @@
 package format
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // declarations maps every command, field and enum value that the log or the store can hold to its level option. The
-// keys are spelled as in testdata/format1.txt, which lists the released format and never changes.
+// keys are spelled as in the files in testdata, which list what each released format added and never change.
 type declarations map[string]uint32
 
 func declared() declarations {
@@ -61,27 +62,45 @@ func typeOf(f protoreflect.FieldDescriptor) string {
 	}
 }
 
-func TestEverythingHasALevelOrIsInFormat1(t *testing.T) {
-	list, err := os.ReadFile("testdata/format1.txt")
-	if err != nil {
-		t.Fatal(err)
+// released maps what each released format added to its level option, and returns the highest level among them.
+func released(t *testing.T) (all declarations, highest uint32) {
+	all = declarations{}
+	for level := uint32(First); ; level++ {
+		list, err := os.ReadFile(fmt.Sprintf("testdata/format%d.txt", level))
+		if errors.Is(err, fs.ErrNotExist) {
+			return all, level - 1
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(list)) {
+			if name := strings.TrimSpace(line); level == First {
+				all[name] = 0
+			} else {
+				all[name] = level
+			}
+		}
 	}
-	released, all := strings.Split(strings.TrimSpace(string(list)), "\n"), declared()
+}
+
+func TestAReleasedFormatNeverChanges(t *testing.T) {
+	all := declared()
+	kept, highest := released(t)
 	for name, level := range all {
-		isReleased := slices.Contains(released, name)
+		want, isReleased := kept[name]
 		switch {
-		case isReleased && level != 0:
-			t.Errorf("%s is in format 1, and must have no level", name)
+		case isReleased && level != want:
+			t.Errorf("%s was released with the level option %d, and has %d", name, want, level)
 		case isReleased:
-		case level <= First || level > version.FormatLevel:
-			t.Errorf("%s is not in format 1, so it needs a level option from 2 to %d", name, version.FormatLevel)
+		case level <= highest || level > version.FormatLevel:
+			t.Errorf("%s is in no released format, so it needs a level option above %d, and FormatLevel must reach that", name, highest)
 		case strings.HasPrefix(name, "Entry."), strings.HasPrefix(name, "Proposal."):
 			t.Errorf("%s is outside any command, where the gate cannot refuse it", name)
 		}
 	}
-	for _, name := range released {
-		if _, kept := all[name]; !kept {
-			t.Errorf("%s is in format 1, and has been changed or removed", name)
+	for name := range kept {
+		if _, exists := all[name]; !exists {
+			t.Errorf("%s was released, and has been changed or removed", name)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -20,12 +19,7 @@ import (
 	"github.com/skifflinks/skiff/link"
 )
 
-var updateFixtures = flag.Bool("update", false, "make the fixtures anew; never for a format that has been released")
-
-const (
-	fixtures      = "testdata/format1"
-	fixtureDomain = "second.test"
-)
+const fixtureDomain = "second.test"
 
 var (
 	// fixtureTime is in the past, since a backup from the future is refused.
@@ -34,44 +28,75 @@ var (
 	codelessRow = link.Record{LongURL: "https://example.com/row", ImportID: "sheet:7"}
 )
 
-// TestFormatOneStillOpens runs its nodes on the day when the fixtures were made, so that nothing in them has aged.
+// fixtures are a data directory, a backup and an export of one format. Each format's have all that the earlier ones have.
+type fixtures struct {
+	level     int
+	links     int
+	blocklist string
+}
+
+func (f fixtures) path(name string) string {
+	return must(filepath.Abs(filepath.Join("testdata", fmt.Sprint("format", f.level), name)))
+}
+
 func TestFormatOneStillOpens(t *testing.T) {
-	dir := must(filepath.Abs(fixtures))
+	fixtures{level: 1, links: 12, blocklist: "[bad.example]"}.test(t)
+}
+
+func TestFormatTwoStillOpens(t *testing.T) {
+	f := fixtures{level: 2, links: 17, blocklist: "[bad.example feed.example]"}
 	if *updateFixtures {
-		makeFixtures(t, dir)
+		f.make(t)
 	}
-	export := filepath.Join(dir, "export.jsonl")
-	open := func(t *testing.T, prepare func(*testbed.Cluster, *testbed.Node)) (*testbed.Cluster, *client.Client) {
-		cluster := newClusterAt(t, fixtureTime.Add(time.Hour), 1)
-		n := cluster.Nodes()[0]
-		prepare(cluster, n)
-		check(t, n.Start(), cluster.Settle())
-		api := testbed.Client(n)
-		t.Cleanup(api.Close)
-		return cluster, api
-	}
+	f.test(t)
+}
+
+func (f fixtures) test(t *testing.T) {
 	t.Run("data directory", func(t *testing.T) {
-		cluster, api := open(t, func(_ *testbed.Cluster, n *testbed.Node) {
-			archive := must(zip.OpenReader(filepath.Join(dir, "data.zip")))
-			check(t, os.CopyFS(n.Dir, archive), os.Chmod(n.Dir, 0o700), archive.Close())
-		})
-		checkFixtureState(t, cluster.Nodes()[0], api)
-		checkFixtureLinks(t, cluster.Nodes()[0], api, export)
+		cluster, n := newFixtureNode(t)
+		archive := must(zip.OpenReader(f.path("data.zip")))
+		check(t, os.CopyFS(n.Dir, archive), os.Chmod(n.Dir, 0o700), archive.Close())
+		api := startFixtureNode(t, cluster)
+		f.checkState(t, n, api)
+		f.checkLinks(t, n, api)
 	})
 	t.Run("backup", func(t *testing.T) {
-		cluster, api := open(t, func(cluster *testbed.Cluster, n *testbed.Node) {
-			expect(t, cluster.Command("restore", filepath.Join(dir, "skiff.backup"), "--data-dir", n.Dir), 0, "Later writes may be lost")
-		})
+		cluster, n := newFixtureNode(t)
+		expect(t, cluster.Command("restore", f.path("skiff.backup"), "--data-dir", n.Dir), 0, "Later writes may be lost")
+		api := startFixtureNode(t, cluster)
 		must(api.UnfreezeAliases(t.Context()))
-		checkFixtureState(t, cluster.Nodes()[0], api)
-		checkFixtureLinks(t, cluster.Nodes()[0], api, export)
+		f.checkState(t, n, api)
+		f.checkLinks(t, n, api)
 	})
 	t.Run("export", func(t *testing.T) {
-		cluster, api := open(t, func(*testbed.Cluster, *testbed.Node) {})
+		cluster, n := newFixtureNode(t)
+		api := startFixtureNode(t, cluster)
 		createFixtureOwners(t, api)
-		expect(t, cluster.Command("import", export), 0, "")
-		checkFixtureLinks(t, cluster.Nodes()[0], api, export)
+		if f.level >= 2 {
+			createBrand(t, api)
+		}
+		expect(t, cluster.Command("import", f.path("export.jsonl")), 0, "")
+		f.checkLinks(t, n, api)
 	})
+}
+
+// newFixtureNode lives on the day when the fixtures were made, so that nothing in them has aged.
+// It serves HTTPS, by a file for a host that no fixture has.
+func newFixtureNode(t *testing.T) (*testbed.Cluster, *testbed.Node) {
+	cert, key, err := testbed.Certificate(time.Now().Add(time.Hour), "unrelated.test")
+	file := filepath.Join(t.TempDir(), "unrelated.pem")
+	check(t, err, os.WriteFile(file, []byte(cert+key), 0o600))
+	cluster := newClusterAt(t, fixtureTime.Add(time.Hour), 1, "--tls-cert-file", file)
+	n := cluster.Nodes()[0]
+	n.ServesHTTPS = true
+	return cluster, n
+}
+
+func startFixtureNode(t *testing.T, cluster *testbed.Cluster) *client.Client {
+	check(t, cluster.StartAll(), cluster.Settle())
+	api := testbed.Client(cluster.Nodes()...)
+	t.Cleanup(api.Close)
+	return api
 }
 
 // confirmed is must for a change, whose value is not needed.
@@ -84,62 +109,17 @@ func createFixtureOwners(t *testing.T, api *client.Client) {
 		confirmed(api.CreateDomain(t.Context(), link.DomainPatch{BaseURL: link.To("https://" + fixtureDomain), RootURL: link.To("https://example.com/root")})))
 }
 
-// makeFixtures stores a record of each kind that internal/storage/store/keys.go lists.
-func makeFixtures(t *testing.T, dir string) {
-	cluster, ctx := newClusterAt(t, fixtureTime, 1, "--country-header", "Country"), t.Context()
-	n := cluster.Nodes()[0]
-	check(t, n.Start(), cluster.Settle(), os.RemoveAll(dir), os.MkdirAll(dir, 0o755))
-	api := testbed.Client(n)
-	defer api.Close()
-	createFixtureOwners(t, api)
-	must(api.CreateLinkOnce(ctx, keyedDraft, "fixture"))
-	for _, draft := range []link.Draft{
-		{Alias: "menu", Title: "Café menu", Tags: []string{"print", "spring"}, ExpiresAt: "2040-01-01T00:00:00Z"},
-		{Alias: "menu", Domain: fixtureDomain, RedirectStatus: http.StatusMovedPermanently},
-		{Alias: "query", ForwardQuery: true}, {Alias: "later", StartsAt: "2039-01-01T00:00:00Z"},
-		{Alias: "locked", Password: "open sesame"}, {Alias: "twice", MaxClicks: 2},
-		{Alias: "paused"}, {Alias: "suspect"}, {Alias: "gone"},
-	} {
-		draft.LongURL = "https://example.com/" + draft.Domain + draft.Alias
-		must(api.CreateLink(ctx, draft))
-	}
-	must(api.Import(ctx, []link.Record{codelessRow, {
-		Code: "Old/é.1", AnyCase: true, LongURL: "https://example.com/old", Account: "team", ClicksTotal: 41, CreatedAt: fixtureTime.AddDate(-9, 0, 0),
-	}}, false))
-	must(api.DeleteLink(ctx, "gone"))
-	invitation, _, err := api.CreateSignInLink(ctx, link.Invitation{Account: "team", Name: "reader", ReadOnly: true})
-	console, token, _ := strings.Cut(invitation.Path, "#sign-in=")
-	if answer := must(testbed.Send(http.MethodPost, n.URL(), console+"session", fmt.Sprintf(`{"credential": %q}`, token), "Skiff-Console", "1")); answer.Status != http.StatusOK {
-		t.Fatalf("signing in gave %s", answer.Body)
-	}
-	check(t, err,
-		confirmed(api.UpdateLink(ctx, "paused", link.Patch{Disabled: link.To(true)})),
-		confirmed(api.UpdateLink(ctx, "suspect", link.Patch{Moderation: link.To(link.StatusFlagged)})),
-		confirmed(api.AddToBlocklist(ctx, []string{"bad.example"})),
-		confirmed(api.UpdateSettings(ctx, link.SettingsPatch{ReservedWords: link.To([]string{"billing"}), ClickDetailDays: link.To[int32](30)})),
-		browse(n, http.MethodGet, "twice", http.StatusFound),
-		browse(n, http.MethodGet, "menu", http.StatusFound, "Referer", "https://news.example/", "Country", "NZ"),
-		browse(n, http.MethodGet, "menu", http.StatusFound, "User-Agent", "Twitterbot/1.0"))
-	flushClicks(t, cluster)
-
-	check(t, os.WriteFile(filepath.Join(dir, "export.jsonl"), must(cluster.Command("export", "--account", link.AllAccounts).Output()), 0o644))
-	expect(t, cluster.Command("backup", filepath.Join(dir, "skiff.backup")), 0, "Saved")
-	var data bytes.Buffer
-	archive := zip.NewWriter(&data)
-	check(t, n.Stop(), archive.AddFS(os.DirFS(n.Dir)), archive.Close(), os.WriteFile(filepath.Join(dir, "data.zip"), data.Bytes(), 0o644))
-}
-
-// checkFixtureLinks checks what all three fixtures hold.
-func checkFixtureLinks(t *testing.T, n *testbed.Node, api *client.Client, export string) {
+// checkLinks checks what all three fixtures hold.
+func (f fixtures) checkLinks(t *testing.T, n *testbed.Node, api *client.Client) {
 	t.Helper()
 	var want []link.Record
-	for line := range bytes.Lines(must(os.ReadFile(export))) {
+	for line := range bytes.Lines(must(os.ReadFile(f.path("export.jsonl")))) {
 		var record link.Record
 		check(t, json.Unmarshal(line, &record))
 		want = append(want, record)
 	}
-	if got := must(api.Export(t.Context(), link.Query{Account: link.AllAccounts})).Records; len(want) != 12 || !reflect.DeepEqual(got, want) {
-		t.Errorf("the links are\n%+v\nwant these 12:\n%+v", got, want)
+	if got := must(api.Export(t.Context(), link.Query{Account: link.AllAccounts})).Records; len(want) != f.links || !reflect.DeepEqual(got, want) {
+		t.Errorf("the links are\n%+v\nwant these %d:\n%+v", got, f.links, want)
 	}
 	for _, c := range []struct {
 		host, path, form string
@@ -169,18 +149,21 @@ func checkFixtureLinks(t *testing.T, n *testbed.Node, api *client.Client, export
 			t.Errorf("%+v: got %d to %q", c, answer.Status, answer.Location())
 		}
 	}
+	if f.level >= 2 {
+		checkBrandLinks(t, n)
+	}
 }
 
-// checkFixtureState checks what an export leaves out.
-func checkFixtureState(t *testing.T, n *testbed.Node, api *client.Client) {
+// checkState checks what an export leaves out.
+func (f fixtures) checkState(t *testing.T, n *testbed.Node, api *client.Client) {
 	t.Helper()
 	ctx, settings := t.Context(), must(api.Settings(t.Context()))
 	stats := statsOn(t, n, "menu", link.StatsQuery{From: "2026-01-10T02:00:00Z", To: "2026-01-10T04:00:00Z", Bucket: "hour"})
 	keys, tagged := must(api.ListKeys(ctx, "team")), must(api.ListLinks(ctx, link.Query{Tag: "spring"})).Links
 	deleted := func(event link.Event) bool { return strings.Contains(event.Target, "gone") }
-	for _, c := range [][2]string{
+	expectEach(t, [][2]string{
 		{fmt.Sprint(settings.ReservedWords, settings.ClickDetailDays), "[billing] 30"},
-		{fmt.Sprint(must(api.ListBlocklist(ctx, link.Paging{})).Entries), "[bad.example]"},
+		{fmt.Sprint(must(api.ListBlocklist(ctx, link.Paging{})).Entries), f.blocklist},
 		{fmt.Sprint(*must(api.GetAccount(ctx, "team")).MaxAliases), "50"},
 		{fmt.Sprintf("%d %s %t", len(keys), keys[0].Name, keys[0].ReadOnly), "1 reader true"},
 		{fmt.Sprintf("%d %s %d", len(tagged), tagged[0].Title, tagged[0].Clicks24h), "1 Café menu 1"},
@@ -190,7 +173,16 @@ func checkFixtureState(t *testing.T, n *testbed.Node, api *client.Client) {
 		{fmt.Sprint(slices.ContainsFunc(must(api.ListAudit(ctx, link.Paging{})).Events, deleted)), "true"},
 		{string(must(api.Import(ctx, []link.Record{codelessRow}, false))[0].Outcome), string(link.ImportExists)},
 		{must(testbed.Create(n.URL(), keyedDraft, "Idempotency-Key", "fixture")).Header.Get("Idempotent-Replayed"), "true"},
-	} {
+	})
+	if f.level >= 2 {
+		checkBrandState(t, n, api)
+	}
+}
+
+// expectEach takes pairs of what was found and what should have been.
+func expectEach(t *testing.T, pairs [][2]string) {
+	t.Helper()
+	for _, c := range pairs {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])
 		}
