@@ -22,15 +22,40 @@ LINT = $(WITH_CGO) GOFLAGS="$$(go env GOFLAGS) $(RACE)" GOGC=400 $(TOOLS)/golang
 # needs says what was skipped if none of some programs is installed, since go test does not.
 needs = $(foreach program,$(1),command -v $(program) >/dev/null ||) echo "Skipped $(2): install $(firstword $(1))."
 
-# These only compute, and the race detector makes them many times slower. Their packages' other tests keep it.
-COMPUTING := '^(TestTheMachineFollowsTheModel|TestTheIndexLeavesLittleButWhatMatches)$$'
+GO_TEST := go test -vet=off -timeout 12m
+RACE_TEST := $(WITH_CGO) GORACE=atexit_sleep_ms=0 $(GO_TEST) $(RACE)
 
-# Two packages at a time, since many tests start clusters of their own.
-# The longest packages go first, so that the others run beside them. Vetting is left to lint.
+# These repeat a few steps very often, which the race detector makes many times slower. Other tests take the same steps with it.
+REPEATING := TestTheMachineFollowsTheModel TestTheIndexLeavesLittleButWhatMatches TestWhoMayDoWhat \
+	TestATakedownHoldsEverywhereAtOnce TestAnEditIsOnEveryNodeWhenItReturns TestGRPCKeepsWithinTheLimitsOfADefaultClient
+REPEATING_PATTERN := '^($(subst $() ,|,$(REPEATING)))$$'
+
+# The longest go first, so that the others run beside them.
+TEST_PARTS := test-e2e test-node test-faults test-browser test-rest test-repeating
+.PHONY: $(TEST_PARTS)
+
+# In these two Skiff runs in processes of its own, so the race detector would watch only the tests.
+test-e2e: $(TOOLS)/grpcurl
+	$(GO_TEST) ./internal/test/e2e $(if $(RACE),-nodes.race=some)
+
+test-faults:
+	$(GO_TEST) -p 1 ./scripts/faults ./internal/test/acmetest
+
+test-node:
+	$(RACE_TEST) -skip $(REPEATING_PATTERN) ./internal/server/node
+
+test-browser:
+	$(RACE_TEST) ./internal/test/browsertest
+
+test-rest:
+	$(RACE_TEST) -p 2 -skip $(REPEATING_PATTERN) $$(go list ./... | grep -vE '/(e2e|faults|acmetest|node|browsertest)$$')
+
+test-repeating:
+	$(GO_TEST) -run $(REPEATING_PATTERN) ./fsm ./internal/search ./internal/server/node
+
+# Two parts at a time, since many tests start clusters of their own. Vetting is left to lint.
 test: $(TOOLS)/grpcurl
-	go test -vet=off -run $(COMPUTING) ./fsm ./internal/search
-	$(WITH_CGO) GORACE=atexit_sleep_ms=0 go test $(RACE) -vet=off -p 2 -timeout 12m -skip $(COMPUTING) \
-		./internal/test/e2e ./scripts/faults ./internal/server/node ./internal/test/browsertest ./...
+	$(MAKE) --no-print-directory --keep-going -j 2 $(TEST_PARTS)
 	@$(call needs,promtool,the tests of the alert rules)
 	@$(call needs,haproxy,the test behind HAProxy)
 	@$(call needs,nginx,the test behind nginx)

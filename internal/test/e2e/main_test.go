@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -32,21 +31,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var raceAllNodes = flag.Bool("nodes.race", false, "with -race, give all clusters the race detector")
+var racingNodes = flag.String("nodes.race", "none", "which clusters get the race detector: none, some or all")
 
 // binary returns the skiff that most tests run.
 func binary(t *testing.T) string {
 	t.Helper()
-	if *raceAllNodes {
+	if *racingNodes == "all" {
 		return raceBinary(t)
 	}
 	return build(t)
 }
 
-// raceBinary returns skiff with the race detector, if the tests have it.
+// raceBinary returns skiff with the race detector, if it is asked for.
 func raceBinary(t *testing.T) string {
 	t.Helper()
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if *racingNodes != "none" {
 		return build(t, "-race")
 	}
 	return build(t)
@@ -97,7 +96,7 @@ func newCluster(t *testing.T, voters int, flags ...string) *testbed.Cluster {
 	return newClusterOf(t, binary(t), voters, flags...)
 }
 
-// newRaceCluster is newCluster under the race detector. It is for what the tests of package node, which all have
+// newRaceCluster is newCluster under the race detector. It is for what the tests of package node, which have
 // the detector, cannot do inside one process: nodes that are killed, replaced or mended.
 func newRaceCluster(t *testing.T, voters int, flags ...string) *testbed.Cluster {
 	t.Helper()
