@@ -43,8 +43,8 @@ func (c Class) writes() bool { return c == Write || c == BulkWrite }
 
 func (c Class) isBulk() bool { return c >= Background }
 
-// MaxWait is how long a request may wait to start, which leaves it half of its time.
-const MaxWait = link.RequestTimeout / 2
+// maxWait is how long a request may wait to start, which leaves it half of its time.
+const maxWait = link.RequestTimeout / 2
 
 // ErrBusy is the refusal for lack of CPU.
 var ErrBusy = link.Errorf(link.Unavailable, "the cluster is busy with redirects, which come first; nothing was done, try again")
@@ -76,7 +76,7 @@ type Ticket struct {
 }
 
 // Admit returns when a request may start, which is before its body is read. After
-// MaxWait, or when ctx ends, it refuses with link.Unavailable. Close the ticket once the answer is sent.
+// maxWait, or when ctx ends, it refuses with link.Unavailable. Close the ticket once the answer is sent.
 func (c *Controller) Admit(ctx context.Context, work Work) (*Ticket, error) {
 	ticket := &Ticket{controller: c, class: work.Class}
 	cost, memory := work.cost(), min(work.memory(), c.memoryLimit)
@@ -85,7 +85,7 @@ func (c *Controller) Admit(ctx context.Context, work Work) (*Ticket, error) {
 	if !hasMemory {
 		counts := &c.counts[work.Class]
 		defer c.countWait(work.Class, time.Now())
-		ctx, cancel := context.WithTimeout(ctx, MaxWait)
+		ctx, cancel := context.WithTimeout(ctx, maxWait)
 		defer cancel()
 		if !hasCPU && c.pacer.await(ctx, work.Class, cost) != nil {
 			counts.refusedForCPU.Add(1)

@@ -105,11 +105,11 @@ func TestARequestThatWaitsTooLongIsRefusedAndCounted(t *testing.T) {
 		if link.ReasonOf(err) != link.Unavailable {
 			t.Fatalf("got %v", err)
 		}
-		if waited := time.Since(began); waited != MaxWait {
+		if waited := time.Since(began); waited != maxWait {
 			t.Errorf("it waited %s", waited)
 		}
 		// The batch before it started on the floor.
-		want := ClassStats{Class: BulkWrite, Delayed: 2, RefusedForCPU: 1, Waited: releaseInterval + MaxWait}
+		want := ClassStats{Class: BulkWrite, Delayed: 2, RefusedForCPU: 1, Waited: releaseInterval + maxWait}
 		if got := c.Stats().Classes[BulkWrite]; got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
@@ -164,7 +164,7 @@ func TestLargeRequestsShareTheMemory(t *testing.T) {
 		}
 		admit(Work{Class: Write, Body: link.MaxURLBytes})
 
-		time.AfterFunc(MaxWait/2, func() { _ = first.Close() })
+		time.AfterFunc(maxWait/2, func() { _ = first.Close() })
 		third := admit(Report())
 		second.Answered(1000)
 		third.Answered(link.MaxBulkBodyBytes)

@@ -17,7 +17,7 @@ const (
 	peerShareLifetime = 4 * meterInterval
 	// A class's queue is full with longestQueue of work at the whole share, since more would only
 	// wait to be refused. But leastQueue items may always wait, however large they are.
-	longestQueue = MaxWait / 4
+	longestQueue = maxWait / 4
 	leastQueue   = 16
 )
 

@@ -3213,7 +3213,6 @@ func (x *ChangeBlocklist) GetRemove() bool {
 	return false
 }
 
-// ChangeSettings changes the fields that are present.
 // ChangeFeed is an admin's change, after which the feed is due.
 type ChangeFeed struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -3412,6 +3411,7 @@ func (x *FollowFeed) GetSealedUrl() []byte {
 	return nil
 }
 
+// ChangeSettings changes the fields that are present.
 type ChangeSettings struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	BaseUrl            *string                `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3,oneof" json:"base_url,omitempty"`

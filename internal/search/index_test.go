@@ -104,7 +104,7 @@ func (s *shelf) edit(position int, change func(*pb.Link)) {
 }
 
 func (s *shelf) catchUp() {
-	s.check(Indexer{Store: s.store, Admission: admission.New(0)}.CatchUp(s.t.Context()))
+	s.check(Indexer{Store: s.store, Admission: admission.New(0)}.catchUp(s.t.Context()))
 }
 
 func (s *shelf) unindexed() (count uint64) {

@@ -51,7 +51,7 @@ func (x Indexer) Run(ctx context.Context) {
 		switch applied := x.Applied(); {
 		case applied != foldedAt && round%intervalsToFold == 0 && x.Store.TakesWrites():
 			extendedAt, foldedAt = applied, applied
-			err = x.CatchUp(ctx)
+			err = x.catchUp(ctx)
 		case applied != extendedAt && x.Store.TakesWrites():
 			extendedAt = applied
 			err = x.extend(ctx)
@@ -62,8 +62,8 @@ func (x Indexer) Run(ctx context.Context) {
 	}
 }
 
-// CatchUp indexes the new and the edited links, but for the few that are not worth it.
-func (x Indexer) CatchUp(ctx context.Context) error {
+// catchUp indexes the new and the edited links, but for the few that are not worth it.
+func (x Indexer) catchUp(ctx context.Context) error {
 	if err := x.extend(ctx); err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ import (
 // Skiff's own lists go by cursor, in the order of creation, at any size. The APIs of other shorteners promise numbered pages in
 // several orders, with a total. That takes a pass over the account's links for each page.
 const (
-	// MaxBrowsedLinks and maxBrowsedBytes bound one page.
-	MaxBrowsedLinks = 10_000
+	// maxBrowsedLinks and maxBrowsedBytes bound one page.
+	maxBrowsedLinks = 10_000
 	maxBrowsedBytes = 4 * link.MaxBulkBodyBytes
 	// maxSortedByDate is the most links whose unfiltered list is sorted by their dates. A longer one is in the order in which
 	// the cluster got them, which differs only after an import, and needs no pass.
@@ -141,7 +141,7 @@ func (s *Service) Browse(ctx context.Context, caller Caller, query Browsing) (li
 				links = append(links, s.describeCounted(cat, view, stored))
 				size += answerSize(stored)
 			}
-			if len(positions) > MaxBrowsedLinks || size > maxBrowsedBytes {
+			if len(positions) > maxBrowsedLinks || size > maxBrowsedBytes {
 				return link.Errorf(link.InvalidRequest, "the page would have %d links, which is too many at once; ask for 1000 at a time", len(positions))
 			}
 		}

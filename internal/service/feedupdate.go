@@ -46,17 +46,13 @@ func (s *Service) isDue(feed *pb.Feed) bool {
 	}
 }
 
-// resealedURL returns nil unless only a later secret opens a feed's URL, so that that secret could not be dropped yet.
+// resealedURL returns nil unless a feed's URL needs resealing.
 func (s *Service) resealedURL(feed *pb.Feed) []byte {
 	secrets, purpose := s.config.Secrets, feedPurpose(feed.Name)
-	if len(secrets) == 1 {
+	if !secrets.NeedsResealing(purpose, feed.SealedUrl) {
 		return nil
 	}
-	_, isCurrent := secrets[:1].Open(purpose, feed.SealedUrl)
-	address, isOpen := secrets.Open(purpose, feed.SealedUrl)
-	if isCurrent || !isOpen {
-		return nil
-	}
+	address, _ := secrets.Open(purpose, feed.SealedUrl) // one of them just has
 	return secrets.Seal(purpose, address)
 }
 

@@ -9,8 +9,8 @@ import (
 const (
 	// SketchPrecision gives 16,384 registers, and so estimates with a standard error of 0.8%.
 	SketchPrecision = 14
-	// MaxRank is that of a hash which has only zeros after its register.
-	MaxRank = 64 - SketchPrecision + 1
+	// maxRank is that of a hash which has only zeros after its register.
+	maxRank = 64 - SketchPrecision + 1
 
 	registerSize = 3
 )
@@ -21,7 +21,7 @@ type Sketch []byte
 
 // RegisterOf returns all that a sketch keeps of a visitor's hash: its first bits, and where the next one is set.
 func RegisterOf(hash uint64) (register uint16, rank uint8) {
-	return uint16(hash >> (64 - SketchPrecision)), uint8(min(bits.LeadingZeros64(hash<<SketchPrecision)+1, MaxRank))
+	return uint16(hash >> (64 - SketchPrecision)), uint8(min(bits.LeadingZeros64(hash<<SketchPrecision)+1, maxRank))
 }
 
 // HashOf returns a hash for which RegisterOf gives a register and a rank.

@@ -41,4 +41,10 @@ func TestASealOpensWithAnySecretOfTheRingForItsPurposeOnly(t *testing.T) {
 	if _, ok := both[:1].Open("purpose", sealed); ok {
 		t.Error("it opens without its secret")
 	}
+	twice := Ring{both[1], both[1]}
+	for i, ring := range []Ring{both, both[:1], both[1:], twice} {
+		if got := ring.NeedsResealing("purpose", sealed); got != (i == 0) {
+			t.Errorf("whether ring %d needs it resealed is %t", i, got)
+		}
+	}
 }

@@ -20,6 +20,16 @@ func (r Ring) Open(purpose string, sealed []byte) (plain []byte, ok bool) {
 	return nil, false
 }
 
+// NeedsResealing reports whether only a later secret opens a seal, so that that secret could not be dropped yet.
+func (r Ring) NeedsResealing(purpose string, sealed []byte) bool {
+	_, isOld := r[1:].Open(purpose, sealed)
+	if !isOld {
+		return false
+	}
+	_, isCurrent := r[:1].Open(purpose, sealed) // the same secret may be listed twice
+	return !isCurrent
+}
+
 // sealer cannot fail, since the key has a size that AES takes.
 func (k Keys) sealer() cipher.AEAD {
 	block, _ := aes.NewCipher(k.Seals)

@@ -16,8 +16,8 @@ import (
 const (
 	// scheme is the only one accepted, so that an imported hash cannot ask for more work.
 	scheme = "$argon2id$v=19$m=19456,t=2,p=1$"
-	// SaltSize is that of a password's salt.
-	SaltSize = 16
+	// saltSize is that of a password's salt.
+	saltSize = 16
 	hashSize = 32
 )
 
@@ -32,7 +32,7 @@ func NewHasher() *Hasher {
 // Hash returns the stored form of a password. A nil salt is drawn. It fails only if ctx ends while it waits for a core.
 func (h *Hasher) Hash(ctx context.Context, password string, salt []byte) (string, error) {
 	if salt == nil {
-		salt = make([]byte, SaltSize)
+		salt = make([]byte, saltSize)
 		_, _ = rand.Read(salt) // never fails
 	}
 	select {
@@ -61,7 +61,7 @@ func saltOf(stored string) []byte {
 	saltText, hashText, _ := strings.Cut(encoded, "$")
 	salt, saltErr := base64.RawStdEncoding.DecodeString(saltText)
 	hash, hashErr := base64.RawStdEncoding.DecodeString(hashText)
-	if !known || saltErr != nil || hashErr != nil || len(salt) != SaltSize || len(hash) != hashSize {
+	if !known || saltErr != nil || hashErr != nil || len(salt) != saltSize || len(hash) != hashSize {
 		return nil
 	}
 	return salt

@@ -14,10 +14,9 @@ import (
 
 // held is a record with what it holds. Its key and its certificate are nil if it has none, or if none of the secrets opens them.
 type held struct {
-	record      *pb.Certificate
-	key         *ecdsa.PrivateKey
-	certificate *tls.Certificate
-	// needsResealing says that only a later secret opens it, which could not be dropped yet.
+	record         *pb.Certificate
+	key            *ecdsa.PrivateKey
+	certificate    *tls.Certificate
 	needsResealing bool
 }
 
@@ -26,7 +25,7 @@ func open(record *pb.Certificate, secrets clustersecret.Ring) held {
 	if have.key == nil {
 		return have
 	}
-	have.needsResealing = openKey(record.Name, record.SealedKey, secrets[:1]) == nil
+	have.needsResealing = secrets.NeedsResealing(purposeOf(record.Name), record.SealedKey)
 	if certificate, err := pair(record.Chain, have.key); err == nil {
 		have.certificate = &certificate
 	}

@@ -99,13 +99,21 @@ func checkTarget(request *fasthttp.Request) error {
 // at most limit bytes. Until then the client has not been asked for it, and it
 // takes no memory. After an error the request is empty, and only an answer is left to make.
 func ReadBody(ctx *fasthttp.RequestCtx, limit int) error {
+	if x := exchangeOf(ctx); x != nil {
+		return x.readBody(limit)
+	}
+	return nil
+}
+
+// exchangeOf returns nil for a request that was made in memory, which has its body already.
+func exchangeOf(ctx *fasthttp.RequestCtx) *exchange {
 	switch x := ctx.Conn().(type) {
 	case *exchange:
-		return x.readBody(limit)
+		return x
 	case secureExchange:
-		return x.readBody(limit)
+		return x.exchange
 	default:
-		return nil // the request was made in memory
+		return nil
 	}
 }
 
@@ -138,14 +146,10 @@ func (x *exchange) askForBody() (err error) {
 
 // CopyBody is ReadBody for a body that is too large for memory. Each piece of it has the time that a whole body normally has.
 func CopyBody(ctx *fasthttp.RequestCtx, to io.Writer, limit int) error {
-	switch x := ctx.Conn().(type) {
-	case *exchange:
+	if x := exchangeOf(ctx); x != nil {
 		return x.copyBody(to, limit)
-	case secureExchange:
-		return x.copyBody(to, limit)
-	default:
-		return ctx.Request.BodyWriteTo(to)
 	}
+	return ctx.Request.BodyWriteTo(to)
 }
 
 func (x *exchange) copyBody(to io.Writer, limit int) error {

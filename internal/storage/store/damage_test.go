@@ -204,7 +204,7 @@ func TestADamagedSnapshotFromASenderThatDoesNotCheckIsRefused(t *testing.T) {
 
 func TestSlicesCoverEveryRecordOnce(t *testing.T) {
 	s := openAt(t, t.TempDir(), false)
-	const records = SliceRecords + 5
+	const records = sliceRecords + 5
 	check(t, s.Update(func(tx *Tx) error {
 		for i := range uint64(records) {
 			tx.PutEntry(numbered([]byte{kindEvent}, i), nil)
@@ -217,7 +217,7 @@ func TestSlicesCoverEveryRecordOnce(t *testing.T) {
 	second, end, secondErr := snapshot.HashSlice(next)
 	snapshot.Close()
 	check(t, firstErr, secondErr, s.Close())
-	if first.Records != SliceRecords || second.Records != 5 || end != nil {
+	if first.Records != sliceRecords || second.Records != 5 || end != nil {
 		t.Errorf("the slices have %d and %d records, and go on at %q", first.Records, second.Records, end)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/skifflinks/skiff/internal/pb"
 )
 
-// SliceRecords is how many records a long pass reads at a time: about a fifth of a second's work.
-const SliceRecords = 1 << 17
+// sliceRecords is how many records a long pass reads at a time: about a fifth of a second's work.
+const sliceRecords = 1 << 17
 
 // Scrub reads all that the state has on disk, and returns a *Damage for the first fault, which it also reports.
 // It calls rest after each small piece, and stops if that fails. It pins nothing meanwhile, so it may take days.
@@ -121,7 +121,7 @@ func (s *Store) scrubRecords(links uint64, rest func() error) error {
 	return nil
 }
 
-// slice visits up to SliceRecords entries from a key on, and returns the next key, or nil at the end.
+// slice visits up to sliceRecords entries from a key on, and returns the next key, or nil at the end.
 // Sessions are left out: they hold messages, which releases may word differently.
 func (v *View) slice(from []byte, visit func(key, value []byte)) (next []byte) {
 	records := 0
@@ -129,7 +129,7 @@ func (v *View) slice(from []byte, visit func(key, value []byte)) (next []byte) {
 		if key[0] == kindSession {
 			continue
 		}
-		if records == SliceRecords {
+		if records == sliceRecords {
 			return bytes.Clone(key)
 		}
 		records++

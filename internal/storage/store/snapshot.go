@@ -52,7 +52,7 @@ func (s *Snapshot) Hash(ctx context.Context) (*pb.StateHash, error) {
 	return digest.sum(), err
 }
 
-// HashSlice is Hash for SliceRecords records from a key on. The next slice begins at the key that it returns,
+// HashSlice is Hash for sliceRecords records from a key on. The next slice begins at the key that it returns,
 // which is nil after the last.
 func (s *Snapshot) HashSlice(from []byte) (_ *pb.StateHash, next []byte, err error) {
 	digest := recordDigest{hash: sha256.New()}

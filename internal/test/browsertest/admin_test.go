@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skifflinks/skiff/internal/storage/backup"
 	"github.com/skifflinks/skiff/internal/test/testbed"
 	"github.com/skifflinks/skiff/link"
 )
@@ -200,8 +201,8 @@ func testOperator(t *testing.T, s *site) {
 
 	b.press("Backups")
 	b.see("Backups are up to date", "Writes them", "Stands by")
-	if backup := b.download("Download a backup", "*.backup"); len(backup) < 1000 {
-		t.Errorf("the backup has %d bytes", len(backup))
+	if _, err := backup.Check(strings.NewReader(b.download("Download a backup", "*.backup")), nil); err != nil {
+		t.Errorf("the downloaded backup is not sound: %v", err)
 	}
 
 	list := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "listed.test\n") }))

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MinCacheBytes holds twenty of the largest links.
-	MinCacheBytes = 1 << 20
+	// minCacheBytes holds twenty of the largest links.
+	minCacheBytes = 1 << 20
 
 	// ways is how many index slots a skeleton may use: one cache line.
 	ways = 8
@@ -60,7 +60,7 @@ type entry struct {
 
 // NewCache returns a cache that never takes more than size bytes.
 func NewCache(size int) (*Cache, error) {
-	size = max(size, MinCacheBytes)
+	size = max(size, minCacheBytes)
 	// On the Go heap the cache would count as live data from the start, and the
 	// collector would let as much garbage pile up beside it.
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)

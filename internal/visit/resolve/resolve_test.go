@@ -31,7 +31,7 @@ type fixture struct {
 
 func newFixture(t testing.TB) *fixture {
 	state, err := store.Open(t.TempDir(), store.Options{CacheBytes: 8 << 20, Log: slog.New(slog.DiscardHandler)})
-	cache, cacheErr := NewCache(MinCacheBytes)
+	cache, cacheErr := NewCache(minCacheBytes)
 	if err := errors.Join(err, cacheErr); err != nil {
 		t.Fatal(err)
 	}
