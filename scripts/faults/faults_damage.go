@@ -75,7 +75,7 @@ func (r *run) awaitMend(m *member) error {
 	if err := m.start(); err != nil {
 		return err
 	}
-	if err := errors.Join(m.AwaitCheck(), r.heal()); err != nil {
+	if err := errors.Join(m.AwaitCheckSinceStart(), r.heal()); err != nil {
 		return fmt.Errorf("violated: a damaged node mends itself: %w", err)
 	}
 	if m.readAlarm() != "" {

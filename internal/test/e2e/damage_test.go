@@ -151,7 +151,7 @@ func TestDamageToTheOnlyNode(t *testing.T) {
 	awaitAdvice(t, n, "stuck", "holds only")
 	check(t, firstWrong(w.promised()[:linksPerWrite], n))
 	recoverIt(0, "lacked 2 links")
-	check(t, n.Start(), n.AwaitCheck())
+	check(t, n.Start(), n.AwaitCheckSinceStart())
 
 	t.Log("Without its state it is never wrong, and only a backup helps.")
 	harm(t, damage.Manifest, damage.Deleted, n)

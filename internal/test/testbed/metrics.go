@@ -27,14 +27,22 @@ func (n *Node) sample(sample string) (float64, error) {
 // AwaitCheck waits until the node has read all its files since the call, and found them sound.
 // It needs a short --check-interval.
 func (n *Node) AwaitCheck() error {
-	// The first time is from before the call, and the second may be that of a check which was under way.
+	return n.awaitChecks(2) // the first may have been under way
+}
+
+// AwaitCheckSinceStart is AwaitCheck for a node whose files have not been touched since it started.
+// It takes half as long, which matters on a busy machine: a check rests for nine times as long as it has worked.
+func (n *Node) AwaitCheckSinceStart() error { return n.awaitChecks(1) }
+
+func (n *Node) awaitChecks(count int) error {
+	// The first time that it reads is from before the call.
 	finished := map[float64]bool{}
 	return Eventually(func() error {
 		at, err := n.Metric(`check_finished_timestamp_seconds{check="files"}`)
 		if err == nil {
 			finished[at] = true
 		}
-		if len(finished) < 3 && n.Running() {
+		if len(finished) <= count && n.Running() {
 			time.Sleep(100 * time.Millisecond)
 			return errors.Join(err, fmt.Errorf("%s has not checked its files", n.Name))
 		}
