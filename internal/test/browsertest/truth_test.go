@@ -107,7 +107,8 @@ func testOtherInvitation(t *testing.T, s *site) {
 	second.see("second-tab · editor")
 	first.see("second-tab · editor", "This browser is now signed in as lee@example.com")
 
-	// Should a tab miss the news, its write is not sent.
+	// Should a tab miss the news, its write is not sent. The other tab would hear this false news, and correct it.
+	second.navigate("about:blank")
 	first.fill("Long link", s.destination+"/as-whom")
 	first.await("(localStorage.setItem('identity', 'another'), true)")
 	equal(t, "the number of writes", first.writesDuring(first.enter), "0")
