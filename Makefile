@@ -26,12 +26,12 @@ GO_TEST := go test -vet=off -timeout 12m
 RACE_TEST := $(WITH_CGO) GORACE=atexit_sleep_ms=0 $(GO_TEST) $(RACE)
 
 # These repeat a few steps very often, which the race detector makes many times slower. Other tests take the same steps with it.
-REPEATING := TestTheMachineFollowsTheModel TestTheIndexLeavesLittleButWhatMatches TestWhoMayDoWhat \
+REPEATING := TestTheIndexLeavesLittleButWhatMatches TestWhoMayDoWhat \
 	TestATakedownHoldsEverywhereAtOnce TestAnEditIsOnEveryNodeWhenItReturns TestGRPCKeepsWithinTheLimitsOfADefaultClient
 REPEATING_PATTERN := '^($(subst $() ,|,$(REPEATING)))$$'
 
 # The longest go first, so that the others run beside them.
-TEST_PARTS := test-e2e test-node test-faults test-browser test-rest test-repeating
+TEST_PARTS := test-e2e test-node test-faults test-browser test-rest test-plain
 .PHONY: $(TEST_PARTS)
 
 # In these two Skiff runs in processes of its own, so the race detector would watch only the tests.
@@ -48,10 +48,13 @@ test-browser:
 	$(RACE_TEST) ./internal/test/browsertest
 
 test-rest:
-	$(RACE_TEST) -p 2 -skip $(REPEATING_PATTERN) $$(go list ./... | grep -vE '/(e2e|faults|acmetest|node|browsertest)$$')
+	$(RACE_TEST) -p 2 -skip $(REPEATING_PATTERN) \
+		$$(go list ./... | grep -vE '/(e2e|faults|acmetest|node|browsertest|fsm|drift|boltcheck)$$')
 
-test-repeating:
-	$(GO_TEST) -run $(REPEATING_PATTERN) ./fsm ./internal/search ./internal/server/node
+# The tests of these three packages only compute. Those of the node run the same code under the race detector.
+test-plain:
+	$(GO_TEST) ./fsm ./internal/test/drift ./internal/storage/boltcheck
+	$(GO_TEST) -run $(REPEATING_PATTERN) ./internal/search ./internal/server/node
 
 # Two parts at a time, since many tests start clusters of their own. Vetting is left to lint.
 test: $(TOOLS)/grpcurl

@@ -74,7 +74,7 @@ func (r *chunkReader) Read(into []byte) (int, error) {
 // draws lots, so that one node which cannot deliver does not hold up the mend.
 func (c *Cluster) chooseSource(ctx context.Context, index uint64) (source *pb.Member) {
 	beacons := c.gossip.Alive()
-	for _, i := range rand.Perm(len(beacons)) { //nolint:gosec // Nothing depends on the order being secret.
+	for _, i := range rand.Perm(len(beacons)) {
 		member := beacons[i].Member
 		if member.Id == c.id() || member.MaxFormatLevel == format.First {
 			continue

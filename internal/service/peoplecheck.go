@@ -32,7 +32,7 @@ func (s *Service) CheckPeople(ctx context.Context) (more bool, err error) {
 	s.nextPeopleCheck = now.Add(peopleCheckPause)
 	due, err := s.peopleDue(now)
 	// In a fixed order, a few whose checks always fail could keep the rest from theirs.
-	rand.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] }) //nolint:gosec // The order is no secret.
+	rand.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] })
 	for some := range slices.Chunk(due, checksAtOnce) {
 		failures := make([]error, len(some))
 		var running sync.WaitGroup

@@ -7,7 +7,7 @@ import (
 
 // Seal encrypts and authenticates a text with the first secret. It opens only for the same purpose.
 func (r Ring) Seal(purpose string, plain []byte) []byte {
-	return r[0].sealer().Seal(nil, nil, plain, []byte(purpose)) //nolint:gosec // This mode draws the nonce itself.
+	return r[0].sealer().Seal(nil, nil, plain, []byte(purpose)) // this mode draws the nonce itself
 }
 
 // Open undoes Seal, if one of the secrets made the seal.

@@ -162,13 +162,13 @@ func TestNoWakeUpIsLost(t *testing.T) {
 			clients.Go(func() {
 				for round := 0; round < 300 && !t.Failed(); round++ {
 					server.meter.contended.Store(random.IntN(2) == 0)
-					var requests string
-					var answers []string
+					var gets, answers []string
 					for i := range []int{1, 1, 2, 2 * loopRequests}[random.IntN(4)] {
 						path := fmt.Sprint([]string{"/quick/", "/quick/", "/slow/"}[random.IntN(3)], round, "/", i)
-						requests += get(path)
+						gets = append(gets, get(path))
 						answers = append(answers, "200 "+path)
 					}
+					requests := strings.Join(gets, "")
 					split := random.IntN(len(requests) + 1)
 					c.send(requests[:split]).send(requests[split:])
 					for _, answer := range answers {

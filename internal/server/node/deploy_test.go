@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -95,14 +96,14 @@ func TestTheDashboardsQueriesParse(t *testing.T) {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
 	check(t, json.Unmarshal(must(os.ReadFile(dashboardFile)), &dashboard))
-	rules := "groups:\n- name: dashboard\n  rules:\n"
+	rules := []byte("groups:\n- name: dashboard\n  rules:\n")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			rules += "  - record: query\n    expr: '" + strings.ReplaceAll(target.Expr, "$__rate_interval", "1m") + "'\n"
+			rules = fmt.Appendf(rules, "  - record: query\n    expr: '%s'\n", strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
 		}
 	}
 	file := t.TempDir() + "/rules.yaml"
-	check(t, os.WriteFile(file, []byte(rules), 0o600))
+	check(t, os.WriteFile(file, rules, 0o600))
 	promtool(t, "", "check", "rules", "--lint=none", file)
 }
 

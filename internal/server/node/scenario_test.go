@@ -57,10 +57,10 @@ var contractErrors = map[string]struct {
 // WHO. "soon" repeats the call until it gets that reply. In a request,
 // <N*text> repeats text, and <N,text> does so with commas between.
 func TestScenarios(t *testing.T) {
-	all := ""
+	var all strings.Builder
 	for _, path := range must(filepath.Glob("testdata/*.txt")) {
 		script := string(must(os.ReadFile(path)))
-		all += script
+		all.WriteString(script)
 		for name, connect := range map[string]func(*testing.T, *member) front{"REST": restFront, "gRPC": grpcFront} {
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
 				nodes := startTrio(t, func(c *node.Config) { c.CountryHeader = "X-Country" })
@@ -74,7 +74,7 @@ func TestScenarios(t *testing.T) {
 		}
 	}
 	for word := range contractErrors {
-		if !strings.Contains(all, "=> "+word) && !strings.Contains(all, `"error": "`+word) {
+		if !strings.Contains(all.String(), "=> "+word) && !strings.Contains(all.String(), `"error": "`+word) {
 			t.Errorf("no scenario meets the error %s", word)
 		}
 	}

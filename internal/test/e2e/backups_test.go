@@ -71,10 +71,11 @@ func TestScheduledBackupsGoToS3AndComeBack(t *testing.T) {
 	second := must(old.Leader())
 	links = append(links, must(shorten(second, link.Draft{LongURL: "https://example.com/2"})))
 	check(t, testbed.Eventually(func() error {
-		var logs string
+		var each []string
 		for _, n := range old.Nodes() {
-			logs += n.Log()
+			each = append(each, n.Log())
 		}
+		logs := strings.Join(each, "")
 		if strings.Contains(logs, s3Secret) {
 			t.Fatal("a node logged the secret")
 		}

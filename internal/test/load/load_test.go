@@ -123,7 +123,7 @@ func (s *shortener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func TestEveryAnswerIsChecked(t *testing.T) {
 	for name, open := range map[string]func(*server) (wire, error){
-		"native": newWire, "portable": func(*server) (wire, error) { return newPortableWire(), nil },
+		"native": newWire, "portable": func(*server) (wire, error) { return newPortableWire(), nil }, //nolint:unparam // It has the other's type.
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := &shortener{links: map[string]string{}}

@@ -173,11 +173,11 @@ func TestShapes(t *testing.T) {
 
 func TestDomains(t *testing.T) {
 	file := func(shortURLs ...string) string {
-		text := "short_url,long_url\n"
+		text := []byte("short_url,long_url\n")
 		for i, short := range shortURLs {
-			text += fmt.Sprintf("%s,https://e.com/%d\n", short, i)
+			text = fmt.Appendf(text, "%s,https://e.com/%d\n", short, i)
 		}
-		return text
+		return string(text)
 	}
 	mapping := func(pairs ...string) importer.Options { return importer.Options{MapDomains: pairs} }
 	runScenarios(t, []scenario{

@@ -168,6 +168,6 @@ func (p *pipeline) land(left int) error {
 // abandon waits for the batches in flight, whose context must have ended.
 func (p *pipeline) abandon() {
 	for _, b := range p.flying {
-		<-b.done //nolint:errcheck // An earlier error is what stopped the import.
+		<-b.done // an earlier error is what stopped the import
 	}
 }
