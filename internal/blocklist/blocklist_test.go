@@ -183,6 +183,9 @@ func FuzzEntry(f *testing.F) {
 	for _, seed := range []string{"Bad.Example.", "https://a.test//%2e%2e/%41", "[::ffff:1.2.3.4]", "0x7f.1", "a.test/%%32%65/x", "a.test/?u=http://b.test", "||a.test^$all", "a.test CNAME .", "server=/a.test/"} {
 		f.Add(seed)
 	}
+	for _, strayDots := range []string{".e#t/a", "https://.a.test/", "1.2..", "https://0x7f.1../x", "a.1..", "a.test..", ".a.test/x"} {
+		f.Add(strayDots)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		read(text)
 		if entry, err := ParseEntry(text); err == nil {

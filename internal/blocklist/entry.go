@@ -77,11 +77,26 @@ func ParseEntry(text string) (string, error) {
 	host, path := Locate(destination.URL)
 	// A single word is far more often a heading or a slip than a whole top-level domain.
 	unlikely := func(r rune) bool { return r > '~' || !isUnreserved(byte(r)) && !strings.ContainsRune("[:]", r) }
-	if !strings.ContainsAny(host, ".:") || strings.ContainsFunc(host, unlikely) || !isURL && path != "/" {
+	isDomain := strings.ContainsAny(host, ".:") && !strings.ContainsFunc(host, unlikely) && !hasStrayDots(destination.URL, host, path)
+	if !isDomain || !isURL && path != "/" {
 		return "", link.Errorf(link.InvalidRequest, "%.80q is not a domain such as bad.example", text)
 	}
 	if path != "/" {
 		return host + path, nil
 	}
 	return host, nil
+}
+
+// hasStrayDots reports whether an entry would be shown as a text that stands for another, and so could not be removed.
+// A domain loses the dots before it, and "1.2.." without those after it is the address 1.0.0.2.
+func hasStrayDots(url, host, path string) bool {
+	if path == "/" && strings.HasPrefix(host, ".") {
+		return true
+	}
+	if !strings.Contains(url, "..") {
+		return false
+	}
+	shown, err := link.ParseDestination("https://" + host + "/")
+	shownHost, _ := Locate(shown.URL)
+	return err != nil || shownHost != host
 }
