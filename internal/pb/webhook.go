@@ -15,6 +15,7 @@ func NoSuchWebhook(id string) *link.Error {
 type Seals interface {
 	Seal(purpose string, plain []byte) []byte
 	Open(purpose string, sealed []byte) (plain []byte, ok bool)
+	NeedsResealing(purpose string, sealed []byte) bool
 }
 
 func (w *Webhook) sealPurpose() string { return "webhook " + w.Id }
@@ -23,6 +24,11 @@ func (w *Webhook) sealPurpose() string { return "webhook " + w.Id }
 func (w *Webhook) Seal(seals Seals, target *WebhookTarget) {
 	plain, _ := proto.Marshal(target) // it holds two strings of ASCII
 	w.Sealed = seals.Seal(w.sealPurpose(), plain)
+}
+
+// NeedsResealing reports whether only a later secret opens the webhook's target.
+func (w *Webhook) NeedsResealing(seals Seals) bool {
+	return seals.NeedsResealing(w.sealPurpose(), w.Sealed)
 }
 
 // Open returns the webhook's target, or nil if none of the secrets sealed it.

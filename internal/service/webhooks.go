@@ -207,7 +207,7 @@ func (s *Service) ResealWebhooks(ctx context.Context) (hasSealed bool, err error
 	}
 	for _, webhook := range webhooks {
 		target := webhook.Open(s.config.Secrets)
-		if target == nil || webhook.Open(s.config.Secrets[:1]) != nil {
+		if target == nil || !webhook.NeedsResealing(s.config.Secrets) {
 			continue
 		}
 		resealed := &pb.Webhook{Account: webhook.Account, Id: webhook.Id}
