@@ -17,9 +17,6 @@ const secondAccount = "second"
 
 // relabelLink renames a link's tag and moves the link by it, and looks for the link with a search.
 func (w *workload) relabelLink(random *rand.Rand) {
-	if !w.isAtLevel2.Load() {
-		return
-	}
 	code := fmt.Sprint("relabel-", w.serial.Add(1), "-x")
 	before, after := code+"-before", code+"-after"
 	draft := link.Draft{Alias: code, LongURL: destinations + code, Tags: []string{before}}
@@ -37,9 +34,6 @@ func (w *workload) relabelLink(random *rand.Rand) {
 
 // dressDomain adds a domain with a brand and a file. Half of them stay, so that their certificates are ordered.
 func (w *workload) dressDomain(random *rand.Rand) {
-	if !w.isAtLevel2.Load() {
-		return
-	}
 	host := fmt.Sprint("site-", w.serial.Add(1), ".test")
 	path := "/v1/domains/" + host
 	steps := []step{
@@ -64,9 +58,6 @@ func (w *workload) dressDomain(random *rand.Rand) {
 // admitMember adds a person, changes their role and removes them. If there is a provider they sign on,
 // and each look is taken with their session.
 func (w *workload) admitMember(random *rand.Rand) {
-	if !w.isAtLevel2.Load() {
-		return
-	}
 	name := fmt.Sprint("member-", w.serial.Add(1))
 	email := name + "@example.com"
 	members := "/v1/accounts/" + secondAccount + "/members"

@@ -22,12 +22,12 @@ func (w *workload) addLastingHost(host string) {
 
 // shakeHands asks every node for the certificates of the first host, of the newest, and of any.
 func (w *workload) shakeHands(random *rand.Rand) {
-	w.mu.Lock()
-	hosts := w.hosts
-	w.mu.Unlock()
 	if !w.servers.haveAuthority() {
 		return
 	}
+	w.mu.Lock()
+	hosts := w.hosts
+	w.mu.Unlock()
 	for _, host := range []string{hosts[0], hosts[len(hosts)-1], hosts[random.IntN(len(hosts))]} {
 		w.spread(len(w.roster.get()), func(_ int, target *member) { w.shake(target, host) })
 	}
@@ -62,12 +62,7 @@ func (op operation) shookHands() bool { return op.Kind == kindHandshake && op.St
 
 // checkCertificates relies on the workload: no certificate lives to be renewed, and no domain that is asked for is removed.
 func checkCertificates(operations []operation) (violations []string) {
-	first := map[string]operation{}
-	for _, op := range operations {
-		if earlier, seen := first[op.Code]; op.shookHands() && (!seen || op.End < earlier.End) {
-			first[op.Code] = op
-		}
-	}
+	first := firstToEnd(operations, operation.shookHands)
 	for _, op := range operations {
 		earliest, seen := first[op.Code]
 		if op.Kind != kindHandshake || !seen {

@@ -89,9 +89,14 @@ func (op operation) confirmedFor(visit operation) bool {
 
 // acknowledged returns the earliest acknowledged create of each code.
 func acknowledged(operations []operation) map[string]operation {
+	return firstToEnd(operations, operation.created)
+}
+
+// firstToEnd returns, for each code, the operation that ended first among those that count.
+func firstToEnd(operations []operation, counts func(operation) bool) map[string]operation {
 	first := map[string]operation{}
 	for _, op := range operations {
-		if earlier, seen := first[op.Code]; op.created() && (!seen || op.End < earlier.End) {
+		if earlier, seen := first[op.Code]; counts(op) && (!seen || op.End < earlier.End) {
 			first[op.Code] = op
 		}
 	}

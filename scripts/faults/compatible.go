@@ -11,9 +11,6 @@ import (
 
 // shortenAsOthers makes a link as a client of Shlink does and one as a client of YOURLS does, and follows both on every node.
 func (w *workload) shortenAsOthers(random *rand.Rand) {
-	if !w.isAtLevel2.Load() {
-		return
-	}
 	for feature, shorten := range map[string]func(server, code string) (testbed.Answer, error){
 		featureShlink: shortenByShlink, featureYOURLS: shortenByYOURLS,
 	} {

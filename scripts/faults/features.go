@@ -36,14 +36,23 @@ func scenarios() []scenario {
 		{(*workload).forwardQueries, time.Second},
 		{(*workload).importTwice, time.Second},
 		{(*workload).shareSignInLink, time.Second},
-		{(*workload).rescueLink, time.Second},
+		{fromLevel2((*workload).rescueLink), time.Second},
 		{(*workload).revokeKey, 3 * time.Second},
 		{(*workload).stopLink, 6 * time.Second}, // the blocklist empties the caches, which other scenarios want full
-		{(*workload).relabelLink, 4 * time.Second},
-		{(*workload).dressDomain, 10 * time.Second},
-		{(*workload).admitMember, 4 * time.Second},
-		{(*workload).shortenAsOthers, 2 * time.Second},
+		{fromLevel2((*workload).relabelLink), 4 * time.Second},
+		{fromLevel2((*workload).dressDomain), 10 * time.Second},
+		{fromLevel2((*workload).admitMember), 4 * time.Second},
+		{fromLevel2((*workload).shortenAsOthers), 2 * time.Second},
 		{(*workload).shakeHands, 2 * time.Second},
+	}
+}
+
+// fromLevel2 leaves a play out until the cluster is at that format level.
+func fromLevel2(play func(*workload, *rand.Rand)) func(*workload, *rand.Rand) {
+	return func(w *workload, random *rand.Rand) {
+		if w.isAtLevel2.Load() {
+			play(w, random)
+		}
 	}
 }
 
@@ -79,7 +88,7 @@ func (w *workload) spread(count int, client func(i int, target *member)) {
 
 // call sends a body to the API as the admin, and records the operation.
 func (w *workload) call(target *member, op operation, method, path, body string) (operation, testbed.Answer) {
-	op, answer := w.exchange(target, op, func(server string) (testbed.Answer, error) { return testbed.Call(method, server, path, body) })
+	op, answer := w.exchange(target, op, request(method, path, body))
 	w.history.record(op)
 	return op, answer
 }

@@ -15,7 +15,7 @@ const ruleQuery = "?app"
 
 // rescueLink makes a link with a rule and forwarded paths, and then edits, deletes and restores it.
 func (w *workload) rescueLink(random *rand.Rand) {
-	if !w.isAtLevel2.Load() || !w.allowEditable(w.anyMember(random)) {
+	if !w.allowEditable(w.anyMember(random)) {
 		return
 	}
 	code := fmt.Sprint("rescue-", w.serial.Add(1))

@@ -67,10 +67,6 @@ func TestSingleSignOn(t *testing.T) {
 	}
 }
 
-func (c company) enrol(subject, email string, groups ...string) {
-	c.provider.Enrol(subject, email, groups...)
-}
-
 func (c company) begin(query string) testbed.Answer {
 	return must(testbed.Send("GET", c.nodes[0].URL(), "/-/console/sign-on?"+query, "", "Host", "sk.test"))
 }
@@ -170,7 +166,7 @@ func (c company) fail(status int, path string) {
 }
 
 func (c company) testOutage() {
-	c.enrol("ann", "ann@a.test", "staff")
+	c.provider.Enrol("ann", "ann@a.test", "staff")
 	c.expectRefusal(c.signOn("ann", ""), "does not answer")
 	c.fail(0, "")
 	session, key := c.enter("ann")
@@ -211,7 +207,7 @@ func (c company) testOutage() {
 }
 
 func (c company) testBadAnswers() {
-	c.enrol("bob", "bob@a.test", "staff")
+	c.provider.Enrol("bob", "bob@a.test", "staff")
 	var sound identity.State
 	c.provider.With(func(s *identity.State) { sound = *s })
 	for name, spoil := range map[string]func(*identity.State){
@@ -244,7 +240,7 @@ func (c company) testBadAnswers() {
 }
 
 func (c company) testReplay() {
-	c.enrol("cat", "cat@a.test", "staff")
+	c.provider.Enrol("cat", "cat@a.test", "staff")
 	begun := c.begin("")
 	reply := c.provider.Authorize(begun.Location(), "cat")
 	c.expectRefusal(c.finish(testbed.Answer{}, reply), "not the last one started in this browser")
@@ -272,7 +268,7 @@ func (c company) testReplay() {
 }
 
 func (c company) testReturnAddress() {
-	c.enrol("dan", "dan@a.test", "staff")
+	c.provider.Enrol("dan", "dan@a.test", "staff")
 	for page, want := range map[string]string{
 		"#/links?tag=a%20b": "#/links?tag=a%20b", "https://evil.test/": "", "//evil.test/": "", "/\\evil.test": "",
 		"../../menu": "", "#/a\r\nSet-Cookie: a=b": "", "#sign-in=skiff.in.planted": "",
@@ -284,7 +280,7 @@ func (c company) testReturnAddress() {
 }
 
 func (c company) testRotatedKeys() {
-	c.enrol("eve", "eve@a.test", "staff")
+	c.provider.Enrol("eve", "eve@a.test", "staff")
 	c.enter("eve")
 	c.provider.With(func(s *identity.State) {
 		s.Signing = identity.NewSigningKey()
@@ -322,13 +318,13 @@ func (c company) testEmails() {
 
 func (c company) testSubjects() {
 	c.add("blue", "lee@a.test", "")
-	c.enrol("lee", "lee@a.test")
+	c.provider.Enrol("lee", "lee@a.test")
 	first, _ := c.enter("lee")
 	id := must(first.Me(c.Context())).ID
 
-	c.enrol("lee", "lee.new@a.test")
+	c.provider.Enrol("lee", "lee.new@a.test")
 	c.add("red", "lee.new@a.test", link.RoleViewer)
-	c.enrol("successor", "lee@a.test")
+	c.provider.Enrol("successor", "lee@a.test")
 	c.expectRefusal(c.signOn("successor", ""), "in no account")
 	renamed, _ := c.enter("lee")
 	if me := must(renamed.Me(c.Context())); me.ID != id || me.Accounts != link.ListOf("blue", "red") {
@@ -337,8 +333,8 @@ func (c company) testSubjects() {
 	c.expectRefusal(c.signOn("successor", ""), "in no account")
 
 	// The address passes on while its last holder does not sign in.
-	c.enrol("lee", "lee.third@a.test")
-	c.enrol("successor", "lee.new@a.test")
+	c.provider.Enrol("lee", "lee.third@a.test")
+	c.provider.Enrol("successor", "lee.new@a.test")
 	c.awaitCheck("lee.third@a.test")
 	c.add("blue", "lee.new@a.test", link.RoleViewer)
 	successor, _ := c.enter("successor")
@@ -368,7 +364,7 @@ func (c company) testHungProvider() {
 }
 
 func (c company) testGroups() {
-	c.enrol("max", "max@a.test", "others", "leads", "staff")
+	c.provider.Enrol("max", "max@a.test", "others", "leads", "staff")
 	_, _, err := c.admin.MapGroup(c.Context(), "red", "leads", link.RoleManager)
 	check(c, err)
 	session, key := c.enter("max")
@@ -382,9 +378,9 @@ func (c company) testGroups() {
 	must(c.admin.RemoveMember(c.Context(), "red", "max@a.test"))
 	c.expectAccess(link.Unauthenticated, session, key)
 	c.expectRefusal(c.signOn("max", ""), "in no account")
-	c.enrol("max", "max@a.test")
+	c.provider.Enrol("max", "max@a.test")
 	c.expectRefusal(c.signOn("max", ""), "in no account")
-	c.enrol("max", "max@a.test", "leads")
+	c.provider.Enrol("max", "max@a.test", "leads")
 	c.expectAccess(link.Unauthenticated, session, key)
 	session, key = c.enter("max")
 
@@ -395,14 +391,14 @@ func (c company) testGroups() {
 	c.expectAccess(link.Unauthenticated, key)
 
 	session, key = c.enter("max")
-	c.enrol("max", "max@a.test")
+	c.provider.Enrol("max", "max@a.test")
 	c.nodes.advance(link.ProviderCheckInterval)
 	c.expectAccess(link.Unauthenticated, session, key)
 }
 
 func (c company) testRemovalAtProvider() {
 	c.add("red", "ned@a.test", "")
-	c.enrol("ned", "ned@a.test")
+	c.provider.Enrol("ned", "ned@a.test")
 	session, key := c.enter("ned")
 	c.awaitCheck("ned@a.test")
 	c.awaitCheck("ned@a.test")
@@ -413,7 +409,7 @@ func (c company) testRemovalAtProvider() {
 		c.Errorf("the member is %s", status)
 	}
 
-	c.enrol("ned", "ned@a.test")
+	c.provider.Enrol("ned", "ned@a.test")
 	c.enter("ned")
 	c.expectAccess("", key)
 	c.expectAccess(link.Unauthenticated, session)
@@ -421,8 +417,8 @@ func (c company) testRemovalAtProvider() {
 
 func (c company) testRefreshTokens() {
 	defer c.provider.With(func(s *identity.State) { s.Refreshes = "always" })
-	c.enrol("oli", "oli@a.test", "staff")
-	c.enrol("pat", "pat@a.test", "staff")
+	c.provider.Enrol("oli", "oli@a.test", "staff")
+	c.provider.Enrol("pat", "pat@a.test", "staff")
 	c.provider.With(func(s *identity.State) { s.Refreshes = "after consent" })
 	checked, _ := c.enter("oli")
 	c.provider.With(func(s *identity.State) { s.Refreshes = "never" })

@@ -128,7 +128,8 @@ func TestAnOrderOutlivesItsLeaderAndItsCertificateTheQuorum(t *testing.T) {
 		n.Kill()
 	}
 	check(t, survivors[1].Start())
-	equal(t, "where a link leads without a quorum", must(s.get(survivors[1].HTTPSAddr(), "https://"+host+"/poster")).Header.Get("Location"), destination)
+	alone := must(s.get(survivors[1].HTTPSAddr(), "https://"+host+"/poster"))
+	equal(t, "where a link leads without a quorum", alone.Header.Get("Location"), destination)
 	equal(t, "whether the certificate is the same", s.awaitCertificate(t, survivors[1].HTTPSAddr(), added, nil).Equal(leaf), true)
 }
 

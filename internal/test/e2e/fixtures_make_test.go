@@ -60,12 +60,15 @@ func storeFirstRecords(t *testing.T, n *testbed.Node, api *client.Client) {
 		must(api.CreateLink(ctx, draft))
 	}
 	must(api.Import(ctx, []link.Record{codelessRow, {
-		Code: "Old/é.1", AnyCase: true, LongURL: "https://example.com/old", Account: "team", ClicksTotal: 41, CreatedAt: fixtureTime.AddDate(-9, 0, 0),
+		Code: "Old/é.1", AnyCase: true, LongURL: "https://example.com/old", Account: "team",
+		ClicksTotal: 41, CreatedAt: fixtureTime.AddDate(-9, 0, 0),
 	}}, false))
 	must(api.DeleteLink(ctx, "gone"))
 	invitation, _, err := api.CreateSignInLink(ctx, link.Invitation{Account: "team", Name: "reader", ReadOnly: true})
 	console, token, _ := strings.Cut(invitation.Path, "#sign-in=")
-	if answer := must(testbed.Send(http.MethodPost, n.URL(), console+"session", fmt.Sprintf(`{"credential": %q}`, token), "Skiff-Console", "1")); answer.Status != http.StatusOK {
+	body := fmt.Sprintf(`{"credential": %q}`, token)
+	answer := must(testbed.Send(http.MethodPost, n.URL(), console+"session", body, "Skiff-Console", "1"))
+	if answer.Status != http.StatusOK {
 		t.Fatalf("signing in gave %s", answer.Body)
 	}
 	check(t, err,

@@ -118,7 +118,8 @@ func (f fixtures) checkLinks(t *testing.T, n *testbed.Node, api *client.Client) 
 		check(t, json.Unmarshal(line, &record))
 		want = append(want, record)
 	}
-	if got := must(api.Export(t.Context(), link.Query{Account: link.AllAccounts})).Records; len(want) != f.links || !reflect.DeepEqual(got, want) {
+	got := must(api.Export(t.Context(), link.Query{Account: link.AllAccounts})).Records
+	if len(want) != f.links || !reflect.DeepEqual(got, want) {
 		t.Errorf("the links are\n%+v\nwant these %d:\n%+v", got, f.links, want)
 	}
 	for _, c := range []struct {

@@ -49,7 +49,9 @@ function verdict(nodes, schedulers) {
   const failing = schedulers.filter(({ backups }) => backups.failing).map(({ name }) => name);
   const without = nodes.filter((node) => node.url && node.role === "voter" && !node.backups).map(({ name }) => name);
   if (failing.length > 0) return finding("danger", `Backups fail on ${failing.join(", ")}.`, `Its log says why. ${newest}`);
-  if (without.length > 0) return finding("warning", `There is no schedule on ${without.join(", ")}.`, `None is made while that leads. ${newest}`);
+  if (without.length > 0) {
+    return finding("warning", `There is no schedule on ${without.join(", ")}.`, `None is made while that leads. ${newest}`);
+  }
   if (!last) return finding("warning", "Backups are scheduled.", newest);
   if (Date.now() - Date.parse(last) > 2 * 1000 * first.backups.interval_seconds) return finding("danger", "Backups are overdue.", newest);
   return finding("good", "Backups are up to date.", `${newest} It was read back whole.`);
