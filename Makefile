@@ -17,7 +17,9 @@ RACE := $(if $(shell command -v $$(go env CC)),-race)
 WITH_CGO := CGO_ENABLED=$(if $(RACE),1,0)
 
 # The linter needs every test compiled. With the flags of the tests, that is done once for both.
-LINT = $(WITH_CGO) GOFLAGS="$$(go env GOFLAGS) $(RACE)" GOGC=400 $(TOOLS)/golangci-lint run
+# Its cache holds absolute paths, so one shared with another checkout gives findings that no exclusion by path matches.
+LINT = $(WITH_CGO) GOFLAGS="$$(go env GOFLAGS) $(RACE)" GOGC=400 GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" \
+	$(TOOLS)/golangci-lint run
 
 # needs says what was skipped if none of some programs is installed, since go test does not.
 needs = $(foreach program,$(1),command -v $(program) >/dev/null ||) echo "Skipped $(2): install $(firstword $(1))."
