@@ -156,3 +156,19 @@ func TestAMajorityMustRunAndHearEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestARunMustHaveCheckedABackupAndDroppedAPacket(t *testing.T) {
+	for _, c := range []struct {
+		effects effects
+		lacks   string
+	}{
+		{effects{backups: 1}, ""},
+		{effects{backups: 1, filtered: true, dropped: packetCount{tcp: 1}}, ""},
+		{effects{backups: 1, filtered: true}, "packet drops"},
+		{effects{}, "scheduled backups"},
+	} {
+		if err := c.effects.check(); (err == nil) != (c.lacks == "") || !strings.Contains(fmt.Sprint(err), c.lacks) {
+			t.Errorf("%+v: got %v, want a lack of %q", c.effects, err, c.lacks)
+		}
+	}
+}

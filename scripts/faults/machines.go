@@ -109,9 +109,12 @@ func (e *effects) print() {
 	}
 }
 
-func (e *effects) check() error {
+func (e *effects) check() (err error) {
 	if e.filtered && e.dropped == (packetCount{}) {
-		return errors.New("the run proves nothing about packet drops: the firewall's rules met no packet")
+		err = errors.New("the run proves nothing about packet drops: the firewall's rules met no packet")
 	}
-	return nil
+	if e.backups == 0 {
+		err = errors.Join(err, errors.New("the run proves nothing about scheduled backups: none passed the checks of a restore"))
+	}
+	return err
 }

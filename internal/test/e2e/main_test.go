@@ -31,12 +31,22 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var racingNodes = flag.String("nodes.race", "none", "which clusters get the race detector: none, some or all")
+var racingNodes = "none"
+
+func init() {
+	flag.Func("nodes.race", "which clusters get the race detector: none (the default), some or all", func(value string) error {
+		if !slices.Contains([]string{"none", "some", "all"}, value) {
+			return errors.New("want none, some or all")
+		}
+		racingNodes = value
+		return nil
+	})
+}
 
 // binary returns the skiff that most tests run.
 func binary(t *testing.T) string {
 	t.Helper()
-	if *racingNodes == "all" {
+	if racingNodes == "all" {
 		return raceBinary(t)
 	}
 	return build(t)
@@ -45,7 +55,7 @@ func binary(t *testing.T) string {
 // raceBinary returns skiff with the race detector, if it is asked for.
 func raceBinary(t *testing.T) string {
 	t.Helper()
-	if *racingNodes != "none" {
+	if racingNodes != "none" {
 		return build(t, "-race")
 	}
 	return build(t)
