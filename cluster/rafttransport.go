@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -29,6 +30,9 @@ type raftTransport struct {
 	engine *engine
 	raft   atomic.Pointer[raft.Raft]
 
+	inbox      chan raft.RPC
+	closeInbox context.CancelFunc
+
 	announcers sync.WaitGroup
 	mu         sync.Mutex
 	followers  map[raft.ServerID]*follower
@@ -47,14 +51,19 @@ func newRaftTransport(e *engine, logger hclog.Logger) *raftTransport {
 		Endpoint: e.cluster.port.Open(pb.Hello_CHANNEL_RAFT),
 		timeout:  max(2*time.Second, 6*e.cluster.config.ElectionTimeout),
 	}
-	return &raftTransport{
+	// Not the engine's context, since Raft goes on answering calls for a while after that has ended.
+	open, closeInbox := context.WithCancel(context.Background())
+	t := &raftTransport{
 		engine: e, followers: map[raft.ServerID]*follower{},
+		inbox: make(chan raft.RPC), closeInbox: closeInbox,
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream: stream, Logger: logger, MaxPool: pooledConns, MsgpackUseNewTimeFormat: true,
 			// The library's pipeline deadlocks after a rejected append (hashicorp/raft#612).
 			MaxRPCsInFlight: 1,
 		}),
 	}
+	go t.passCalls(open.Done())
+	return t
 }
 
 // SetHeartbeatHandler does nothing, so heartbeats queue like any other call.
