@@ -13,6 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	actAsVisitor()
 	actAsDelegate()
 	os.Exit(m.Run())
 }

@@ -17,6 +17,7 @@ import (
 
 func main() {
 	log.SetFlags(log.Ltime)
+	actAsVisitor()
 	actAsDelegate()
 
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "decides the faults and the operations, though not their timing")

@@ -39,10 +39,11 @@ type health struct {
 
 // watch follows a link on a node, and reads its memory, until it is stopped.
 type watch struct {
-	cluster  *testbed.Cluster
-	target   *testbed.Node
-	cancel   context.CancelFunc
-	watchers sync.WaitGroup
+	cluster *testbed.Cluster
+	target  *testbed.Node
+	visitor *visitor
+	cancel  context.CancelFunc
+	reading sync.WaitGroup
 	// changesBefore is leaderChanges at the start.
 	changesBefore int
 	health        health
@@ -53,28 +54,18 @@ func startWatch(cluster *testbed.Cluster, target *testbed.Node) (*watch, error) 
 	if err := cmp.Or(err, resetPeak(target)); err != nil {
 		return nil, err
 	}
+	visitor, err := startVisitor(target, known.Link().Code)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(context.Background())
-	w := &watch{cluster: cluster, target: target, cancel: cancel, changesBefore: leaderChanges(cluster)}
-	w.watchers.Go(func() { w.followLink(ctx, known.Link().Code) })
-	w.watchers.Go(func() {
+	w := &watch{cluster: cluster, target: target, visitor: visitor, cancel: cancel, changesBefore: leaderChanges(cluster)}
+	w.reading.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 			w.readMemory()
 		}
 	})
 	return w, nil
-}
-
-// followLink comes as a new visitor and on that visitor's connection, in turn.
-func (w *watch) followLink(ctx context.Context, code string) {
-	for visit := 0; ctx.Err() == nil && w.health.redirectErr == nil; visit++ {
-		if visit%2 == 0 {
-			testbed.CloseConnections()
-		}
-		began := time.Now()
-		w.health.redirectErr = testbed.Follow(w.target.URL(), code, knownURL)
-		w.health.slowest = max(w.health.slowest, time.Since(began))
-		time.Sleep(100 * time.Millisecond)
-	}
 }
 
 func (w *watch) readMemory() {
@@ -88,7 +79,8 @@ func (w *watch) readMemory() {
 
 func (w *watch) stop() health {
 	w.cancel()
-	w.watchers.Wait()
+	w.reading.Wait()
+	w.health.slowest, w.health.redirectErr = w.visitor.stop()
 	w.readMemory()
 	w.health.exited = !w.target.Running()
 	w.health.leaderChanges = leaderChanges(w.cluster) - w.changesBefore
