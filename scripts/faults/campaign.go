@@ -142,5 +142,5 @@ func (c campaign) carryOut(found means) error {
 		return err
 	}
 	total.print(time.Since(began))
-	return total.check(c.LeastServed)
+	return errors.Join(total.check(c.LeastServed), total.effects.check())
 }

@@ -127,5 +127,5 @@ func (s *summary) check(leastServed float64) (err error) {
 			err = errors.Join(err, fmt.Errorf("the run proves nothing about %s: there were none", name))
 		}
 	}
-	return errors.Join(err, s.effects.check())
+	return err
 }
